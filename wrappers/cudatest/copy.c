@@ -1,0 +1,144 @@
+//go:build linux || windows
+
+// Copies. Each returns as early as the real driver may:
+//
+//   from       to          plain call                       Async call
+//   pageable   device      once earlier work is done and    once the source is staged
+//                          the source is staged
+//   pinned     device      when done                        at once
+//   device     pinned      when done                        at once
+//   device     pageable    when done                        when done
+//   device     device      at once                          at once
+//   host       host        when done                        when done
+//
+// Managed memory counts as pinned in a plain call, and as device memory in an Async one.
+#include "internal.h"
+
+typedef enum { DEVICE, HOST, EITHER } side;
+
+typedef struct {
+	fk_op op;
+	void *to;
+	const void *from;
+	size_t size;
+	unsigned char staged[];
+} copy_op;
+
+static void run_copy(fk_op *op) {
+	copy_op *copy = (copy_op *)op;
+	memmove(copy->to, copy->from, copy->size);
+}
+
+static fk_result resolve(fk_region **region, fk_address address, size_t size, side expected) {
+	FK_TRY(fk_region_span(region, address, size, expected != DEVICE));
+	if (expected != HOST || fk_on_host(*region) || (*region)->place == FK_MANAGED) return 0;
+	return fk_violate(FK_ERROR_INVALID_VALUE, "device memory at 0x%llx is given as host memory", (unsigned long long)address);
+}
+
+static bool must_finish(const fk_region *to, const fk_region *from, bool async) {
+	if (!to || (fk_on_host(to) && fk_on_host(from))) return true;
+	if (async) return false;
+	return fk_on_host(to) || to->place == FK_MANAGED || (from && (fk_on_host(from) || from->place == FK_MANAGED));
+}
+
+static fk_result copy(fk_address to, side to_side, fk_address from, side from_side, size_t size, fk_handle handle, bool async) {
+	FK_STREAM(stream, handle);
+	if (!size) return 0;
+	fk_region *target, *source;
+	FK_TRY(resolve(&target, to, size, to_side));
+	FK_TRY(resolve(&source, from, size, from_side));
+	bool finish = must_finish(target, source, async), stage = !source && !finish;
+	if (stage && !async) {
+		FK_TRY(fk_wait_stream(stream));
+		FK_TRY(resolve(&target, to, size, to_side)); // another thread may have freed it meanwhile
+	}
+	copy_op *op = fk_op_new(sizeof *op + (stage ? size : 0), run_copy);
+	op->to = (void *)(uintptr_t)to;
+	op->from = (const void *)(uintptr_t)from;
+	op->size = size;
+	if (stage) op->from = memcpy(op->staged, op->from, size);
+	fk_op_use(&op->op, target);
+	fk_op_use(&op->op, source);
+	fk_mark done = fk_enqueue(stream, &op->op);
+	return finish ? fk_wait_mark(done) : 0;
+}
+
+static fk_result check_owner(fk_address address, fk_handle handle) {
+	fk_context *context = fk_find(&fk_context_kind, handle);
+	if (!context) return FK_ERROR_INVALID_CONTEXT;
+	fk_region *region = fk_region_at(address);
+	if (!region || region->place != FK_ON_DEVICE || region->object.context == context) return 0;
+	return fk_violate(FK_ERROR_INVALID_VALUE, "memory at 0x%llx does not belong to the context given with it", (unsigned long long)address);
+}
+
+static fk_result cuMemcpy(fk_address to, fk_address from, size_t size) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return copy(to, EITHER, from, EITHER, size, 0, false);
+}
+
+static fk_result cuMemcpyAsync(fk_address to, fk_address from, size_t size, fk_handle stream) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return copy(to, EITHER, from, EITHER, size, stream, true);
+}
+
+static fk_result cuMemcpyHtoD_v2(fk_address to, const void *from, size_t size) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return copy(to, DEVICE, (uintptr_t)from, HOST, size, 0, false);
+}
+
+static fk_result cuMemcpyHtoDAsync_v2(fk_address to, const void *from, size_t size, fk_handle stream) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return copy(to, DEVICE, (uintptr_t)from, HOST, size, stream, true);
+}
+
+static fk_result cuMemcpyDtoH_v2(void *to, fk_address from, size_t size) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return copy((uintptr_t)to, HOST, from, DEVICE, size, 0, false);
+}
+
+static fk_result cuMemcpyDtoHAsync_v2(void *to, fk_address from, size_t size, fk_handle stream) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return copy((uintptr_t)to, HOST, from, DEVICE, size, stream, true);
+}
+
+static fk_result cuMemcpyDtoD_v2(fk_address to, fk_address from, size_t size) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return copy(to, DEVICE, from, DEVICE, size, 0, false);
+}
+
+static fk_result cuMemcpyDtoDAsync_v2(fk_address to, fk_address from, size_t size, fk_handle stream) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return copy(to, DEVICE, from, DEVICE, size, stream, true);
+}
+
+// It is ordered with the work of both contexts, which the fake achieves by waiting.
+static fk_result cuMemcpyPeer(fk_address to, fk_handle to_context, fk_address from, fk_handle from_context, size_t size) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	FK_TRY(check_owner(to, to_context));
+	FK_TRY(check_owner(from, from_context));
+	fk_context *target = fk_peek(&fk_context_kind, to_context), *source = fk_peek(&fk_context_kind, from_context);
+	FK_TRY(fk_wait_stream(target->legacy));
+	FK_TRY(fk_wait_stream(source->legacy));
+	FK_TRY(copy(to, DEVICE, from, DEVICE, size, 0, false));
+	return fk_wait_stream(fk_current()->legacy);
+}
+
+static fk_result cuMemcpyPeerAsync(fk_address to, fk_handle to_context, fk_address from, fk_handle from_context, size_t size, fk_handle stream) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	FK_TRY(check_owner(to, to_context));
+	FK_TRY(check_owner(from, from_context));
+	return copy(to, DEVICE, from, DEVICE, size, stream, true);
+}
+
+const fk_part fk_copy_part = {FK_SYMBOLS(
+	FK_ALWAYS(cuMemcpy),
+	FK_ALWAYS(cuMemcpyAsync),
+	FK_ALWAYS(cuMemcpyHtoD_v2),
+	FK_ALWAYS(cuMemcpyHtoDAsync_v2),
+	FK_ALWAYS(cuMemcpyDtoH_v2),
+	FK_ALWAYS(cuMemcpyDtoHAsync_v2),
+	FK_ALWAYS(cuMemcpyDtoD_v2),
+	FK_ALWAYS(cuMemcpyDtoDAsync_v2),
+	FK_ALWAYS(cuMemcpyPeer),
+	FK_ALWAYS(cuMemcpyPeerAsync)
+)};

@@ -1,0 +1,311 @@
+// What the fake driver's files share.
+//
+// One lock guards everything. It is held throughout a driver call and while an op runs, and is let
+// go only inside the fk_wait functions and around calls into the user's code. Objects stay in memory
+// until the fake stops, so a pointer to one is always safe to follow; after a wait, check `live`.
+//
+// To add a family of functions (pools, arrays, graphs), write one C file:
+//
+//  1. Start it with the same build line as the others.
+//  2. Write each function static, under its exact symbol, with FK_ENTER as its first statement.
+//     That locks until it returns, counts the call, and delivers injected failures.
+//  3. End the file with `const fk_part fk_pool_part = {FK_SYMBOLS(...), .reset = ...};` and add
+//     `pool` to FK_PARTS below.
+//  4. For a new kind of handle, start its struct with fk_object and define an fk_kind. fk_new,
+//     fk_find and fk_retire then give unique handles, misuse reports, leak reports, and release
+//     when the context ends.
+//  5. For memory that copies and launches should accept, call fk_region_allocate or fk_region_adopt.
+//  6. For queued work, start a struct with fk_op, make it with fk_op_new, name its memory with
+//     fk_op_use, and call fk_enqueue. All queued work passes there: it is where capture belongs.
+//  7. Put new constants in abi.h, where a test checks them against real toolkits.
+#ifndef FK_INTERNAL_H
+#define FK_INTERNAL_H
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "abi.h"
+#include "control.h"
+
+#define FK_PARTS(X)                                                                               \
+	X(driver) X(device) X(context) X(stream) X(event) X(memory) X(pointer) X(copy) X(fill)        \
+	X(module) X(library) X(function) X(occupancy) X(launch)
+
+#define FK_COUNT(array) (sizeof(array) / sizeof(array)[0])
+
+#define FK_TRY(call)                                                                              \
+	do {                                                                                          \
+		fk_result fk_failed = (call);                                                             \
+		if (fk_failed) return fk_failed;                                                          \
+	} while (0)
+
+#define FK_REQUIRE(condition) FK_TRY((condition) ? 0 : FK_ERROR_INVALID_VALUE)
+
+// FK_LIST is a growing array, empty when zero.
+#define FK_LIST(type) struct { type *at; size_t count; }
+#define FK_APPEND(list, ...)                                                                      \
+	do {                                                                                          \
+		(list).at = fk_grow((list).at, (list).count, sizeof *(list).at);                          \
+		(list).at[(list).count] = (__VA_ARGS__);                                                  \
+		(list).count++;                                                                           \
+	} while (0)
+#define FK_CLEAR(list) (free((list).at), (list).at = NULL, (list).count = 0)
+
+#ifdef __MINGW32__
+#define FK_PRINTF(n) __attribute__((format(gnu_printf, n, n + 1)))
+#else
+#define FK_PRINTF(n) __attribute__((format(printf, n, n + 1)))
+#endif
+
+typedef struct fk_context fk_context;
+typedef struct fk_stream fk_stream;
+typedef struct fk_op fk_op;
+
+// heap.c: the fake's own bookkeeping aborts when the host is out of memory.
+
+void *fk_zeroed(size_t size);
+void *fk_grow(void *items, size_t count, size_t item_size);
+char *fk_text(const char *text, size_t length);
+
+// pages.c: addresses are never handed out twice in a process.
+
+size_t fk_pages_span(size_t size); // whole pages, with at least one spare byte
+void *fk_pages_take(size_t span);  // NULL when the host refuses
+void fk_pages_drop(void *base, size_t span);
+bool fk_pages_ours(fk_address address); // in use now or at any earlier time
+
+// symbols.c
+
+typedef struct {
+	const char *name;
+	void (*address)(void);
+	int since; // the first driver version that has it; 0 for any
+	uint64_t calls;
+} fk_symbol;
+
+typedef struct {
+	fk_symbol *symbols;  // ends with a zero entry
+	void (*reset)(void); // optional: puts the file's state as a new fake needs it
+} fk_part;
+
+#define FK_SINCE(version, function) {#function, (void (*)(void))function, version, 0}
+#define FK_ALWAYS(function) FK_SINCE(0, function)
+#define FK_SYMBOLS(...) .symbols = (fk_symbol[]){__VA_ARGS__, {0}}
+
+fk_symbol *fk_symbol_named(const char *name);
+void fk_parts_reset(void);
+fk_result fk_count_call(fk_symbol *symbol, bool numbered); // returns the injected failure, if any
+
+// driver.c
+
+typedef enum {
+	FK_NEEDS_NOTHING, // not numbered, and allowed in a host callback
+	FK_NEEDS_DRIVER,  // works before cuInit
+	FK_NEEDS_THREAD,  // only reads or changes the thread's context stack; not numbered
+	FK_NEEDS_INIT,
+	FK_NEEDS_CONTEXT, // a live current context with no fault
+} fk_needs;
+
+#define FK_ENTER(needs)                                                                           \
+	static fk_symbol *fk_self;                                                                    \
+	__attribute__((cleanup(fk_leave))) fk_result fk_entry = fk_enter(&fk_self, __func__, needs);  \
+	if (fk_entry) return fk_entry
+
+typedef struct {
+	uint64_t generation, id;
+	const char *symbol; // the call in progress, or the one that queued the running op
+	bool in_callback;
+	int depth;
+	fk_context *stack[64];
+} fk_thread;
+
+extern fk_options fk_config;
+
+fk_result fk_enter(fk_symbol **self, const char *name, fk_needs needs);
+void fk_leave(fk_result *unused);
+fk_thread *fk_this_thread(void);
+void fk_lock(void);
+void fk_unlock(void);
+
+// objects.c
+
+typedef struct fk_object fk_object;
+
+typedef struct {
+	const char *name;
+	void (*retire)(fk_object *);  // optional: runs once, when the object dies
+	void (*dispose)(fk_object *); // optional: frees its fields, when the fake stops
+} fk_kind;
+
+struct fk_object {
+	const fk_kind *kind;
+	fk_handle handle;
+	fk_context *context; // it dies with this context; NULL if it has none
+	int device;          // -1 if it has none
+	const char *symbol;  // the call that made it
+	fk_address base;     // for memory: what a leak report shows instead of the handle
+	size_t size;
+	bool live;
+	bool owed; // the caller must release it; clear this for objects that their parent owns
+};
+
+void *fk_new(const fk_kind *kind, size_t size, fk_context *context);
+void *fk_peek(const fk_kind *kind, fk_handle handle); // NULL, silently, unless live and of that kind
+void *fk_find(const fk_kind *kind, fk_handle handle); // as fk_peek, but reports a violation
+fk_result fk_check_current(const fk_object *object);  // its context must be the current one
+void fk_retire(fk_object *object);
+void fk_retire_children(fk_context *context, bool forgive);
+void fk_objects_dispose(void);
+
+// FK_FIND declares `type *name` for a handle. FK_OWN also needs its context to be current.
+#define FK_FIND(type, name, kind, handle)                                                         \
+	type *name = fk_find(&(kind), handle);                                                        \
+	if (!name) return FK_ERROR_INVALID_HANDLE
+#define FK_OWN(type, name, kind, handle)                                                          \
+	FK_FIND(type, name, kind, handle);                                                            \
+	FK_TRY(fk_check_current(&name->object))
+
+// violations.c
+
+// fk_violate records a misuse by the current call, and returns `result`.
+fk_result fk_violate(fk_result result, const char *format, ...) FK_PRINTF(2);
+void fk_violations_reset(void);
+
+// device.c
+
+typedef struct {
+	int attributes[256];
+	size_t used;
+	bool faulted; // one of its contexts has faulted
+	fk_context *primary;
+	unsigned primary_flags;
+	FK_LIST(fk_object *) primary_references;
+} fk_device;
+
+extern fk_device fk_devices[FK_MAX_DEVICES];
+
+fk_result fk_check_device(int device);
+int fk_device_arch(int device); // 90 for sm_90
+#define FK_ATTRIBUTE(device, name) (fk_devices[device].attributes[FK_DEVICE_ATTRIBUTE_##name])
+
+// context.c
+
+enum { FK_LEAST_PRIORITY = 0, FK_GREATEST_PRIORITY = -5 };
+
+struct fk_context {
+	fk_object object;
+	unsigned flags;
+	fk_result fault; // sticky
+	bool primary, in_callback;
+	int cache_config;
+	size_t limits[FK_LIMIT_PERSISTING_L2_CACHE_SIZE + 1];
+	fk_stream *legacy;
+	FK_LIST(fk_stream *) per_thread;
+	FK_LIST(fk_context *) peers;
+};
+
+extern const fk_kind fk_context_kind;
+
+fk_context *fk_current(void);
+fk_result fk_check_context(void); // the thread must have a live current context
+bool fk_has_peer(const fk_context *context, const fk_context *peer);
+
+// stream.c
+
+struct fk_stream {
+	fk_object object;
+	unsigned flags;
+	int priority;
+	uint64_t thread; // for a per-thread default stream
+	fk_op *head, *tail;
+	fk_stream *next_busy;
+};
+
+fk_stream *fk_default_stream(fk_context *context);
+// fk_stream_of resolves a handle, special ones included, within the current context.
+fk_result fk_stream_of(fk_stream **stream, fk_handle handle);
+
+#define FK_STREAM(name, handle)                                                                   \
+	fk_stream *name;                                                                              \
+	FK_TRY(fk_stream_of(&name, handle))
+
+// regions.c
+
+typedef enum { FK_ON_DEVICE, FK_IN_POOL, FK_MANAGED, FK_PINNED, FK_REGISTERED } fk_place;
+
+typedef struct {
+	fk_object object;
+	fk_place place;
+	unsigned flags;
+	size_t span;
+	size_t users;   // queued ops that refer to it
+	bool adopted;   // the bytes belong to someone else
+	bool in_module; // a global variable, which the caller may not free
+	bool pending;   // a stream has yet to reach its allocation
+	bool deferred;  // a queued op, not its retirement, will call fk_region_release
+	bool released;  // ops that still refer to it are skipped
+} fk_region;
+
+// Memory with no context (FK_IN_POOL, a library's managed variable) outlives every context.
+fk_result fk_region_allocate(fk_region **region, fk_place place, size_t size, fk_context *context, int device);
+fk_region *fk_region_adopt(fk_place place, fk_address base, size_t size, fk_context *context, int device);
+void fk_region_release(fk_region *region);
+fk_region *fk_region_at(fk_address address);   // the live region that holds it, or NULL
+fk_region *fk_region_near(fk_address address); // the same, counting the padding after its end
+bool fk_region_overlaps(fk_address base, size_t size);
+// fk_region_span checks a range. Pageable memory, where allowed, gives a NULL region.
+fk_result fk_region_span(fk_region **region, fk_address address, size_t size, bool pageable);
+bool fk_on_host(const fk_region *region); // pageable (NULL), pinned or registered
+
+// queue.c
+
+// A mark is a point in a stream. The zero mark has always been reached.
+typedef struct {
+	fk_stream *stream;
+	uint64_t number;
+} fk_mark;
+
+struct fk_op {
+	void (*run)(fk_op *); // may be NULL
+	int64_t nanoseconds;  // how long it takes before it runs
+	bool always;          // runs even after a fault
+	bool calls_user;      // runs unlocked, one at a time in its context, and may not call the driver
+
+	// The queue's own.
+	const char *symbol;
+	fk_stream *stream;
+	fk_result status; // the context's fault when the op started
+	uint64_t number;
+	int64_t due;
+	FK_LIST(fk_mark) after;
+	FK_LIST(fk_region *) uses;
+	fk_op *next;
+};
+
+void *fk_op_new(size_t size, void (*run)(fk_op *));
+void fk_op_use(fk_op *op, fk_region *region); // NULL is ignored
+fk_mark fk_enqueue(fk_stream *stream, fk_op *op); // the queue frees the op
+bool fk_reached(fk_mark mark);
+bool fk_stream_idle(fk_stream *stream);
+// The waits cover what was queued before they began, and return the context's fault.
+fk_result fk_wait_mark(fk_mark mark);
+fk_result fk_wait_stream(fk_stream *stream);
+fk_result fk_wait_context(fk_context *context);
+int64_t fk_now(void); // monotonic nanoseconds
+void fk_queue_start(void);
+bool fk_queue_stop(int64_t deadline);
+bool fk_sleep_until(int64_t deadline); // unlocks until something changes; false after the deadline
+void fk_wake_sleepers(void);
+
+// event.c
+
+typedef struct {
+	fk_object object;
+	unsigned flags;
+	fk_mark mark; // of the latest record
+	int64_t time;
+} fk_event;
+
+extern const fk_kind fk_event_kind;
+
+#endif

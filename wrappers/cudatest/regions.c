@@ -1,0 +1,114 @@
+//go:build linux || windows
+
+// The ranges of memory that the fake knows, and how much of each budget they use.
+#include "internal.h"
+
+enum { GARBAGE = 0xa5 };
+
+// Pinned and managed memory share this, so that an absurd size fails and spares the host.
+static const uint64_t HOST_BUDGET = (uint64_t)4 << 30;
+
+static FK_LIST(fk_region *) regions; // live, by address
+static size_t host_used;
+
+// How many regions start at or before the address.
+static size_t rank(fk_address address) {
+	size_t low = 0, high = regions.count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (regions.at[middle]->object.base <= address) {
+			low = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	return low;
+}
+
+static bool uses_device(fk_place place) { return place == FK_ON_DEVICE || place == FK_IN_POOL; }
+static size_t *meter(fk_place place, int device) { return uses_device(place) ? &fk_devices[device].used : &host_used; }
+
+void fk_region_release(fk_region *region) {
+	if (region->users) {
+		fk_violate(0, "%s at 0x%llx is released while queued work still uses it", region->object.kind->name,
+			(unsigned long long)region->object.base);
+	}
+	region->released = true;
+	if (!region->adopted) fk_pages_drop((void *)(uintptr_t)region->object.base, region->span);
+}
+
+static void retire(fk_object *object) {
+	fk_region *region = (fk_region *)object;
+	size_t after = rank(object->base);
+	memmove(&regions.at[after - 1], &regions.at[after], (regions.count - after) * sizeof *regions.at);
+	regions.count--;
+	if (!region->adopted) *meter(region->place, object->device) -= object->size;
+	if (!region->deferred) fk_region_release(region);
+}
+
+static const fk_kind kinds[] = {
+	[FK_ON_DEVICE] = {.name = "device memory", .retire = retire},
+	[FK_IN_POOL] = {.name = "pool memory", .retire = retire},
+	[FK_MANAGED] = {.name = "managed memory", .retire = retire},
+	[FK_PINNED] = {.name = "pinned memory", .retire = retire},
+	[FK_REGISTERED] = {.name = "registered memory", .retire = retire},
+};
+
+fk_region *fk_region_adopt(fk_place place, fk_address base, size_t size, fk_context *context, int device) {
+	fk_region *region = fk_new(&kinds[place], sizeof *region, context);
+	region->object.device = device;
+	region->object.base = base;
+	region->object.size = region->span = size;
+	region->place = place;
+	region->adopted = true;
+	size_t at = rank(base);
+	FK_APPEND(regions, region);
+	memmove(&regions.at[at + 1], &regions.at[at], (regions.count - 1 - at) * sizeof *regions.at);
+	regions.at[at] = region;
+	return region;
+}
+
+fk_result fk_region_allocate(fk_region **region, fk_place place, size_t size, fk_context *context, int device) {
+	size_t *used = meter(place, device);
+	if (size > (uses_device(place) ? fk_config.memory : HOST_BUDGET) - *used) return FK_ERROR_OUT_OF_MEMORY;
+	size_t span = fk_pages_span(size);
+	void *base = fk_pages_take(span);
+	if (!base) return FK_ERROR_OUT_OF_MEMORY;
+	memset(base, GARBAGE, size);
+	*used += size;
+	*region = fk_region_adopt(place, (uintptr_t)base, size, context, device);
+	(*region)->span = span;
+	(*region)->adopted = false;
+	return 0;
+}
+
+fk_region *fk_region_near(fk_address address) {
+	size_t at = rank(address);
+	fk_region *region = at ? regions.at[at - 1] : NULL;
+	return region && address - region->object.base < region->span ? region : NULL;
+}
+
+fk_region *fk_region_at(fk_address address) {
+	fk_region *region = fk_region_near(address);
+	return region && address - region->object.base < region->object.size ? region : NULL;
+}
+
+bool fk_region_overlaps(fk_address base, size_t size) { return fk_region_near(base) || rank(base) != rank(base + size - 1); }
+
+bool fk_on_host(const fk_region *region) { return !region || region->place == FK_PINNED || region->place == FK_REGISTERED; }
+
+fk_result fk_region_span(fk_region **out, fk_address address, size_t size, bool pageable) {
+	FK_REQUIRE(address);
+	fk_region *region = *out = fk_region_near(address);
+	if (region) {
+		size_t offset = address - region->object.base, total = region->object.size;
+		if (offset <= total && size <= total - offset) return 0;
+		return fk_violate(FK_ERROR_INVALID_VALUE, "%zu bytes at offset %zu overrun %zu bytes of %s", size, offset, total,
+			region->object.kind->name);
+	}
+	if (fk_pages_ours(address)) {
+		return fk_violate(FK_ERROR_INVALID_VALUE, "memory at 0x%llx is used after it was freed", (unsigned long long)address);
+	}
+	if (pageable) return 0;
+	return fk_violate(FK_ERROR_INVALID_VALUE, "0x%llx is not memory that a device can reach", (unsigned long long)address);
+}
