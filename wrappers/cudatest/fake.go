@@ -16,12 +16,12 @@ const NoDevices = -1
 const (
 	maxDevices = 16
 
-	// How long a test's last host callbacks and driver calls may take.
-	stuckAfter = 10 * time.Second
-
 	// How long a goroutine may take to free what the last queued work was using.
 	leakGrace = 500 * time.Millisecond
 )
+
+// How long a test's last host callbacks and driver calls may take.
+var stuckAfter = 10 * time.Second
 
 // FakeOptions describes the machine that a [Fake] imitates. The zero value is usable.
 type FakeOptions struct {
