@@ -1,0 +1,202 @@
+package cparse
+
+import (
+	"path/filepath"
+	"strings"
+
+	"modernc.org/cc/v4"
+
+	"github.com/cudagen/cudagen/gen/model"
+)
+
+// A converter turns one translation unit into a model.
+type converter struct {
+	ast      *cc.AST
+	files    *headerFS
+	own      func(file string) bool
+	sections map[string]sections
+
+	items    []item
+	typedefs map[string]item
+	fields   map[*cc.Declarator]spelling
+	names    map[identity]string // the typedef that names each struct, union and enum
+	decls    map[string]*model.Decl
+	macros   []model.Decl // apart from decls: a macro may share its name with a function
+}
+
+// An item is one declarator at file scope, or a struct, union or enum declared without any.
+type item struct {
+	declarator *cc.Declarator
+	body       *cc.CompoundStatement
+	spelling   spelling
+	pos        model.Pos
+}
+
+func newConverter(ast *cc.AST, files *headerFS, own func(string) bool) *converter {
+	return &converter{
+		ast: ast, files: files, own: own, sections: map[string]sections{},
+		fields:   map[*cc.Declarator]spelling{},
+		typedefs: map[string]item{}, names: map[identity]string{}, decls: map[string]*model.Decl{},
+	}
+}
+
+func (c *converter) convert() *model.Library {
+	c.index()
+	var inline []item
+	for _, it := range c.items {
+		switch d := it.declarator; {
+		case !c.own(it.pos.File):
+		case d == nil:
+			c.bare(it)
+		case d.IsTypename():
+			c.typedef(d.Name())
+		case d.Type().Kind() != cc.Function:
+			c.unbound(d.Name(), it.pos, "a variable")
+		case it.body != nil || d.IsStatic():
+			inline = append(inline, it)
+		default:
+			c.function(it)
+		}
+	}
+	for _, it := range inline {
+		c.inline(it)
+	}
+	c.convertMacros()
+	lib := &model.Library{Decls: c.macros}
+	for _, d := range c.decls {
+		lib.Decls = append(lib.Decls, *d)
+	}
+	return lib
+}
+
+// index lists the items of every file, and settles which typedef names each struct, union and enum.
+func (c *converter) index() {
+	for tu := c.ast.TranslationUnit; tu != nil; tu = tu.TranslationUnit {
+		if f := tu.ExternalDeclaration.FunctionDefinition; f != nil {
+			s := c.specifiers(f.DeclarationSpecifiers).with(declaratorSteps(f.Declarator))
+			c.items = append(c.items, item{f.Declarator, f.CompoundStatement, s, position(f.CompoundStatement.Token)})
+		}
+		decl := tu.ExternalDeclaration.Declaration
+		if decl == nil || decl.Case != cc.DeclarationDecl {
+			continue
+		}
+		// A declarator's own position is inside a macro when it is renamed; the semicolon's never is.
+		it := item{pos: position(decl.Token), spelling: c.specifiers(decl.DeclarationSpecifiers)}
+		if decl.InitDeclaratorList == nil && it.spelling.tagged != nil {
+			c.items = append(c.items, it)
+		}
+		for l := decl.InitDeclaratorList; l != nil; l = l.InitDeclaratorList {
+			it.declarator = l.InitDeclarator.Declarator
+			it.spelling.steps = declaratorSteps(it.declarator)
+			c.items = append(c.items, it)
+			if _, seen := c.typedefs[it.declarator.Name()]; seen || !it.declarator.IsTypename() {
+				continue
+			}
+			c.typedefs[it.declarator.Name()] = it
+			if id, ok := identify(it.declarator.Type()); ok && it.spelling.tagged != nil && c.names[id] == "" {
+				c.names[id] = it.declarator.Name()
+			}
+		}
+	}
+}
+
+func position(n cc.Node) model.Pos {
+	p := n.Position()
+	return model.Pos{File: p.Filename, Line: p.Line}
+}
+
+func (c *converter) newDecl(kind model.Kind, name string, pos model.Pos) *model.Decl {
+	d := &model.Decl{Kind: kind, Name: name, Header: filepath.Base(pos.File), Pos: pos}
+	if c.own(pos.File) {
+		s, ok := c.sections[pos.File]
+		if !ok {
+			s = findSections(c.files.text[pos.File])
+			c.sections[pos.File] = s
+		}
+		d.Section = s.at(pos.Line)
+	}
+	return d
+}
+
+func (c *converter) add(kind model.Kind, name string, pos model.Pos) *model.Decl {
+	d := c.newDecl(kind, name, pos)
+	c.decls[name] = d
+	return d
+}
+
+func (c *converter) unbound(name string, pos model.Pos, reason string) {
+	c.add(model.KindUnbound, name, pos).Value = reason
+}
+
+func (c *converter) bare(it item) {
+	if _, ok := identify(it.spelling.tagged); ok {
+		c.tagged(it.spelling.tagged, "", it.pos)
+	}
+}
+
+func (c *converter) function(it item) *model.Decl {
+	name, t := it.declarator.Name(), it.declarator.Type()
+	if !model.IsIdentifier(name) {
+		c.unbound(name, it.pos, notASCII)
+		return nil
+	}
+	deprecated := c.decls[name] != nil && c.decls[name].Deprecated
+	signature := c.convertType(it.spelling, t, name, it.pos)
+	for signature.Form == model.Named && c.decls[signature.Name].Type != nil { // declared through a typedef
+		signature = c.decls[signature.Name].Type
+	}
+	if signature.Form != model.Func {
+		c.unbound(name, it.pos, "a function with no prototype")
+		return nil
+	}
+	d := c.add(model.KindFunc, name, it.pos)
+	d.Type = signature
+	d.Deprecated = deprecated || isDeprecated(t)
+	return d
+}
+
+const notASCII = "its name is not an ASCII identifier"
+
+func isDeprecated(t cc.Type) bool {
+	a := t.Attributes()
+	return a != nil && (a.IsAttrSet("deprecated") || a.IsAttrSet("__deprecated__"))
+}
+
+// inline binds a function whose whole body hands its parameters to a private symbol; any other has no symbol to call.
+func (c *converter) inline(it item) {
+	name := it.declarator.Name()
+	if d := c.decls[name]; d != nil && d.Kind == model.KindFunc {
+		return
+	}
+	target := c.decls[forwardsTo(it)]
+	if target == nil || target.Kind != model.KindFunc || !strings.HasPrefix(target.Name, "_") {
+		c.unbound(name, it.pos, "an inline function, which has no symbol")
+		return
+	}
+	if d := c.function(it); d != nil {
+		d.Symbol = target.Name
+		delete(c.decls, target.Name)
+	}
+}
+
+// forwardsTo returns f if the body is "{ return f(a, b); }" for the parameters a and b.
+func forwardsTo(it item) string {
+	if it.body == nil {
+		return ""
+	}
+	var params []string
+	for _, p := range parameters(it.declarator.Type().(*cc.FunctionType)) {
+		params = append(params, p.Name())
+	}
+	body := ""
+	for l := it.body.BlockItemList; l != nil; l = l.BlockItemList {
+		// The parser adds a declaration of __func__ to every body.
+		if text := cc.NodeSource(l.BlockItem); !strings.Contains(text, "__func__") {
+			body += strings.Join(strings.Fields(text), "")
+		}
+	}
+	if callee, ok := strings.CutSuffix(strings.TrimPrefix(body, "return"), "("+strings.Join(params, ",")+");"); ok {
+		return callee
+	}
+	return ""
+}

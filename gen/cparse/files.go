@@ -1,0 +1,84 @@
+package cparse
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing/fstest"
+)
+
+// MaxHeaderSize is the largest header that is read, in bytes.
+const MaxHeaderSize = 64 << 20
+
+// stdDir is the folder that the stand-ins for the C library appear in.
+const stdDir = "<std>"
+
+var (
+	//go:embed std/predefined.h
+	predefined string
+	//go:embed std/libc.h
+	libc string
+)
+
+var stdHeaders = map[string]string{
+	"assert.h": "#define static_assert _Static_assert\n", "stdalign.h": "#define alignas _Alignas\n#define alignof _Alignof\n",
+	"stdbool.h": "#define bool _Bool\n#define true 1\n#define false 0\n",
+	"errno.h":   "", "float.h": "", "inttypes.h": libc, "limits.h": libc, "math.h": libc, "stdarg.h": libc,
+	"stddef.h": libc, "stdint.h": libc, "stdio.h": libc, "stdlib.h": libc, "string.h": libc,
+	"sys/types.h": libc, "time.h": libc, "unistd.h": libc, "wchar.h": libc,
+}
+
+// headerFS serves the parser its files, and keeps their text for the search for sections.
+type headerFS struct {
+	text map[string][]byte
+	err  error // the first refusal, which the parser would report as a missing file
+}
+
+func (h *headerFS) Open(name string) (fs.File, error) {
+	text, err := h.read(name)
+	if err != nil {
+		return nil, err
+	}
+	return fstest.MapFS{"h": {Data: text}}.Open("h")
+}
+
+func (h *headerFS) read(name string) ([]byte, error) {
+	if text, ok := h.text[name]; ok {
+		return text, nil
+	}
+	if std, ok := strings.CutPrefix(filepath.ToSlash(name), stdDir+"/"); ok {
+		if text, ok := stdHeaders[std]; ok {
+			return []byte(text + "\n"), nil
+		}
+		return nil, fs.ErrNotExist
+	}
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, fs.ErrNotExist
+	}
+	var text []byte
+	if info.Size() > MaxHeaderSize {
+		err = fmt.Errorf("%s:1: the header is larger than the limit of %d MiB", name, MaxHeaderSize>>20)
+	} else {
+		text, err = os.ReadFile(name)
+	}
+	if err != nil {
+		if h.err == nil {
+			h.err = err
+		}
+		return nil, err
+	}
+	text = bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))
+	if bytes.IndexByte(text, '\r') >= 0 {
+		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	}
+	if !bytes.HasSuffix(text, []byte("\n")) {
+		text = append(text, '\n')
+	}
+	h.text[name] = text
+	return text, nil
+}

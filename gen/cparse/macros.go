@@ -1,0 +1,112 @@
+package cparse
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"modernc.org/cc/v4"
+
+	"github.com/cudagen/cudagen/gen/model"
+)
+
+// convertMacros makes each macro of the library's own files a constant, a rename, or a reason why it is neither.
+func (c *converter) convertMacros() {
+	enumOf := map[string]string{}
+	for _, d := range c.decls {
+		if d.Kind == model.KindEnum {
+			for _, m := range d.Members {
+				enumOf[m.Name] = d.Name
+			}
+		}
+	}
+	for name, m := range c.ast.Macros {
+		pos := position(m)
+		if !c.own(pos.File) {
+			continue
+		}
+		word := c.singleWord(m)
+		if word == name {
+			continue // "#define X X" only lets #ifdef see X
+		}
+		d := c.newDecl(model.KindUnbound, name, pos)
+		switch target := c.decls[word]; {
+		case !model.IsIdentifier(name):
+			d.Value = notASCII
+		case m.IsFnLike:
+			d.Value = "a macro with parameters"
+		case len(m.ReplacementList()) == 0:
+			d.Value = "a macro with no value"
+		case target != nil && target.Kind == model.KindFunc:
+			d.Kind, d.Symbol = model.KindRename, word
+		case target != nil && target.Kind.IsType():
+			d.Kind, d.Type = model.KindTypedef, named(word)
+		case literal(m) == "":
+			d.Value = "a macro that is not a constant"
+		default:
+			d.Kind, d.Value, d.Type = model.KindConst, literal(m), c.macroType(m, enumOf[word])
+		}
+		c.macros = append(c.macros, *d)
+	}
+}
+
+// singleWord returns the identifier that m expands to, or "". It sees through macros that return their one argument.
+func (c *converter) singleWord(m *cc.Macro) string {
+	word := ""
+	for seen := map[*cc.Macro]bool{}; m != nil && !m.IsFnLike && !seen[m]; m = c.ast.Macros[word] {
+		seen[m] = true
+		list := m.ReplacementList()
+		for len(list) >= 4 && c.isIdentityMacro(list[0].SrcStr()) && list[1].Ch == '(' && list[len(list)-1].Ch == ')' {
+			list = list[2 : len(list)-1]
+		}
+		if len(list) != 1 || !model.IsIdentifier(list[0].SrcStr()) {
+			return ""
+		}
+		word = list[0].SrcStr()
+	}
+	return word
+}
+
+func (c *converter) isIdentityMacro(name string) bool {
+	m := c.ast.Macros[name]
+	if m == nil || len(m.Params) != 1 {
+		return false
+	}
+	list := m.ReplacementList()
+	return len(list) == 1 && list[0].SrcStr() == m.Params[0].SrcStr()
+}
+
+// macroType returns the library's type that a constant has, or nil for a plain number or string.
+func (c *converter) macroType(m *cc.Macro, enum string) *model.Type {
+	_, isString := m.Value().(cc.StringValue)
+	switch t := m.Type(); {
+	case enum != "":
+		return named(enum)
+	case t.Typedef() != nil && c.files.text[position(t.Typedef()).File] != nil:
+		return c.typedef(t.Typedef().Name())
+	case t.Kind() == cc.Ptr && !isString:
+		return primitive("uintptr_t")
+	}
+	return nil
+}
+
+// literal spells a macro's value in Go, or returns "".
+func literal(m *cc.Macro) string {
+	switch v := m.Value().(type) {
+	case cc.Int64Value:
+		return strconv.FormatInt(int64(v), 10)
+	case cc.UInt64Value:
+		return strconv.FormatUint(uint64(v), 10)
+	case cc.StringValue:
+		return strconv.QuoteToASCII(strings.TrimSuffix(string(v), "\x00"))
+	case cc.Float64Value:
+		f := float64(v)
+		if m.Type().Kind() == cc.Float {
+			f = float64(float32(f))
+		}
+		if !math.IsInf(f, 0) && !math.IsNaN(f) {
+			return strconv.FormatFloat(f, 'e', -1, 64)
+		}
+	}
+	return ""
+}

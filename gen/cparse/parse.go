@@ -1,0 +1,105 @@
+// Package cparse reads C headers into a model, with no C compiler and nothing from the host.
+//
+//	lib, err := cparse.Parse(cparse.Input{
+//		Headers: []string{"/usr/local/cuda/include/cuda.h"},
+//		Include: []string{"/usr/local/cuda/include"},
+//	})
+package cparse
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"modernc.org/cc/v4"
+
+	"github.com/cudagen/cudagen/gen/model"
+)
+
+// expansionLimit stops macros that grow exponentially; cuda.h needs well under a hundredth of it.
+const expansionLimit = 50_000_000
+
+// Input names the headers of one library.
+type Input struct {
+	Headers []string // paths, read in order
+	Files   []string // patterns for the base names of included files whose declarations count too
+	Include []string // folders that #include searches
+	Defines []string // NAME or NAME=VALUE
+}
+
+// Parse returns what in.Headers and in.Files declare, with the types that those need from other headers.
+func Parse(in Input) (*model.Library, error) {
+	files := &headerFS{text: map[string][]byte{}}
+	ast, err := translate(in, files)
+	if files.err != nil {
+		return nil, files.err
+	}
+	if err != nil {
+		// Later messages follow from the first.
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		return nil, errors.New(trimCallSite(first))
+	}
+	c := newConverter(ast, files, func(file string) bool {
+		return slices.Contains(in.Headers, file) || files.text[file] != nil &&
+			slices.ContainsFunc(in.Files, func(pattern string) bool {
+				ok, _ := path.Match(pattern, filepath.Base(file)) // a malformed pattern matches nothing
+				return ok
+			})
+	})
+	lib := c.convert()
+	if !slices.ContainsFunc(lib.Decls, func(d model.Decl) bool { return d.Kind != model.KindUnbound }) {
+		return nil, fmt.Errorf("%s:1: the header declares nothing that can be bound; is it complete?", in.Headers[0])
+	}
+	lib.Sort()
+	return lib, nil
+}
+
+func translate(in Input, files *headerFS) (ast *cc.AST, err error) {
+	// The parser panics on some malformed input.
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("%s:1: the header cannot be parsed: %v", in.Headers[0], r)
+		}
+	}()
+	abi, err := cc.NewABI("linux", "amd64")
+	if err != nil {
+		return nil, err
+	}
+	// The stand-ins come first, so that /usr/include as a toolkit does not bring in the host's C library.
+	search := append([]string{stdDir}, in.Include...)
+	cfg := &cc.Config{
+		ABI: abi, FS: files, FSOnly: true,
+		IncludePaths: append([]string{"@"}, search...), SysIncludePaths: search,
+		Header: true, EvalAllMacros: true, UnsignedEnums: true, ABILayout: true,
+		DefaultSizeT: cc.ULong, DefaultPtrdiffT: cc.Long, DefaultWcharT: cc.Int,
+		ExpansionLimit: expansionLimit,
+	}
+	var defines strings.Builder
+	for _, d := range in.Defines {
+		name, value, ok := strings.Cut(d, "=")
+		if !ok {
+			value = "1"
+		}
+		fmt.Fprintf(&defines, "#define %s %s\n", name, value)
+	}
+	sources := []cc.Source{{Name: "<predefined>", Value: predefined + defines.String()}}
+	for _, h := range in.Headers {
+		text, err := files.read(h)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", h, err)
+		}
+		sources = append(sources, cc.Source{Name: h, Value: text})
+	}
+	return cc.Translate(cfg, sources)
+}
+
+// trimCallSite drops the place in the parser's own source that it appends to its messages.
+func trimCallSite(msg string) string {
+	if i := strings.LastIndex(msg, " ("); i > 0 && strings.Contains(msg[i:], ".go:") {
+		return msg[:i]
+	}
+	return msg
+}

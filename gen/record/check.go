@@ -1,0 +1,67 @@
+package record
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/cudagen/cudagen/gen/model"
+)
+
+const maxTypeSize = 1 << 40
+
+var (
+	numberLiteral = regexp.MustCompile(`^-?(0|[1-9][0-9]*)((\.[0-9]+)?e[-+][0-9]+)?$`)
+	sectionName   = regexp.MustCompile(`^\w*$`)
+)
+
+// checkDecl holds a declaration to what the parser can produce: names and values go into source as they are.
+func checkDecl(d model.Decl) error {
+	if !slices.Contains(model.Kinds, d.Kind) {
+		return fmt.Errorf("unknown kind of declaration %.40q", d.Kind)
+	}
+	ok := (d.Symbol == "" || model.IsIdentifier(d.Symbol)) && sectionName.MatchString(d.Section)
+	switch d.Kind {
+	case model.KindFunc:
+		ok = ok && model.IsIdentifier(d.Name) && d.Type != nil && d.Type.Form == model.Func
+	case model.KindRename:
+		ok = ok && model.IsIdentifier(d.Name) && d.Symbol != ""
+	case model.KindStruct, model.KindUnion:
+		ok = ok && model.IsName(d.Name) && d.Size >= 0 && d.Size <= maxTypeSize && d.Align > 0 && d.Align&(d.Align-1) == 0
+	case model.KindEnum:
+		ok = ok && model.IsName(d.Name) && slices.Contains([]int64{1, 2, 4, 8}, d.Size)
+	case model.KindTypedef:
+		ok = ok && model.IsIdentifier(d.Name) && d.Type != nil
+	case model.KindConst:
+		ok = ok && model.IsIdentifier(d.Name) && isLiteral(d.Value)
+	case model.KindUnbound:
+		ok = ok && d.Name != ""
+	}
+	if !ok {
+		return fmt.Errorf("malformed %s %.80q", d.Kind, d.Name)
+	}
+	return nil
+}
+
+func isLiteral(s string) bool {
+	if text, err := strconv.Unquote(s); err == nil {
+		return strconv.QuoteToASCII(text) == s
+	}
+	return numberLiteral.MatchString(s)
+}
+
+func checkMember(parent model.Decl, m model.Member) error {
+	ok := false
+	switch {
+	case parent.Kind == model.KindEnum:
+		ok = m.Type == nil && m.Offset == 0 && m.Width == 0 && m.Bit == 0
+	case parent.Kind == model.KindStruct || parent.Kind == model.KindUnion:
+		ok = m.Type != nil && m.Value == 0 && m.Offset >= 0 && m.Offset <= parent.Size &&
+			m.Width >= 0 && m.Width <= 64 && m.Bit >= 0 && m.Bit < 8 && (m.Width > 0 || m.Bit == 0)
+	}
+	if !ok || !model.IsIdentifier(m.Name) {
+		return fmt.Errorf("malformed member %.80q of %s", m.Name, parent.Name)
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cudagen/cudagen/gen/model"
+)
+
+// The largest record that is read, and the most toolkits in one.
+const (
+	MaxSize     = 64 << 20
+	MaxToolkits = 256
+)
+
+// Decode reads a record. name is the file that errors and positions refer to.
+func Decode(name string, text []byte) (*Record, error) {
+	if len(text) > MaxSize {
+		return nil, fmt.Errorf("%s:1: the record is larger than the limit of %d MiB", name, MaxSize>>20)
+	}
+	d := decoder{pos: model.Pos{File: name}}
+	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		d.pos.Line++
+		if err := d.line(strings.TrimRight(line, " \r\n")); err != nil {
+			return nil, fmt.Errorf("%s: %w", d.pos, err)
+		}
+	}
+	if !d.ended {
+		return nil, fmt.Errorf("%s:%d: the record is cut short: its last line is not \"end\"", name, max(d.pos.Line, 1))
+	}
+	for _, t := range d.record.Toolkits {
+		t.Library.Sort()
+	}
+	return &d.record, nil
+}
+
+type decoder struct {
+	record  Record
+	sorted  []Toolkit
+	pos     model.Pos
+	current model.Decl
+	ended   bool
+}
+
+func (d *decoder) line(text string) error {
+	switch {
+	case d.pos.Line == 1:
+		version, ok := strings.CutPrefix(text, Magic)
+		if !ok {
+			return errors.New("not a cudagen record")
+		}
+		if version != formatVersion {
+			return fmt.Errorf("the record has format %.20q, but this cudagen reads format %s; use a newer cudagen", version, formatVersion)
+		}
+		return nil
+	case d.pos.Line == 2:
+		return d.toolkits(text)
+	case text == "":
+		return nil
+	case d.ended:
+		return errors.New("text after the end of the record")
+	case text == "end":
+		d.ended = true
+		return nil
+	case text[0] == '\t':
+		return d.member(&fields{rest: text[1:]})
+	}
+	return d.decl(&fields{rest: text})
+}
+
+func (d *decoder) toolkits(text string) error {
+	list, ok := strings.CutPrefix(text, "toolkits ")
+	if !ok {
+		return errors.New("expected the list of toolkits")
+	}
+	for word := range strings.FieldsSeq(list) {
+		v, err := model.ParseVersion(word)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(d.record.Toolkits, func(t Toolkit) bool { return t.Version == v }) {
+			return fmt.Errorf("toolkit %s is listed twice", v)
+		}
+		if len(d.record.Toolkits) == MaxToolkits {
+			return fmt.Errorf("more than the limit of %d toolkits", MaxToolkits)
+		}
+		d.record.Add(v, &model.Library{})
+	}
+	d.sorted = d.record.ByVersion()
+	return nil
+}
+
+func (d *decoder) decl(f *fields) error {
+	decl := model.Decl{Kind: model.Kind(f.word()), Name: f.word(), Pos: d.pos}
+	toolkits, err := d.span(f.word())
+	if err != nil {
+		return err
+	}
+	decl.Header, decl.Section, decl.Deprecated = f.text("header"), f.text("section"), f.flag("deprecated")
+	decl.Symbol, decl.Value = f.text("symbol"), f.text("value")
+	decl.Size, decl.Align = f.number("size"), f.number("align")
+	if decl.Type, err = f.end(); err != nil {
+		return err
+	}
+	if err := checkDecl(decl); err != nil {
+		return err
+	}
+	for _, t := range toolkits {
+		if last := lastDecl(t); last != nil && model.CompareDecls(*last, decl) >= 0 {
+			return fmt.Errorf("%s is out of order, or declared twice for toolkit %s", decl.Name, t.Version)
+		}
+		t.Library.Decls = append(t.Library.Decls, decl)
+	}
+	d.current = decl
+	return nil
+}
+
+func lastDecl(t Toolkit) *model.Decl {
+	if len(t.Library.Decls) == 0 {
+		return nil
+	}
+	return &t.Library.Decls[len(t.Library.Decls)-1]
+}
+
+func (d *decoder) member(f *fields) error {
+	m := model.Member{Name: f.word(), Pos: d.pos}
+	toolkits, err := d.span(f.word())
+	if err != nil {
+		return err
+	}
+	m.Value, m.Offset, m.Bit, m.Width = f.number("value"), f.number("offset"), f.number("bit"), f.number("width")
+	m.Shared, m.Later = f.flag("shared"), f.flag("later")
+	if m.Type, err = f.end(); err != nil {
+		return err
+	}
+	for _, t := range toolkits {
+		parent := lastDecl(t)
+		if parent == nil || model.CompareDecls(*parent, d.current) != 0 {
+			return fmt.Errorf("member %s has no declaration above it for toolkit %s", m.Name, t.Version)
+		}
+		if err := checkMember(*parent, m); err != nil {
+			return err
+		}
+		parent.Members = append(parent.Members, m)
+	}
+	return nil
+}
+
+func (d *decoder) span(text string) ([]Toolkit, error) {
+	find := func(version string) int {
+		v, err := model.ParseVersion(version)
+		return slices.IndexFunc(d.sorted, func(t Toolkit) bool { return err == nil && t.Version == v })
+	}
+	var toolkits []Toolkit
+	next := 0
+	for r := range strings.SplitSeq(text, ",") {
+		from, to, ok := strings.Cut(r, "..")
+		first, last := find(from), len(d.sorted)-1
+		if to != "" {
+			last = find(to)
+		}
+		if !ok || first < next || last < first {
+			return nil, fmt.Errorf("%.40q is not a range of the recorded toolkits", text)
+		}
+		toolkits, next = append(toolkits, d.sorted[first:last+1]...), last+1
+	}
+	return toolkits, nil
+}
