@@ -1,0 +1,94 @@
+package emit
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cudagen/cudagen/gen/model"
+	"github.com/cudagen/cudagen/gen/plan"
+)
+
+// commentLine makes one line of comment. Whatever text holds, it cannot end the comment or become a directive.
+func commentLine(text string) string {
+	return strings.TrimRight("// "+strings.Map(func(r rune) rune {
+		if !unicode.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, text), " ")
+}
+
+func comment(lines ...string) *jen.Statement {
+	s := jen.Null()
+	for _, line := range lines {
+		s.Comment(commentLine(line)).Line()
+	}
+	return s
+}
+
+// doc is a declaration's comment: first, its toolkits, the other paragraphs, and its deprecation.
+func doc(o plan.Origin, first string, paragraphs ...string) *jen.Statement {
+	switch {
+	case o.Since.IsZero():
+	case o.Until.IsZero():
+		first += fmt.Sprintf(", from CUDA %s", o.Since)
+	case o.Until == o.Since:
+		first += fmt.Sprintf(", in CUDA %s only", o.Since)
+	default:
+		first += fmt.Sprintf(", from CUDA %s to %s", o.Since, o.Until)
+	}
+	if o.IsDeprecated && o.Deprecated.IsZero() {
+		paragraphs = append(paragraphs, "Deprecated: the header marks it so.")
+	} else if o.IsDeprecated {
+		paragraphs = append(paragraphs, fmt.Sprintf("Deprecated: marked so in the headers of CUDA %s.", o.Deprecated))
+	}
+	lines := []string{first + "."}
+	for _, p := range paragraphs {
+		lines = append(lines, "", p)
+	}
+	return comment(lines...)
+}
+
+// is starts the comment of a declaration that stands for a C one.
+func is(name string, o plan.Origin) string {
+	return name + " is " + strings.Replace(o.CName, ":", " ", 1)
+}
+
+func (e *emitter) packageDoc() {
+	p, f := e.pkg, e.file("doc")
+	lines := []string{fmt.Sprintf("Package %s binds %s, one to one with C.", p.Name, p.Title), ""}
+	if p.Inject != nil {
+		lines = append(lines, "It needs no library. Without a profiler every function returns at once; see [Load].")
+	} else {
+		lines = append(lines, "The library is opened at the first call; see [Load]. A function that it lacks returns [ErrSymbolNotFound].")
+	}
+	lines = append(lines,
+		"Go memory may be passed for the length of a call. What C keeps for longer must be pinned with runtime.Pinner,",
+		"and so must what is stored in a union, where the collector does not see it.")
+	if p.Context != nil {
+		lines = append(lines, "", "The current context belongs to a thread, and goroutines change threads. Make calls through [In], or lock the thread.")
+	}
+	if !p.Toolkits[len(p.Toolkits)-1].IsZero() {
+		lines = append(lines, "", "It is made from the headers of CUDA "+versionList(p.Toolkits)+".")
+	}
+	if len(p.Unbound) > 0 {
+		lines = append(lines, "", "# Not bound", "")
+	}
+	for _, u := range p.Unbound {
+		lines = append(lines, "  - "+u.CName+": "+u.Reason)
+	}
+	for _, line := range lines {
+		f.PackageComment(commentLine(line))
+	}
+}
+
+func versionList(versions []model.Version) string {
+	var list []string
+	for _, v := range versions {
+		list = append(list, v.String())
+	}
+	return strings.Join(list, ", ")
+}

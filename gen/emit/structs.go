@@ -1,0 +1,97 @@
+package emit
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cudagen/cudagen/gen/plan"
+)
+
+func aggregate(f *jen.File, d *plan.Def) {
+	var notes []string
+	if d.Kind == plan.DefUnion {
+		notes = append(notes, "It is a union: its methods reach the same bytes.")
+	}
+	if d.Constructor != "" {
+		notes = append(notes, fmt.Sprintf("C aligns it to %d bytes, which Go cannot. Functions copy a single one to such an address when they must; "+
+			"[%s] avoids the copy.", d.Align, d.Constructor))
+	}
+	f.Add(doc(d.Origin, is(d.Name, d.Origin), notes...)).Type().Id(d.Name).StructFunc(func(g *jen.Group) {
+		g.Id("_").Qual("structs", "HostLayout")
+		if d.AlignAs != "" {
+			g.Id("_").Index(number(0)).Id(d.AlignAs)
+		}
+		for _, s := range d.Slots {
+			if s.Field == nil {
+				g.Id(s.Name).Index(number(s.Size)).Byte()
+			} else {
+				g.Id(s.Field.Name).Add(goType(s.Field.Type)).Comment(commentLine(fieldNote(d, s.Field)))
+			}
+		}
+	}).Line()
+	if d.Constructor != "" {
+		f.Add(doc(d.Origin, d.Constructor+" returns an aligned "+d.CName)).Func().Id(d.Constructor).Params().Op("*").Id(d.Name).Block(
+			jen.Return(jen.Id("newAligned").Index(jen.Id(d.Name)).Call(number(d.Align)))).Line()
+	}
+	if d.Opaque {
+		f.Add(comment("Bytes returns the memory of x.")).Add(method(d, "Bytes")).Params().Index().Byte().Block(
+			jen.Return(jen.Qual("unsafe", "Slice").Call(jen.Parens(jen.Op("*").Byte()).Call(address(0)), number(d.Size)))).Line()
+	}
+	for _, field := range d.Fields {
+		accessors(f, d, field)
+	}
+}
+
+func fieldNote(d *plan.Def, f *plan.Field) string {
+	note := f.CName
+	if f.Since != d.Since {
+		note += ", from CUDA " + f.Since.String()
+	}
+	if f.Until != d.Until {
+		note += ", until CUDA " + f.Until.String()
+	}
+	return note
+}
+
+func method(d *plan.Def, name string) *jen.Statement {
+	return jen.Func().Params(jen.Id("x").Op("*").Id(d.Name)).Id(name)
+}
+
+func address(offset int64) *jen.Statement {
+	p := unsafePointer().Call(jen.Id("x"))
+	if offset == 0 {
+		return p
+	}
+	return jen.Qual("unsafe", "Add").Call(p, number(offset))
+}
+
+func accessors(f *jen.File, d *plan.Def, field *plan.Field) {
+	t, at := goType(field.Type), address(field.Offset)
+	var get, set *jen.Statement
+	switch field.Access {
+	case plan.AccessField:
+		return
+	case plan.AccessPointer:
+		f.Add(doc(field.Origin, field.Name+" returns the address of the member "+field.CName)).Add(method(d, field.Name)).Params().Op("*").Add(t).Block(
+			jen.Return(jen.Parens(jen.Op("*").Add(t)).Call(at))).Line()
+		return
+	case plan.AccessCopy:
+		get, set = jen.Id("loadPacked").Index(t).Call(at), jen.Id("storePacked").Call(at, jen.Id("v"))
+	case plan.AccessBits:
+		load, value := "loadBits", jen.Id("v")
+		if field.Signed {
+			load = "loadSignedBits"
+		}
+		get = jen.Id(load).Call(at, number(field.Bit), number(field.Width))
+		if strings.HasPrefix(field.Type.Number(), "bool") {
+			get.Op("!=").Lit(0)
+			value = jen.Id("boolByte").Call(jen.Bool().Call(value))
+		}
+		get = t.Clone().Call(get)
+		set = jen.Id("storeBits").Call(at, number(field.Bit), number(field.Width), jen.Uint64().Call(value))
+	}
+	f.Add(doc(field.Origin, field.Name+" returns the member "+field.CName)).Add(method(d, field.Name)).Params().Add(t).Block(jen.Return(get)).Line()
+	f.Add(doc(field.Origin, field.Setter+" sets the member "+field.CName)).Add(method(d, field.Setter)).Params(jen.Id("v").Add(t)).Block(set).Line()
+}

@@ -1,0 +1,218 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Class is how the C calling conventions treat a value.
+type Class struct {
+	Code   string // in the names of shapes
+	C      string
+	Go     string  // the trampoline's Go type
+	Mirror *Mirror // for a struct by value, which Go hands over by address
+}
+
+// Mirror is a C struct that every supported convention passes as it does the library's.
+type Mirror struct {
+	Name    string
+	Members string
+	Align   int64
+	Packed  bool
+}
+
+// Shape is one trampoline, shared by the functions that are called alike.
+type Shape struct {
+	Name     string
+	Params   []Class
+	Result   *Class
+	Bound    bool // it takes a context to make current
+	NoEscape bool // its pointers may stay on the stack, so it must not call back
+}
+
+var pointerClass = Class{Code: "p", C: "char *", Go: UnsafePointer}
+
+var numberClasses = map[string]Class{
+	"int8": {Code: "c", C: "int8_t", Go: "int8"}, "int16": {Code: "s", C: "int16_t", Go: "int16"},
+	"uint8": {Code: "b", C: "uint8_t", Go: "uint8"}, "uint16": {Code: "h", C: "uint16_t", Go: "uint16"},
+	"uint32": {Code: "i", C: "uint32_t", Go: "uint32"}, "uint64": {Code: "l", C: "uint64_t", Go: "uint64"},
+	"float32": {Code: "f", C: "float", Go: "float32"}, "float64": {Code: "d", C: "double", Go: "float64"},
+}
+
+// sameClass names the class of the other numbers; the sign matters only below 32 bits.
+var sameClass = map[string]string{"bool": "uint8", "byte": "uint8", "int32": "uint32", "int64": "uint64", "uintptr": "uint64"}
+
+type classifier struct {
+	mirrors map[string]*Mirror
+	shapes  map[string]*Shape
+	thunks  []*Thunk
+}
+
+// finishCalls picks each function's trampoline and each callback's thunk, now that sizes are final.
+func (b *builder) finishCalls() {
+	c := classifier{mirrors: map[string]*Mirror{}, shapes: map[string]*Shape{}}
+	for _, d := range b.pkg.Defs {
+		if cb := d.Callback; cb != nil {
+			c.classify(cb.Params, cb.Result)
+			if cb.Data >= 0 {
+				cb.Thunk = c.thunk(cb, KeyData)
+			}
+		}
+	}
+	for _, f := range b.pkg.Funcs {
+		f.Link = link(b.overlay.Docs.Value, f.Section)
+		if f.Shape == nil {
+			c.shape(f.Signature, b.pkg.Context != nil)
+		}
+	}
+	b.pkg.Thunks = c.thunks
+	b.pkg.Shapes = slices.SortedFunc(maps.Values(c.shapes), func(x, y *Shape) int { return cmp.Compare(x.Name, y.Name) })
+	b.pkg.Mirrors = slices.SortedFunc(maps.Values(c.mirrors), func(x, y *Mirror) int { return cmp.Compare(x.Name, y.Name) })
+}
+
+func (c *classifier) thunk(cb *Callback, key ThunkKey) *Thunk {
+	t := &Thunk{Callback: cb, ID: len(c.thunks), Key: key}
+	c.thunks = append(c.thunks, t)
+	return t
+}
+
+func (c *classifier) shape(sig *Signature, hasContext bool) {
+	c.classify(sig.Params, sig.Result)
+	sig.Bound = sig.Bound && hasContext
+	s := &Shape{Bound: hasContext && sig.IsStatus, Name: "v_"}
+	if sig.Result != nil {
+		s.Result, s.Name = &sig.Result.Class, sig.Result.Class.Code+"_"
+	}
+	callsBack := sig.CallsBack
+	for _, p := range sig.Params {
+		if p.Pass == PassPointer && p.Type.Elem != nil && p.Type.Elem.Def.IsAggregate() && p.Type.Elem.Def.Align > maxGoAlign {
+			p.Pass = PassAligned
+		}
+		if p.Pass == PassFunc {
+			key := KeyNone
+			if sig.CallsBack {
+				key = KeyThread
+			}
+			p.Thunk = c.thunk(p.Type.Def.Callback, key)
+		}
+		callsBack = callsBack || p.Type.Def != nil && p.Type.Def.Kind == DefCallback
+		s.NoEscape = s.NoEscape || p.Class.Go == UnsafePointer
+		s.Params, s.Name = append(s.Params, p.Class), s.Name+p.Class.Code
+	}
+	if s.NoEscape = s.NoEscape || s.Result != nil && s.Result.Mirror != nil; s.NoEscape && callsBack {
+		s.NoEscape, s.Name = false, s.Name+"_cb"
+	}
+	if s.Bound {
+		s.Name += "_in"
+	}
+	if c.shapes[s.Name] == nil {
+		c.shapes[s.Name] = s
+	}
+	sig.Shape = c.shapes[s.Name]
+}
+
+func (c *classifier) classify(params []*Param, result *Param) {
+	for _, p := range append(slices.Clip(params), result) {
+		switch {
+		case p == nil:
+		case p.Pass == PassStruct:
+			m := mirror(p.Type.Def)
+			if c.mirrors[m.Name] == nil {
+				c.mirrors[m.Name] = m
+			}
+			p.Class = Class{Code: m.Name, C: m.Name, Go: UnsafePointer, Mirror: c.mirrors[m.Name]}
+		case p.Type.IsPointer():
+			p.Class = pointerClass
+		default:
+			p.Class = numberClasses[cmp.Or(sameClass[p.Type.Number()], p.Type.Number())]
+		}
+	}
+}
+
+// A leaf is one number or pointer inside a struct.
+type leaf struct {
+	offset, size int64
+	isFloat      bool
+}
+
+// maxRegisterSize is the largest struct that any convention passes in registers: four doubles on arm64.
+const maxRegisterSize = 32
+
+func leaves(t *Type, offset int64, list []leaf) []leaf {
+	switch {
+	case t.Len > 0:
+		for i := range min(t.Len, maxRegisterSize) {
+			list = leaves(t.Elem, offset+i*t.Elem.Size(), list)
+		}
+	case t.Def.IsAggregate():
+		for _, f := range slices.Concat(t.Def.Fields, t.Def.reserved) {
+			if f.Width > 0 {
+				list = append(list, leaf{offset + f.Offset, 1, false}, leaf{offset + (f.end()-1)/8, 1, false})
+			} else if !f.Type.contains(t.Def, 1) {
+				list = leaves(f.Type, offset+f.Offset, list)
+			}
+		}
+	default:
+		list = append(list, leaf{offset, t.Size(), t.isFloat()})
+	}
+	return list
+}
+
+// mirror describes d by what the conventions look at: its size, its alignment, and where its floats are.
+func mirror(d *Def) *Mirror {
+	m := &Mirror{Align: d.Align}
+	var list []leaf
+	if d.Size <= maxRegisterSize {
+		list = leaves(&Type{Def: d}, 0, nil)
+	}
+	uniform, covered := len(list) > 0, map[int64]bool{}
+	for _, l := range list {
+		uniform, covered[l.offset] = uniform && l.isFloat && l.size == list[0].size, true
+		m.Packed = m.Packed || l.offset%l.size != 0
+	}
+	kind := ""
+	switch {
+	case m.Packed && d.Size <= 16: // a misaligned member sends it to memory on amd64
+		kind, m.Members = "m", "uint8_t a; uint16_t b;"
+		if d.Size > 3 {
+			m.Members += fmt.Sprintf(" uint8_t c[%d];", d.Size-3)
+		}
+	case uniform && int64(len(covered))*list[0].size == d.Size:
+		class := numberClasses[fmt.Sprint("float", list[0].size*8)]
+		kind, m.Members = class.Code, fmt.Sprintf("%s a[%d];", class.C, len(covered))
+	case d.Size > 16:
+		m.Members = fmt.Sprintf("uint8_t a[%d];", d.Size)
+	default:
+		for at := int64(0); at < d.Size; at += 8 {
+			code, text := eightbyte(list, at, min(d.Size-at, 8), d.Align)
+			kind, m.Members = kind+code, strings.TrimSpace(m.Members+" "+text)
+		}
+	}
+	m.Packed = m.Packed || d.Align < 4
+	m.Name = fmt.Sprintf("S%da%d%sE", d.Size, d.Align, kind)
+	return m
+}
+
+// eightbyte mirrors the bytes that share a register on amd64: a vector register only if all are floats.
+func eightbyte(list []leaf, at, size, align int64) (code, members string) {
+	floats, others := 0, 0
+	for _, l := range list {
+		if l.offset/8 == at/8 && l.isFloat {
+			floats++
+		} else if l.offset/8 == at/8 {
+			others++
+		}
+	}
+	switch {
+	case floats+others == 0:
+		return "x", "" // padding that alignment brings back
+	case others > 0:
+		return "i", fmt.Sprintf("uint8_t a%d[%d];", at, size)
+	case align >= 8: // two kinds of float, so that arm64 does not see a uniform struct
+		return "u", fmt.Sprintf("union { float f[2]; double d; } a%d;", at)
+	}
+	return "v", fmt.Sprintf("float a%d[%d];", at, size/4)
+}

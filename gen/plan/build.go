@@ -1,0 +1,169 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cudagen/cudagen/gen/model"
+	"github.com/cudagen/cudagen/gen/overlay"
+	"github.com/cudagen/cudagen/gen/record"
+)
+
+// A builder gathers the package, one toolkit after another.
+type builder struct {
+	pkg      *Package
+	overlay  *overlay.Overlay
+	rules    *rules
+	names    *namer
+	families map[string]*family // by every C name of the type
+	consts   map[string]*Const  // the first variant
+	entries  map[string]*entry  // by the declaration's name
+	claimed  map[string]*entry  // by the C names that have a Go function
+	origins  []*Origin
+	newest   map[string]model.Version // for each header, the newest toolkit that has it
+	unbound  map[string]Unbound
+	err      error
+}
+
+// Build plans the package that o describes. The record must hold at least one toolkit.
+func Build(o *overlay.Overlay, rec *record.Record) (*Package, error) {
+	if len(rec.Toolkits) == 0 {
+		return nil, errors.New("the record holds no toolkit")
+	}
+	r := newRules(o)
+	b := &builder{
+		pkg:     &Package{Name: o.Package.Value, Title: cmp.Or(o.Title.Value, o.Headers[0].Value)},
+		overlay: o, rules: r, names: newNamer(o, r),
+		families: map[string]*family{}, consts: map[string]*Const{},
+		entries: map[string]*entry{}, claimed: map[string]*entry{},
+		newest: map[string]model.Version{}, unbound: map[string]Unbound{},
+	}
+	for _, t := range rec.ByVersion() {
+		b.pkg.Toolkits = append(b.pkg.Toolkits, t.Version)
+	}
+	for _, t := range rec.Toolkits {
+		v := newView(b, t)
+		v.addTypes()
+		v.addConsts()
+		v.addFuncs()
+		if b.fail(b.names.settle(t.Version)); b.err != nil {
+			return nil, b.err
+		}
+	}
+	if err := b.finish(); err != nil {
+		return nil, err
+	}
+	return b.pkg, nil
+}
+
+// fail keeps the first error: later ones follow from it.
+func (b *builder) fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+func (b *builder) finish() error {
+	p := b.pkg
+	for _, o := range b.origins {
+		if o.Until.Compare(b.newest[o.Header]) >= 0 {
+			o.Until = model.Version{}
+		}
+		o.File = b.names.fileStem(o.Section)
+	}
+	slices.SortFunc(p.Defs, func(x, y *Def) int { return cmp.Compare(x.Name, y.Name) })
+	slices.SortFunc(p.Consts, func(x, y *Const) int { return cmp.Compare(x.Name, y.Name) })
+	slices.SortFunc(p.Funcs, func(x, y *Func) int { return cmp.Compare(x.Name, y.Name) })
+	slices.SortFunc(p.Procs, func(x, y *Proc) int { return cmp.Compare(x.CName, y.CName) })
+	for _, d := range p.Defs {
+		d.layOut()
+		d.orderValues()
+	}
+	b.finishStatus()
+	b.finishLoader()
+	b.finishCalls()
+	b.finishWrappers()
+	if len(b.rules.mistakes) > 0 {
+		return overlay.Join(b.rules.mistakes)
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.unbound)) {
+		// What one toolkit cannot bind, another may.
+		if b.claimed[name] == nil && b.entries[name] == nil && b.consts[name] == nil && !b.families[name].isBound() {
+			p.Unbound = append(p.Unbound, b.unbound[name])
+		}
+	}
+	p.Stale = b.rules.stale()
+	return nil
+}
+
+// A view is one toolkit's declarations, while they are merged.
+type view struct {
+	*builder
+	version model.Version
+	decls   []model.Decl
+	types   map[string]*model.Decl
+	aliases map[string][]string // for each defining name, the typedefs that lead to it
+	done    map[string]resolved
+	inUse   map[*family]bool
+	exposed map[string]bool
+}
+
+func newView(b *builder, t record.Toolkit) *view {
+	v := &view{
+		builder: b, version: t.Version, decls: t.Library.Decls, types: map[string]*model.Decl{},
+		aliases: map[string][]string{}, done: map[string]resolved{}, inUse: map[*family]bool{}, exposed: map[string]bool{},
+	}
+	for i := range v.decls {
+		d := &v.decls[i]
+		if newest, ok := b.newest[d.Header]; !ok || newest.Compare(t.Version) < 0 {
+			b.newest[d.Header] = t.Version
+		}
+		if d.Kind.IsType() {
+			v.types[d.Name] = d
+		} else if d.Kind == model.KindUnbound {
+			b.unbound[d.Name] = Unbound{d.Name, d.Value, strings.HasPrefix(d.Value, "a macro")}
+		}
+	}
+	return v
+}
+
+// see notes that this toolkit declares o, as d, under the given name.
+func (v *view) see(o *Origin, name string, d *model.Decl) {
+	if o.CName == "" {
+		*o = Origin{CName: name, Header: d.Header, Section: d.Section, Since: v.version, Until: v.version, Pos: d.Pos}
+		v.origins = append(v.origins, o)
+	}
+	if v.version.Compare(o.Since) < 0 {
+		o.Since = v.version
+	}
+	if v.version.Compare(o.Until) >= 0 {
+		o.Until, o.Header, o.Section = v.version, d.Header, d.Section
+		o.IsDeprecated = o.IsDeprecated && d.Deprecated
+	}
+	if d.Deprecated && (!o.IsDeprecated || v.version.Compare(o.Deprecated) < 0) {
+		o.Deprecated, o.IsDeprecated = v.version, true
+	}
+}
+
+func (v *view) cannotBind(name string, err error) {
+	v.unbound[name] = Unbound{CName: name, Reason: err.Error()}
+}
+
+func (v *view) leaveOut(name string) {
+	v.unbound[name] = Unbound{name, "the overlay leaves it out", true}
+}
+
+// allowChange fails, unless the overlay lets the declaration take a new form under a new name.
+func (v *view) allowChange(names []string, first *Origin, pos model.Pos, change string) {
+	if v.rules.matchAny(v.overlay.Versioned, names...) {
+		return
+	}
+	v.fail(fmt.Errorf("%s: %s in toolkit %s cannot be reconciled with toolkit %s (%s): %s.\n"+
+		"To keep the old form under its Go name and bind the new one beside it, add this to %s:\n\tversioned: ['^%s$']",
+		pos, model.Untagged(names[0]), v.version, first.Since, first.Pos, change,
+		v.overlay.Package.Pos.File, strings.ReplaceAll(model.Untagged(names[0]), ".", `\.`)))
+}

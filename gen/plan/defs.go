@@ -1,0 +1,226 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cudagen/cudagen/gen/model"
+)
+
+// A family is one C type across toolkits. It has several forms only if the overlay lets it change.
+type family struct {
+	key   string
+	forms []*Def
+}
+
+func (f *family) isBound() bool { return f != nil && len(f.forms) > 0 }
+
+func (v *view) addTypes() {
+	for i := range v.decls {
+		d := &v.decls[i]
+		if root := v.root(d.Name); d.Kind == model.KindTypedef && root != d.Name {
+			v.aliases[root] = append(v.aliases[root], d.Name)
+		}
+		v.expose(d.Type, true)
+		for _, m := range d.Members {
+			v.expose(m.Type, true)
+		}
+	}
+	// Types known by their own name come first, so that an alias cannot hand their family to a newcomer.
+	for name := range v.types {
+		if f := v.families[name]; f != nil && v.root(name) == name {
+			v.inUse[f] = true
+		}
+	}
+	for _, d := range v.decls {
+		// A nested type is reached through its field, unless that is reserved.
+		if d.Kind.IsType() && !strings.Contains(d.Name, ".") {
+			if _, err := v.named(d.Name); err != nil {
+				v.cannotBind(d.Name, err)
+			}
+		}
+	}
+}
+
+// familyOf finds d's family by its name, by its parent's family, or by an alias: "X" may become "X_v1" and an alias.
+func (v *view) familyOf(d *model.Decl) *family {
+	key := d.Name
+	if i := strings.LastIndexByte(key, '.'); i >= 0 && v.types[key[:i]] != nil {
+		key = v.familyOf(v.types[key[:i]]).key + key[i:]
+	}
+	f := v.families[key]
+	for _, alias := range v.aliases[d.Name] {
+		if known := v.families[alias]; f == nil && known != nil && !v.inUse[known] {
+			f = known
+		}
+	}
+	if f == nil {
+		f = &family{key: key}
+	}
+	v.families[key], v.inUse[f] = f, true
+	return f
+}
+
+// define merges d into the form of its family that it agrees with, or starts a form.
+func (v *view) define(d *model.Decl) (*Type, error) {
+	f := v.familyOf(d)
+	names := append([]string{d.Name}, v.aliases[d.Name]...)
+	v.rules.matchAny(v.overlay.Versioned, names...)
+	var change conflict
+	for _, def := range slices.Backward(f.forms) {
+		next, err := v.describe(d, def)
+		if err != nil {
+			return nil, err
+		}
+		if change = def.differsFrom(next, d.Pos); change.what == "" {
+			return v.merge(def, next, d), nil
+		}
+	}
+	if len(f.forms) > 0 && !change.inherited {
+		v.allowChange(names, &f.forms[0].Origin, change.pos, change.what)
+	}
+	def := &Def{family: f, taken: map[string]bool{}}
+	next, err := v.describe(d, def)
+	if err != nil {
+		return nil, err
+	}
+	def.Kind, def.Base, def.Callback = next.Kind, next.Base, next.Callback
+	f.forms, v.pkg.Defs = append(f.forms, def), append(v.pkg.Defs, def)
+	v.nameDef(def, d)
+	return v.merge(def, next, d), nil
+}
+
+// describe reads d by itself. References to d from its own members lead to self.
+func (v *view) describe(d *model.Decl, self *Def) (*Def, error) {
+	switch d.Kind {
+	case model.KindEnum:
+		return &Def{Kind: DefEnum, Base: enumBase(d)}, nil
+	case model.KindStruct, model.KindUnion:
+		return v.describeAggregate(d, self), nil
+	}
+	to := v.underlying(d.Type)
+	if to.Form == model.Pointer {
+		to = v.underlying(to.Elem)
+		if to.Is("void") {
+			return &Def{Kind: DefHandle, Base: builtin("uintptr")}, nil
+		}
+	}
+	switch to.Form {
+	case model.Opaque:
+		return &Def{Kind: DefHandle, Base: builtin("uintptr")}, nil
+	case model.Func:
+		v.done[d.Name] = resolved{t: &Type{Def: self}}
+		return &Def{Kind: DefCallback, Base: builtin("uintptr"), Callback: v.callback(d, to)}, nil
+	}
+	base, err := v.resolve(d.Type, member(d, "elem", d.Pos))
+	if err == nil && base.Number() != "" && !isWidthName(d.Name) {
+		return &Def{Kind: DefNumber, Base: base}, nil
+	}
+	return &Def{Kind: DefAlias, Base: base}, err
+}
+
+// member is the place of a field or parameter of d.
+func member(d *model.Decl, name string, pos model.Pos) *model.Decl {
+	return &model.Decl{Name: d.Name + "." + name, Header: d.Header, Section: d.Section, Pos: pos}
+}
+
+// A conflict is how a declaration has changed. It is inherited if only a type that it uses has.
+type conflict struct {
+	what      string
+	pos       model.Pos
+	inherited bool
+}
+
+func (d *Def) differsFrom(next *Def, pos model.Pos) conflict {
+	switch {
+	case d.IsAggregate() && d.Kind == next.Kind:
+		return d.layoutConflict(next, pos)
+	case d.IsAggregate() || next.IsAggregate():
+		return conflict{"it is another kind of type", pos, false}
+	case !sameABI(d.Base, next.Base, false):
+		return conflict{fmt.Sprintf("it was %s, and is now %s", describeType(d.Base), describeType(next.Base)), pos, sameABI(d.Base, next.Base, true)}
+	case d.Callback != nil && next.Callback != nil:
+		return callConflict(d.Callback.Params, d.Callback.Result, next.Callback.Params, next.Callback.Result, pos)
+	}
+	return conflict{}
+}
+
+// describeType spells a type whose Go name may not be settled yet.
+func describeType(t *Type) string {
+	switch {
+	case t == nil:
+		return "void"
+	case t.Def != nil:
+		return model.Untagged(t.Def.family.key)
+	case t.Len > 0:
+		return fmt.Sprintf("[%d]%s", t.Len, describeType(t.Elem))
+	case t.Elem != nil:
+		return "*" + describeType(t.Elem)
+	}
+	return t.Builtin
+}
+
+func (v *view) nameDef(def *Def, d *model.Decl) {
+	// The plain name is the type; "X_v1" becomes its alias.
+	name := d.Name
+	if plain := unversioned(name); slices.Contains(v.aliases[name], plain) && (v.families[plain] == nil || v.families[plain] == def.family) {
+		name = plain
+	}
+	v.see(&def.Origin, name, d)
+	r := request{kind: nameType, origin: &def.Origin, name: &def.Name, derive: func() string {
+		i := strings.LastIndexByte(name, '.')
+		if i < 0 {
+			return v.names.typeName(name)
+		}
+		if parent := v.done[name[:i]].t; parent != nil && parent.Def != nil && parent.Def.Name != "" {
+			return parent.Def.Name + camel(name[i+1:])
+		}
+		return v.names.typeName(strings.ReplaceAll(unversioned(name), ".", "_"))
+	}}
+	if first := def.family.forms[0]; first != def {
+		r.first = &first.Name
+	}
+	v.names.ask(r)
+}
+
+func (v *view) merge(def, next *Def, d *model.Decl) *Type {
+	v.see(&def.Origin, d.Name, d)
+	v.mergeAliases(def, d)
+	switch {
+	case def.IsAggregate():
+		v.mergeFields(def, next, d)
+	case d.Kind == model.KindEnum:
+		v.mergeEnum(def, d)
+	}
+	if def.Constructor == "" && (def.Align > maxGoAlign || def.Callback != nil && def.Callback.Data >= 0) {
+		v.names.ask(request{kind: nameConstructor, origin: &def.Origin, name: &def.Constructor, derive: func() string { return "New" + def.Name }})
+	}
+	if def.Kind == DefAlias {
+		return def.Base
+	}
+	return &Type{Def: def}
+}
+
+// mergeAliases gives each further C name of d a Go alias. A name that means another type already keeps that meaning.
+func (v *view) mergeAliases(def *Def, d *model.Decl) {
+	for _, name := range append([]string{d.Name}, v.aliases[d.Name]...) {
+		if f := v.families[name]; f != nil && f != def.family || strings.Contains(name, ".") {
+			continue
+		}
+		v.families[name] = def.family
+		first := def.family.forms[0]
+		if name == first.CName {
+			continue
+		}
+		i := slices.IndexFunc(first.Aliases, func(a *Alias) bool { return a.CName == name })
+		if i < 0 {
+			a := &Alias{}
+			i, first.Aliases = len(first.Aliases), append(first.Aliases, a)
+			if v.names.typeName(name) != v.names.typeName(first.CName) { // "X_t" beside "X" needs no second name
+				v.names.ask(request{kind: nameType, origin: &a.Origin, name: &a.Name, derive: func() string { return v.names.typeName(name) }})
+			}
+		}
+		v.see(&first.Aliases[i].Origin, name, v.types[name])
+	}
+}

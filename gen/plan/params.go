@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/cudagen/cudagen/gen/model"
+	"github.com/cudagen/cudagen/gen/overlay"
+)
+
+// parameters maps the signature fn of d, which the overlay may know by any of names.
+func (v *view) parameters(d *model.Decl, fn *model.Type, names []string) (params []*Param, result *Param, err error) {
+	taken := map[string]bool{}
+	for i, c := range fn.Params {
+		label := paramLabel(c, i)
+		p, err := v.parameter(c.Type, member(d, label, d.Pos), func() overlay.Text { return v.pointerRule(names, label) })
+		if err != nil {
+			return nil, nil, fmt.Errorf("parameter %s: %w", label, err)
+		}
+		p.Name = paramName(c.Name, i, taken)
+		params = append(params, p)
+	}
+	if v.underlying(fn.Elem).Is("void") {
+		return params, nil, nil
+	}
+	result, err = v.parameter(fn.Elem, member(d, "result", d.Pos), func() overlay.Text { return v.pointerRule(names, "result") })
+	if err != nil {
+		return nil, nil, fmt.Errorf("its result: %w", err)
+	}
+	if result.Type.IsPointer() && result.Pass != PassString {
+		result.Pass = PassPointer
+	}
+	return params, result, nil
+}
+
+func paramLabel(p model.Param, i int) string { return cmp.Or(p.Name, "arg"+strconv.Itoa(i)) }
+
+func (v *view) pointerRule(owners []string, label string) overlay.Text {
+	names := make([]string, len(owners))
+	for i, owner := range owners {
+		names[i] = owner + "." + label
+	}
+	return v.rules.pointer(names...)
+}
+
+func (v *view) passesAsInteger(d *model.Decl, i int, names []string) bool {
+	return v.pointerRule(names, paramLabel(d.Type.Params[i], i)).Value == "integer"
+}
+
+func (v *view) parameter(c *model.Type, place *model.Decl, findRule func() overlay.Text) (*Param, error) {
+	t, err := v.resolve(c, place)
+	switch {
+	case err != nil:
+		return nil, err
+	case t.Def.IsAggregate():
+		return &Param{Type: t, Pass: PassStruct}, nil
+	case t.Len > 0:
+		return nil, errors.New("an array by value")
+	case !t.IsPointer():
+		return &Param{Type: t}, nil
+	}
+	p := &Param{Type: t, Pass: PassPointer}
+	c = v.underlying(c)
+	isString, isList := v.isText(c, "char"), c.Form == model.Pointer && v.isText(v.underlying(c.Elem), "char")
+	switch rule := findRule(); {
+	case rule.Value == "integer":
+		if p.Type = asInteger(t); !p.Type.IsPointer() {
+			p.Pass = PassValue
+		}
+	case rule.Value == "bytes":
+	case rule.Value == "optional" && isString:
+		p.Pass = PassOptional
+	case rule.Value == "strings" && isList, rule.Value == "" && isList && c.Const:
+		p.Pass = PassStrings
+	case rule.Value != "":
+		v.rules.mistake(rule.Pos, "%s is a %s, which cannot be passed as %s", place.Name, c, rule.Value)
+	case isString:
+		p.Pass = PassString
+	case isList:
+		p.Pass = PassStringOut
+	case v.isText(c, "wchar_t"):
+		p.Pass = PassWideString
+	}
+	return p, nil
+}
+
+func (v *view) isText(t *model.Type, char string) bool {
+	return t.Form == model.Pointer && t.Const && v.underlying(t.Elem).Is(char)
+}
+
+// callback maps the signature behind a function pointer. It returns nil if Go cannot implement it.
+func (v *view) callback(d *model.Decl, fn *model.Type) *Callback {
+	names := append([]string{d.Name}, v.aliases[d.Name]...)
+	params, result, err := v.parameters(d, fn, names)
+	if fn.Variadic {
+		err = errors.New("it is variadic")
+	}
+	if err != nil {
+		v.cannotBind("a Go function as "+d.Name, err)
+		return nil
+	}
+	c := &Callback{Params: params, Result: result, Data: -1}
+	for i, p := range params {
+		if p.Type.IsPointer() && p.Pass != PassString {
+			p.Pass = PassPointer
+		}
+		if c.Data < 0 && p.Type.Builtin == UnsafePointer && !v.underlying(fn.Params[i].Type).Const {
+			c.Data = i
+		}
+	}
+	if result != nil && result.Pass == PassString {
+		result.Pass = PassPointer // C keeps it, so it cannot be Go's
+	}
+	for _, rule := range v.overlay.Callbacks {
+		if v.rules.match(rule.Match, names...) {
+			c.Direct = rule.Direct
+		}
+	}
+	return c
+}
+
+// pairUserData finds the void* that goes with each callback, the next or else the previous one, and makes it a UserData.
+func pairUserData(members []*Param) (paired []bool) {
+	paired = make([]bool, len(members))
+	for i, m := range members {
+		if m.Type.Def == nil || m.Type.Def.Callback == nil || m.Type.Def.Callback.Data < 0 {
+			continue
+		}
+		for step := 1; step < len(members) && !paired[i]; step++ {
+			j := i + step
+			if j >= len(members) {
+				j = len(members) - 1 - step
+			}
+			if b := members[j].Type.Builtin; b == UnsafePointer || b == UserData {
+				members[j].Type, members[j].Pass, paired[i] = builtin(UserData), PassValue, true
+			}
+		}
+	}
+	return paired
+}

@@ -1,0 +1,246 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cudagen/cudagen/gen/model"
+)
+
+// isReserved reports whether a field is only there to fill space.
+func isReserved(name string) bool {
+	stem := strings.TrimRight(strings.ToLower(name), "0123456789_")
+	return name[0] == '_' || stem == "reserved" || stem == "pad" || stem == "padding"
+}
+
+func (v *view) describeAggregate(d *model.Decl, self *Def) *Def {
+	next := &Def{Kind: DefStruct, Size: d.Size, Align: d.Align, exposed: v.exposed[d.Name]}
+	if d.Kind == model.KindUnion {
+		next.Kind = DefUnion
+	}
+	if self.Size == 0 { // a new form: its members may ask what it is
+		self.Kind, self.Size, self.Align = next.Kind, next.Size, next.Align
+	}
+	v.done[d.Name] = resolved{t: &Type{Def: self}}
+	var members []*Param
+	for _, m := range d.Members {
+		f := &Field{
+			Origin: Origin{CName: m.Name, Pos: m.Pos}, Offset: m.Offset, Bit: m.Bit, Width: m.Width,
+			shared: m.Shared || next.Kind == DefUnion, later: m.Later || next.Kind == DefUnion,
+		}
+		place := member(d, m.Name, m.Pos)
+		if isReserved(m.Name) {
+			f.Type = v.filler(m.Type, place)
+			next.reserved = append(next.reserved, f)
+			continue
+		}
+		var err error
+		if f.Type, err = v.resolve(m.Type, place); err == nil {
+			err = f.check(d, self)
+		}
+		if err != nil {
+			v.cannotBind(place.Name, err)
+			continue
+		}
+		f.Signed = v.isSigned(m.Type)
+		if f.Type.IsPointer() && v.rules.pointer(place.Name).Value == "integer" {
+			f.Type = asInteger(f.Type)
+		}
+		next.Fields, members = append(next.Fields, f), append(members, &Param{Type: f.Type})
+	}
+	pairUserData(members)
+	for i, f := range next.Fields {
+		f.Type = members[i].Type
+	}
+	return next
+}
+
+// isSigned follows the C compiler, for which char is signed and an enum is unsigned unless it has a negative value.
+func (v *view) isSigned(t *model.Type) bool {
+	t = v.underlying(t)
+	if d := v.types[t.Name]; t.Form == model.Named && d != nil {
+		return slices.ContainsFunc(d.Members, func(m model.Member) bool { return m.Value < 0 })
+	}
+	return t.Is("char") || strings.HasPrefix(model.Primitives[t.Name], "int")
+}
+
+// check refuses what only a damaged record could say.
+func (f *Field) check(d *model.Decl, self *Def) error {
+	if f.Type.contains(self, maxChain) || f.end() > d.Size*8 || f.end() < 0 || f.Width > 0 && (f.Type.Number() == "" || f.Type.isFloat()) {
+		return fmt.Errorf("it does not fit in %s", d.Name)
+	}
+	return nil
+}
+
+func (t *Type) contains(def *Def, depth int) bool {
+	if t.Len > 0 {
+		return t.Elem.contains(def, depth)
+	}
+	return t.Def.IsAggregate() && (t.Def == def || depth == 0)
+}
+
+// filler gives the type of a reserved field, without making a Go type for it.
+func (v *view) filler(t *model.Type, place *model.Decl) *Type {
+	if t.Form == model.Named && strings.Contains(t.Name, ".") && v.types[t.Name] != nil {
+		return &Type{Elem: builtin("byte"), Len: max(v.types[t.Name].Size, 1)}
+	}
+	if resolved, err := v.resolve(t, place); err == nil {
+		return resolved
+	}
+	return builtin("byte")
+}
+
+// start and end are the field's bits.
+func (f *Field) start() int64 { return f.Offset*8 + f.Bit }
+
+func (f *Field) end() int64 {
+	if f.Width > 0 {
+		return f.start() + f.Width
+	}
+	return f.start() + f.Type.Size()*8
+}
+
+func (f *Field) overlaps(g *Field) bool { return f.start() < g.end() && g.start() < f.end() }
+
+func (f *Field) samePlace(g *Field, loose bool) bool {
+	return f.start() == g.start() && f.Width == g.Width && sameABI(f.Type, g.Type, loose)
+}
+
+func (f *Field) describe() string {
+	if f.Width > 0 {
+		return fmt.Sprintf("%d bits at bit %d", f.Width, f.start())
+	}
+	return fmt.Sprintf("%s at offset %d", describeType(f.Type), f.Offset)
+}
+
+func (d *Def) fieldsByName() map[string]*Field {
+	index := make(map[string]*Field, len(d.Fields))
+	for _, f := range d.Fields {
+		index[f.CName] = f
+	}
+	return index
+}
+
+// layoutConflict reports why one Go struct cannot serve both d and next. Fields may come and go, but not move.
+func (d *Def) layoutConflict(next *Def, pos model.Pos) conflict {
+	var inherited conflict
+	known, kept := d.fieldsByName(), next.fieldsByName()
+	for _, f := range next.Fields {
+		if old := known[f.CName]; old != nil {
+			if !old.samePlace(f, false) {
+				c := conflict{fmt.Sprintf("the field %s was %s, and is now %s", f.CName, old.describe(), f.describe()), f.Pos, old.samePlace(f, true)}
+				if !c.inherited {
+					return c
+				}
+				inherited = c
+			}
+			continue
+		}
+		for _, old := range d.Fields {
+			if kept[old.CName] == nil && !(f.shared && old.shared) && old.overlaps(f) && !old.samePlace(f, false) {
+				return conflict{fmt.Sprintf("the field %s (%s) takes the place of %s (%s)", f.CName, f.describe(), old.CName, old.describe()), f.Pos, false}
+			}
+		}
+	}
+	if inherited.what == "" && d.Size != next.Size && (d.exposed || next.exposed) {
+		return conflict{fmt.Sprintf("it had %d bytes and now has %d, and it is passed by itself or in arrays", d.Size, next.Size), pos, false}
+	}
+	return inherited
+}
+
+func (v *view) mergeFields(def, next *Def, d *model.Decl) {
+	if len(def.Fields)+len(def.reserved)+len(next.Fields) == 0 {
+		def.Opaque, def.taken["Bytes"] = true, true
+	}
+	def.Size, def.Align = max(def.Size, next.Size), max(def.Align, next.Align)
+	def.exposed, def.reserved = def.exposed || next.exposed, next.reserved
+	known, older := def.fieldsByName(), def.Fields
+	for _, f := range next.Fields {
+		name, at := f.CName, *d
+		at.Pos = f.Pos
+		if known[name] != nil {
+			v.see(&known[name].Origin, name, &at)
+			continue
+		}
+		f.Origin = Origin{}
+		v.see(&f.Origin, name, &at)
+		f.Access = f.access(next.Align, older)
+		f.Name = camel(name)
+		if given, ok := v.rules.rename(d.Name + "." + name); ok {
+			f.Name = given.Value
+		}
+		f.Name = def.claim(f.Name)
+		def.Fields = append(def.Fields, f)
+	}
+	for _, f := range def.Fields[len(older):] {
+		if f.Access == AccessCopy || f.Access == AccessBits {
+			f.Setter = def.claim("Set" + f.Name)
+		}
+	}
+}
+
+func (d *Def) claim(name string) string {
+	for d.taken[name] {
+		name += "_"
+	}
+	d.taken[name] = true
+	return name
+}
+
+// access keeps a number that heads an anonymous union a plain field: headers wrap old fields in new unions.
+func (f *Field) access(align int64, older []*Field) Access {
+	switch need := f.Type.goAlign(); {
+	case f.Width > 0:
+		return AccessBits
+	case need > align || f.Offset%need != 0:
+		return AccessCopy
+	case f.later || f.shared && f.Type.Number() == "":
+		return AccessPointer
+	case slices.ContainsFunc(older, func(g *Field) bool { return g.Access == AccessField && g.overlaps(f) }):
+		return AccessPointer
+	}
+	return AccessField
+}
+
+// layOut places the plain fields at their offsets, and fills the rest.
+func (d *Def) layOut() {
+	if !d.IsAggregate() {
+		return
+	}
+	slices.SortFunc(d.Fields, func(a, b *Field) int { return cmp.Or(cmp.Compare(a.start(), b.start()), cmp.Compare(a.Name, b.Name)) })
+	var hidden []*Field
+	for _, f := range d.Fields {
+		if f.Access != AccessField {
+			hidden = append(hidden, f)
+		}
+	}
+	at, align := int64(0), int64(1)
+	fill := func(to, natural int64) {
+		// Blank fields are left out of comparisons, so bytes that mean something get a name.
+		used := d.Opaque || slices.ContainsFunc(hidden, func(f *Field) bool { return f.start() < to*8 && f.end() > at*8 })
+		switch {
+		case to <= at:
+		case used:
+			d.Slots = append(d.Slots, Slot{Name: "raw" + strconv.FormatInt(at, 10), Size: to - at})
+		case to != roundUp(at, natural) || slices.ContainsFunc(d.reserved, func(f *Field) bool { return f.Offset >= at && f.Offset < to }):
+			d.Slots = append(d.Slots, Slot{Name: "_", Size: to - at})
+		}
+	}
+	for _, f := range d.Fields {
+		if f.Access == AccessField {
+			fill(f.Offset, f.Type.goAlign())
+			d.Slots = append(d.Slots, Slot{Field: f})
+			at, align = f.Offset+f.Type.Size(), max(align, f.Type.goAlign())
+		}
+	}
+	want := min(d.Align, maxGoAlign)
+	if align < want {
+		d.AlignAs = "uint" + strconv.FormatInt(want*8, 10)
+	}
+	fill(d.Size, want)
+}
+
+func roundUp(n, to int64) int64 { return (n + to - 1) / to * to }

@@ -1,0 +1,57 @@
+// Package cli holds the commands of cudagen that need no generated code, and the rules for exit codes.
+//
+// They are apart from cmd/cudagen so that go generate can run when every generated file is gone.
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+// A failure is an error of a command that was used rightly.
+type failure struct{ error }
+
+// UsageError is a wrong use that only the command itself can see.
+type UsageError string
+
+func (e UsageError) Error() string { return string(e) }
+
+// Root returns the command cudagen with this package's commands and the given ones.
+func Root(more ...*cobra.Command) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "cudagen",
+		Short:         "Generate Go bindings for CUDA from its headers",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(generateCommand())
+	root.AddCommand(more...)
+	for _, cmd := range root.Commands() {
+		if run := cmd.RunE; run != nil {
+			cmd.RunE = func(cmd *cobra.Command, args []string) error {
+				err := run(cmd, args)
+				if err == nil || errors.As(err, new(UsageError)) {
+					return err
+				}
+				return failure{err}
+			}
+		}
+	}
+	return root
+}
+
+// Run executes root and returns the exit code: 0, 1 for a failure, 2 for wrong usage.
+func Run(root *cobra.Command) int {
+	cmd, err := root.ExecuteC()
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, new(failure)):
+		fmt.Fprintln(root.ErrOrStderr(), err)
+		return 1
+	}
+	fmt.Fprintf(root.ErrOrStderr(), "%v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+	return 2
+}

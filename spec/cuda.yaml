@@ -1,0 +1,49 @@
+version: 1
+package: cu
+title: the CUDA driver API
+docs: https://docs.nvidia.com/cuda/cuda-driver-api/{group}.html
+headers: [cuda.h, cudaProfiler.h]
+
+library:
+  linux: [libcuda.so.1]
+  windows: [nvcuda.dll]
+  folders: [/usr/lib/wsl/lib, /usr/local/nvidia/lib64, /run/opengl-driver/lib]
+  version: cuDriverGetVersion
+  stub: CUDA_ERROR_STUB_LIBRARY
+
+names:
+  strip: [CUDA_, CU_, CU, cu]
+  rename: # these share their names with functions
+    CUDA_MEMCPY2D: Memcpy2DParams
+    CUDA_MEMCPY3D: Memcpy3DParams
+    CUDA_MEMCPY3D_PEER: Memcpy3DPeerParams
+
+status: {type: CUresult, ok: CUDA_SUCCESS}
+
+context:
+  get: cuCtxGetCurrent
+  push: cuCtxPushCurrent
+  pop: cuCtxPopCurrent
+  except: ['^cuCtx(Create|Destroy|Attach|Detach|(Push|Pop|Set)Current)']
+
+# Counts, masks and versions grow with each toolkit.
+versioned: ['_(MAX|MASK|NUM_[A-Z_]+|VERSION)$']
+
+enums:
+  - {match: '(?i)flags$|^CUmemAllocationHandleType$|Capability$|Options$', kind: bits}
+
+pointers:
+  # Go's collector must not meet option values, descriptors or device addresses in a pointer.
+  - {match: '(?i)\.(\w*options?values|extra)$', as: integer}
+  - {match: 'ImportFromShareableHandle\.(osHandle|handle)$', as: integer}
+  - {match: '\.(base_ptr|fptr|pfn|globalAddress|win32\.handle)$|^cuMemRetainAllocationHandle\.addr$', as: integer}
+
+callbacks:
+  - {match: '^(CUhostFn|CUstreamCallback|CUoccupancyB2DSize)$', direct: true}
+
+functions:
+  - {match: '^cuOccupancyMaxPotentialBlockSize', calls-back: true}
+  - match: '^cu(Memcpy.*Async|MemHostRegister)'
+    note: The driver keeps host addresses after it returns; pin Go memory with runtime.Pinner until it is done.
+  - match: '^cuLinkCreate'
+    note: The driver keeps the option arrays and log buffers until the link is destroyed; pin them with runtime.Pinner.

@@ -1,0 +1,24 @@
+version: 1
+package: nvjitlink
+title: nvJitLink, the run-time linker for device code
+docs: https://docs.nvidia.com/cuda/nvjitlink/index.html
+headers: [nvJitLink.h]
+
+library:
+  linux: ['libnvJitLink.so.{major}']
+  windows: ['nvJitLink_{major}0_0.dll']
+  version: nvJitLinkVersion
+
+names: {strip: [NVJITLINK_, nvJitLink]}
+status: {type: nvJitLinkResult, ok: NVJITLINK_SUCCESS}
+
+# In 12.x these are macros for other statuses; 13.0 gave them numbers of their own.
+versioned: ['_(NULL_INPUT|INCOMPATIBLE_OPTIONS|INCORRECT_INPUT_TYPE|ARCH_MISMATCH|OUTDATED_LIBRARY|MISSING_FATBIN)$']
+
+pointers:
+  - {match: '\.options$', as: strings}
+
+# A handle that changes threads corrupts the next link.
+functions:
+  - {match: '^nvJitLinkCreate$', thread: hold, note: 'A failed call may still return a handle, which must be destroyed.'}
+  - {match: '^nvJitLinkDestroy$', thread: release}
