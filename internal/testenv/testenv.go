@@ -1,0 +1,102 @@
+// Package testenv gives the project's tests what they need from the machine, or skips them.
+// In CI ($CI is set) such a skip is a failure.
+package testenv
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+)
+
+// Versions are the recorded toolkits, each a name for Toolkit.
+var Versions = []string{"12.0", "12.1", "12.2", "12.4", "12.6", "12.8", "12.9", "13.0", "13.1", "13.2"}
+
+// Missing skips the test for want of something that CI installs.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("CI lacks %s", what)
+	}
+	t.Skipf("needs %s", what)
+}
+
+var start, _ = os.Getwd()
+
+// Root returns the checkout's top folder, or "" where only the test binary is present.
+func Root() string {
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "spec", "cuda.yaml")); err == nil {
+			return dir
+		}
+	}
+	return ""
+}
+
+// Toolkit returns a prefix that "make toolkits" installs, such as "13.0" or "runtime-13.0".
+func Toolkit(t testing.TB, name string) string {
+	t.Helper()
+	dir := filepath.Join(Root(), ".toolkits", name)
+	if _, err := os.Stat(filepath.Join(dir, "targets")); err != nil {
+		Missing(t, "the toolkit "+name+"; run make toolkits")
+	}
+	return dir
+}
+
+// Include returns the header folder of a Toolkit.
+func Include(t testing.TB, name string) string {
+	t.Helper()
+	return filepath.Join(Toolkit(t, name), "targets", "x86_64-linux", "include")
+}
+
+// Run runs a program in dir with extra environment variables, and returns its output. A failure ends the test.
+func Run(t testing.TB, dir string, env []string, name string, args ...string) string {
+	t.Helper()
+	if _, err := exec.LookPath(name); err != nil {
+		Missing(t, name)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s %s: %v\n%s", name, strings.Join(args, " "), err, out)
+	}
+	return string(out)
+}
+
+// CC runs the C compiler.
+func CC(t testing.TB, args ...string) {
+	t.Helper()
+	Run(t, "", nil, cmp.Or(os.Getenv("CC"), "cc"), args...)
+}
+
+const childVariable = "CUDAGEN_TEST_CHILD"
+
+// InChild runs the calling test again in a process of its own, with extra environment variables.
+// It returns true in that process. In the parent it returns false, and the test has the child's result.
+func InChild(t *testing.T, env ...string) bool {
+	t.Helper()
+	if os.Getenv(childVariable) == t.Name() {
+		return true
+	}
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
+	out := Run(t, "", append(env, childVariable+"="+t.Name()), self, "-test.v", "-test.timeout=4m", "-test.run="+pattern)
+	if strings.Contains(out, "--- SKIP: "+t.Name()+" ") {
+		t.Skipf("in the child process:\n%s", strings.ReplaceAll(out, "--- ", ""))
+	}
+	if !strings.Contains(out, "--- PASS: "+t.Name()+" ") {
+		t.Fatalf("the child process did not run the test:\n%s", out)
+	}
+	return false
+}
