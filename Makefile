@@ -1,0 +1,39 @@
+# Recipes read TOOLKIT, ONLY and BENCHFLAGS from the environment, so a path or a pattern needs no second quoting.
+export TOOLKIT ONLY BENCHFLAGS
+
+LINT_VERSION := 2.12.2
+LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
+
+# The packages that cross into C.
+CGO_PACKAGES := ./bindings/... ./wrappers/...
+
+.PHONY: generate test toolkits lint bench gpu-bundle
+
+# Regenerates from the record, with Go alone. TOOLKIT=DIR first adds that installation's headers to it.
+generate:
+	CGO_ENABLED=0 CUDAGEN_TOOLKIT="$${TOOLKIT:-$$CUDAGEN_TOOLKIT}" go generate .
+
+# Needs Go and a C compiler. Tests that need a GPU skip without one.
+test:
+	@scripts/toolkits.sh --optional
+	go test ./...
+	GOEXPERIMENT=cgocheck2 go test -race $(CGO_PACKAGES)
+	go test -C bench ./...
+
+# Installs real headers and libraries into .toolkits/, with micromamba, mamba or conda.
+toolkits:
+	@scripts/toolkits.sh
+
+lint:
+	@scripts/conda-install.sh .tools/lint golangci-lint=$(LINT_VERSION)
+	go vet ./...
+	go vet -C bench ./...
+	"$(LINT)" run ./...
+	cd bench && "$(LINT)" run ./...
+
+bench:
+	go run -C bench . $$BENCHFLAGS
+
+# Writes dist/gpu.tar.xz. ONLY=PATTERN limits it to the folders that match.
+gpu-bundle:
+	@scripts/gpu-bundle.sh

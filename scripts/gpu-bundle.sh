@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Packs the tests, examples and benchmarks into dist/gpu.tar.xz, for a GPU host that has no Go.
+# $ONLY, an extended regular expression such as 'wrappers/mem|examples/', limits it to the folders that match.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+export CGO_ENABLED=1
+flags=(-trimpath -buildvcs=false -ldflags='-s -w')
+limit=$((40 << 20))
+module=$(go list -m)
+
+mkdir -p dist
+stage=$(mktemp -d dist/stage.XXXXXX)
+trap 'rm -rf "$stage"' EXIT
+top=$PWD/$stage/gpu
+mkdir "$top"
+cp scripts/gpu-run.sh "$top/run.sh"
+
+chosen() { grep -E -- "${ONLY:-.}" || [[ $? == 1 ]]; }
+
+# folders lists the packages under the given patterns for which a template condition holds.
+folders() { go list -f "{{if $1}}{{.ImportPath}}{{end}}" "${@:2}" | sed "s|^$module/||" | chosen; }
+
+# add enters a program in the list that run.sh reads. It will run in a copy of its own folder.
+add() {
+	mkdir -p "$top/$2"
+	echo "$1 $2" >>"$top/programs"
+}
+
+tests=$(folders 'or .TestGoFiles .XTestGoFiles' ./bindings/... ./wrappers/...)
+for folder in $tests; do
+	add test "$folder"
+	go test -c -vet=off "${flags[@]}" -o "$top/$folder/${folder##*/}.bin" "./$folder"
+	if [[ -d $folder/testdata ]]; then cp -RL "$folder/testdata" "$top/$folder/"; fi
+done
+
+examples=$(folders 'eq .Name "main"' ./examples/...)
+if [[ $examples ]]; then
+	# One command links them side by side.
+	go build "${flags[@]}" -o "$stage/examples/" $(printf './%s ' $examples)
+fi
+for folder in $examples; do
+	add example "$folder"
+	tar -C "$folder" --exclude='*.go' --exclude=__pycache__ -chf - . | tar -C "$top/$folder" -xf -
+	mv "$stage/examples/${folder##*/}" "$top/$folder/${folder##*/}.bin"
+done
+
+if [[ -f bench/go.mod && $(chosen <<<bench) ]]; then
+	add bench bench
+	go build -C bench "${flags[@]}" -o "$top/bench/bench.bin" .
+fi
+
+if [[ ! -f $top/programs ]]; then
+	echo "ONLY=${ONLY:-} matches no test package, example or benchmark" >&2
+	exit 1
+fi
+
+# The programs share most of their code, so one block with a long reach beats a harder search.
+tar -C "$stage" -cf - gpu | xz --threads=1 --lzma2=preset=2,dict=64MiB >"$stage/gpu.tar.xz"
+size=$(wc -c <"$stage/gpu.tar.xz")
+if ((size >= limit)); then
+	echo "the bundle is $((size >> 20)) MiB; the limit is $((limit >> 20))" >&2
+	exit 1
+fi
+mv "$stage/gpu.tar.xz" dist/gpu.tar.xz
+echo "dist/gpu.tar.xz: $(wc -l <"$top/programs") programs, $((size >> 10)) KiB"
