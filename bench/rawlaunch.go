@@ -1,0 +1,88 @@
+package main
+
+/*
+#include <stdint.h>
+
+typedef int launch_kernel(uintptr_t, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, uintptr_t, void **, void **);
+
+static int launch_kernels(uintptr_t fn, int n, uintptr_t kernel, uintptr_t stream) {
+	uint64_t x = 0, y = 0;
+	float scale = 2;
+	int32_t count = 0, status = 0;
+	void *args[] = {&x, &y, &scale, &count};
+	while (n-- > 0 && !status) status = ((launch_kernel *)fn)(kernel, 1, 1, 1, 32, 1, 1, 0, stream, args, 0);
+	return status;
+}
+*/
+import "C"
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+)
+
+// emptyKernel is PTX for a kernel of four parameters that does nothing.
+const emptyKernel = `.version 7.0
+.target sm_52
+.address_size 64
+.visible .entry empty(.param .u64 x, .param .u64 y, .param .f32 scale, .param .s32 count) { ret; }
+` + "\x00"
+
+// launchBatch fits in the driver's queue, so that no launch waits for the GPU.
+const launchBatch = 500
+
+func init() {
+	register(group{name: "rawlaunch", needsGPU: true, run: func(b *bench) error {
+		return b.gpu.whileCurrent(func() error { return compareRawLaunch(b) })
+	}})
+}
+
+// launchFromC launches emptyKernel in the thread's current context.
+func launchFromC(kernel cu.Function, stream cu.Stream) (loop, error) {
+	fn, err := cu.Symbol("cuLaunchKernel")
+	return func(n int) error {
+		return cError(C.launch_kernels(C.uintptr_t(fn), C.int(n), C.uintptr_t(kernel), C.uintptr_t(stream)))
+	}, err
+}
+
+func compareRawLaunch(b *bench) (err error) {
+	var module cu.Module
+	if err := cu.ModuleLoadData(&module, unsafe.Pointer(unsafe.StringData(emptyKernel))); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cu.ModuleUnload(module)) }()
+	var kernel cu.Function
+	if err := cu.ModuleGetFunction(&kernel, module, "empty"); err != nil {
+		return err
+	}
+	var stream cu.Stream
+	if err := cu.StreamCreate(&stream, uint32(cu.StreamNonBlocking)); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cu.StreamDestroy(stream)) }()
+	fromC, err := launchFromC(kernel, stream)
+	if err != nil {
+		return err
+	}
+
+	compare := func(name string, in cu.In) error {
+		return b.compare(row{
+			name: name, baseline: []loop{fromC}, target: target{atMost: 1.05, noAllocs: true}, n: launchBatch,
+			settle: func() error { return cu.StreamSynchronize(stream) },
+			ours: func(n int) error {
+				var x, y cu.Deviceptr
+				scale, count := float32(2), int32(0)
+				args := [...]unsafe.Pointer{unsafe.Pointer(&x), unsafe.Pointer(&y), unsafe.Pointer(&scale), unsafe.Pointer(&count)}
+				for range n {
+					if err := in.LaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, stream, &args[0], nil); err != nil {
+						return err
+					}
+				}
+				return nil
+			},
+		})
+	}
+	return errors.Join(compare("raw launch", 0), compare("raw launch through In", cu.In(b.gpu.context)))
+}
