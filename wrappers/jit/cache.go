@@ -1,0 +1,118 @@
+package jit
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/cudagen/cudagen/wrappers/kernel"
+)
+
+// Cache says where Compile keeps its results. The zero value is the user's cache folder.
+//
+// A result is used again only for the same source, headers, options and compiler. Processes may share a folder.
+// The cache never fails a compile: a damaged entry is a miss, and a result that cannot be written is not kept.
+type Cache struct {
+	// Dir is the folder. The default is $CUDAGEN_CACHE, or else cudagen/jit in os.UserCacheDir.
+	Dir string
+	// MaxBytes bounds the entries' total size; the least recently used go first. The default is 1 GiB.
+	MaxBytes int64
+	// Off turns the cache off. So does CUDAGEN_CACHE=off, where Dir is empty.
+	Off bool
+}
+
+const defaultCacheBytes = 1 << 30
+
+// Folder returns the folder in use, or "" if the cache is off or the user has no cache folder.
+func (c Cache) Folder() string {
+	dir := cmp.Or(c.Dir, os.Getenv("CUDAGEN_CACHE"))
+	if c.Off || c.Dir == "" && dir == "off" {
+		return ""
+	}
+	if dir != "" {
+		return dir
+	}
+	base, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(base, "cudagen", "jit")
+}
+
+// Clear removes every entry, and leaves any other file in the folder.
+func (c Cache) Clear() error {
+	dir := c.Folder()
+	if dir == "" {
+		return nil
+	}
+	if err := trim(dir, 0); err != nil {
+		return fmt.Errorf("clear the compile cache: %w", err)
+	}
+	return nil
+}
+
+// compiling maps an entry's path to a channel that is closed when this process has finished making it.
+var compiling sync.Map
+
+// through returns the kept result of r, or else calls compile and keeps what it makes.
+func (c Cache) through(ctx context.Context, compilerID string, r *request, compile func() (kernel.Image, error)) (kernel.Image, error) {
+	dir := c.Folder()
+	if dir == "" {
+		return compile()
+	}
+	flags := readFlags(r.flags)
+	if flags.opaque {
+		return compile()
+	}
+	s := slot{dir: dir, key: r.key(compilerID, flags.recordsFolder), limit: cmp.Or(c.MaxBytes, defaultCacheBytes)}
+	if im, ok := s.load(); ok {
+		return im, nil
+	}
+	done := make(chan struct{})
+	if other, busy := compiling.LoadOrStore(s.path(), done); busy {
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return kernel.Image{}, ctx.Err()
+		}
+		if im, ok := s.load(); ok {
+			return im, nil
+		}
+	} else {
+		defer close(done)
+		defer compiling.Delete(s.path())
+	}
+
+	// The headers are read before the compile and checked after it, so an edit in between is never kept as current.
+	files, known := findIncludes(ctx, r, flags)
+	im, err := compile()
+	if err == nil && known {
+		if same, _ := recheck(files); same {
+			s.store(&entry{Key: s.key, Files: files, Names: im.Names, Log: im.Log, Code: im.Code})
+		}
+	}
+	return im, err
+}
+
+// key is a digest of all that decides r's result, apart from the files that it includes.
+func (r *request) key(compilerID string, withFolder bool) string {
+	var folder string
+	if withFolder {
+		folder, _ = os.Getwd() // NVRTC cannot record what cannot be found either
+	}
+	hash := sha256.New()
+	fixed := []string{entryMagic, compilerID, folder, strconv.Itoa(int(r.output)), r.fileName, r.source}
+	for _, list := range [][]string{fixed, r.headerNames, r.headerTexts, r.names, r.flags} {
+		for _, text := range slices.Concat([]string{strconv.Itoa(len(list))}, list) {
+			hash.Write(fmt.Appendf(nil, "%d:%s", len(text), text))
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}

@@ -1,0 +1,76 @@
+package jit
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// entryMagic is an entry's first line. A change to the format, or to what a key covers, needs a new number.
+// docs/compiling.md describes the format.
+const entryMagic = "cudagen-jit-cache 1"
+
+// An entry is one kept compile.
+type entry struct {
+	Key   string
+	Files []fileState
+	Names map[string]string
+	Log   string
+	Code  []byte
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+func (e *entry) encode() []byte {
+	body := fmt.Appendf(nil, "key\t%s\n", e.Key)
+	for _, f := range e.Files {
+		body = fmt.Appendf(body, "file\t%q\t%s\t%s\n", f.Path, f.Content, f.Stamp)
+	}
+	for _, expression := range slices.Sorted(maps.Keys(e.Names)) {
+		body = fmt.Appendf(body, "name\t%q\t%q\n", expression, e.Names[expression])
+	}
+	body = fmt.Appendf(body, "log\t%q\n\n%s", e.Log, e.Code)
+	return fmt.Appendf(nil, "%s\n%s\n%s", entryMagic, digest(body), body)
+}
+
+// decodeEntry reports false for anything but a whole, undamaged entry of this version.
+func decodeEntry(data []byte) (*entry, bool) {
+	data, ok := bytes.CutPrefix(data, []byte(entryMagic+"\n"))
+	sum, body, _ := bytes.Cut(data, []byte("\n"))
+	if !ok || string(sum) != digest(body) {
+		return nil, false
+	}
+	head, code, ok := bytes.Cut(body, []byte("\n\n"))
+	e := &entry{Code: bytes.Clone(code)} // a copy is aligned, and does not keep the rest alive
+	unquote := func(field string) string {
+		text, err := strconv.Unquote(field)
+		ok = ok && err == nil
+		return text
+	}
+	for line := range strings.SplitSeq(string(head), "\n") {
+		switch f := strings.Split(line, "\t"); {
+		case f[0] == "key" && len(f) == 2:
+			e.Key = f[1]
+		case f[0] == "file" && len(f) == 4:
+			e.Files = append(e.Files, fileState{Path: unquote(f[1]), Content: f[2], Stamp: f[3]})
+		case f[0] == "name" && len(f) == 3:
+			if e.Names == nil {
+				e.Names = map[string]string{}
+			}
+			e.Names[unquote(f[1])] = unquote(f[2])
+		case f[0] == "log" && len(f) == 2:
+			e.Log = unquote(f[1])
+		default:
+			return nil, false
+		}
+	}
+	return e, ok
+}

@@ -1,0 +1,121 @@
+package jit
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cudagen/cudagen/wrappers/kernel"
+)
+
+// A slot is the place of one entry in a cache folder.
+type slot struct {
+	dir, key string
+	limit    int64 // of the whole folder
+}
+
+const (
+	touchAfter     = time.Minute // how finely an entry's time follows its use
+	abandonedAfter = time.Hour   // when a temporary file's writer must be dead
+)
+
+// ownFile matches entries and their temporary files. Nothing else is ever removed.
+var ownFile = regexp.MustCompile(`^[0-9a-f]{64}\.jit(\.\d+\.tmp)?$`)
+
+func (s slot) path() string { return filepath.Join(s.dir, s.key+".jit") }
+
+func (s slot) load() (kernel.Image, bool) {
+	info, err := os.Stat(s.path())
+	if err != nil || !info.Mode().IsRegular() || info.Size() > s.limit {
+		return kernel.Image{}, false
+	}
+	data, err := os.ReadFile(s.path())
+	if err != nil {
+		return kernel.Image{}, false
+	}
+	e, ok := decodeEntry(data)
+	if !ok || e.Key != s.key {
+		return kernel.Image{}, false
+	}
+	same, restamped := recheck(e.Files)
+	switch now := time.Now(); {
+	case !same:
+		return kernel.Image{}, false
+	case restamped:
+		s.store(e) // so that the next hit need not read those headers
+	case now.Sub(info.ModTime()) > touchAfter:
+		_ = os.Chtimes(s.path(), now, now) // a read-only cache still serves
+	}
+	return kernel.Image{Code: e.Code, Names: e.Names, Log: e.Log}, true
+}
+
+// store keeps e if it can. Readers see the old entry or the new one. There is no sync: the checksum
+// catches what a power cut leaves.
+func (s slot) store(e *entry) {
+	data := e.encode()
+	if int64(len(data)) > s.limit || os.MkdirAll(s.dir, 0o700) != nil {
+		return
+	}
+	s.makeRoom(int64(len(data)))
+	file, err := os.CreateTemp(s.dir, s.key+".jit.*.tmp")
+	if err != nil {
+		return
+	}
+	_, err = file.Write(data)
+	if errors.Join(err, file.Close()) != nil || os.Rename(file.Name(), s.path()) != nil {
+		_ = os.Remove(file.Name()) // or else a later trim does
+	}
+}
+
+// allowance is how many bytes this process may add to each folder before it looks at the folder's size again.
+var allowance = struct {
+	sync.Mutex
+	left map[slot]int64
+}{left: map[slot]int64{}}
+
+// makeRoom frees a sixteenth of the limit at a time, since listing a full cache can take longer than a compile.
+func (s slot) makeRoom(size int64) {
+	allowance.Lock()
+	defer allowance.Unlock()
+	folder := slot{dir: s.dir, limit: s.limit}
+	if allowance.left[folder] < size {
+		allowance.left[folder] = max(size, s.limit/16)
+		_ = trim(s.dir, s.limit-allowance.left[folder]) // what cannot be removed now is tried again next time
+	}
+	allowance.left[folder] -= size
+}
+
+// trim removes abandoned temporary files, and the least recently used entries until keep bytes are left.
+func trim(dir string, keep int64) error {
+	list, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var files []fs.FileInfo
+	for _, item := range list {
+		if !item.Type().IsRegular() || !ownFile.MatchString(item.Name()) {
+			continue
+		}
+		if info, err := item.Info(); err == nil { // another process may have removed it
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var total int64
+	for _, info := range files {
+		if abandoned := filepath.Ext(info.Name()) == ".tmp" && time.Since(info.ModTime()) > abandonedAfter; !abandoned {
+			if total += info.Size(); total <= keep && keep > 0 {
+				continue
+			}
+		}
+		if failed := os.Remove(filepath.Join(dir, info.Name())); err == nil && !errors.Is(failed, fs.ErrNotExist) {
+			err = failed
+		}
+	}
+	return err
+}

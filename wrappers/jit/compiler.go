@@ -1,0 +1,101 @@
+package jit
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cudagen/cudagen/bindings/nvrtc"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+)
+
+// Compiler describes the NVRTC in use.
+type Compiler struct {
+	Major, Minor int
+	// Path is the library's file.
+	Path string
+	// Archs are the architectures that it compiles for, oldest first.
+	Archs []cuda.Arch
+	// IncludeDirs are the toolkit's and CCCL's header folders, which every compile searches.
+	IncludeDirs []string
+}
+
+// Info loads NVRTC and describes it.
+func Info() (Compiler, error) {
+	c, err := loadCompiler()
+	if err != nil {
+		return Compiler{}, err
+	}
+	return Compiler{c.major, c.minor, c.path, slices.Clone(c.archs), slices.Clone(c.headers().dirs)}, nil
+}
+
+type compiler struct {
+	major, minor int
+	path         string
+	identity     string // tells patch releases apart, which the version does not
+	archs        []cuda.Arch
+	headers      func() toolkitHeaders
+	quietFlags   func() []string
+}
+
+var loaded atomic.Pointer[compiler]
+
+// loadCompiler does not keep a failure, since nvrtc.SetPath may mend it.
+func loadCompiler() (*compiler, error) {
+	if c := loaded.Load(); c != nil {
+		return c, nil
+	}
+	path, err := nvrtc.LoadedPath()
+	if err != nil {
+		return nil, err
+	}
+	var major, minor, count int32
+	if err := errors.Join(nvrtc.Version(&major, &minor), nvrtc.GetNumSupportedArchs(&count)); err != nil {
+		return nil, err
+	}
+	if count <= 0 {
+		return nil, fmt.Errorf("%w: %s supports none", ErrUnsupportedArch, path)
+	}
+	numbers := make([]int32, count)
+	if err := nvrtc.GetSupportedArchs(&numbers[0]); err != nil {
+		return nil, err
+	}
+	c := &compiler{major: int(major), minor: int(minor), path: path, quietFlags: sync.OnceValue(findQuietFlags)}
+	for _, n := range numbers {
+		c.archs = append(c.archs, cuda.Arch(fmt.Sprintf("sm_%d", n)))
+	}
+	c.identity = fmt.Sprintf("%d.%d %s", major, minor, filepath.Base(path))
+	if info, err := os.Stat(path); err == nil {
+		c.identity += fmt.Sprintf(" %d", info.Size())
+	}
+	c.headers = sync.OnceValue(func() toolkitHeaders { return findHeaders(headerRoots(path, c.major)) })
+	loaded.CompareAndSwap(nil, c)
+	return loaded.Load(), nil
+}
+
+// findQuietFlags returns the options, of those that this NVRTC knows, that keep it from starting the driver
+// and from raising the whole process's stack limit.
+func findQuietFlags() (known []string) {
+	for _, flag := range []string{"--no-cache", "--modify-stack-limit=false"} {
+		// NVRTC stops at the first option that it does not know and names it, before it does anything else.
+		if !rejects(flag) {
+			known = append(known, flag)
+		}
+	}
+	return known
+}
+
+func (c *compiler) checkArch(arch cuda.Arch) error {
+	t, err := parseArch(arch)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(c.archs, t.plain()) {
+		return fmt.Errorf("%w: NVRTC %d.%d does not know %s; it compiles for %v", ErrUnsupportedArch, c.major, c.minor, arch, c.archs)
+	}
+	return nil
+}

@@ -1,0 +1,41 @@
+package jit
+
+import (
+	"errors"
+	"strings"
+)
+
+var (
+	// ErrBadOption means that an option, or the text of a source, was refused before any work began.
+	ErrBadOption = errors.New("bad option")
+	// ErrUnsupportedArch means that the NVRTC in use is too old or too new for the architecture.
+	ErrUnsupportedArch = errors.New("unsupported architecture")
+	// ErrNoKernels means that a link left nothing to launch.
+	ErrNoKernels = errors.New("the result has no kernels")
+)
+
+// Error is what Compile, Link and Fatbin return when they fail.
+type Error struct {
+	// Op is the operation, such as "compile kernel.cu" or "link".
+	Op string
+	// Err is the cause: an error of this package, kernel.ErrBadImage, the context's error or the library's status.
+	Err error
+	// Log is what the compiler or the linker wrote.
+	Log string
+	// Hint says what might mend it, such as the folders that were searched for a missing header.
+	Hint string
+}
+
+// Error returns the operation and the cause, and then the log and the hint on lines of their own.
+func (e *Error) Error() string {
+	text := e.Op + ": " + e.Err.Error()
+	for _, more := range []string{e.Log, e.Hint} {
+		if more = strings.TrimSpace(more); more != "" {
+			text += "\n" + more
+		}
+	}
+	return text
+}
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }

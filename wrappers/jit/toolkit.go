@@ -1,0 +1,130 @@
+package jit
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// toolkitHeaders is the result of the search for NVIDIA's headers.
+type toolkitHeaders struct {
+	dirs     []string
+	missing  []string // the sets that were not found
+	searched []string
+}
+
+// headerSets are packaged separately by conda and pip. Each is known by one of its files.
+var headerSets = []struct{ name, marker string }{
+	{"CCCL", "cuda/std/type_traits"},
+	{"the CUDA runtime", "cuda_fp16.h"},
+	{"the CUDA compiler", "crt/host_defines.h"},
+}
+
+// includeLayouts are where headers lie in a toolkit, a conda prefix, or pip's nvidia folder.
+var includeLayouts = []string{
+	"include", "targets/*/include", "Library/include", "Library/include/targets/*",
+	"cu[0-9]*/include", "cuda_runtime/include", "cuda_cccl/include", "cuda_nvcc/include",
+}
+
+// glob matches patterns inside root, whose own name may hold any character. Later versions come first.
+func glob(root string, patterns ...string) (paths []string) {
+	if root == "" {
+		return nil
+	}
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(os.DirFS(root), pattern) // it fails only on a malformed pattern
+		slices.Reverse(matches)
+		for _, match := range matches {
+			paths = append(paths, filepath.Join(root, match))
+		}
+	}
+	return paths
+}
+
+// headerRoots lists installations in order of preference: the one that holds the library,
+// then others of its major version, then the rest.
+func headerRoots(library string, major int) []string {
+	// The library is in ROOT/lib, or one deeper: ROOT/bin/x64, /usr/lib/x86_64-linux-gnu, nvidia/cuda_nvrtc/lib.
+	own := filepath.Dir(filepath.Dir(library))
+	roots := []string{own, filepath.Dir(own)}
+	var others []string
+	for _, root := range installations() {
+		if runtimeMajor(root) == major {
+			roots = append(roots, root)
+		} else {
+			others = append(others, root)
+		}
+	}
+	return append(roots, others...)
+}
+
+func installations() []string {
+	const pip = "[Ll]ib/python3*/*-packages/nvidia"
+	roots := []string{os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), os.Getenv("CONDA_PREFIX")}
+	for _, prefix := range []string{os.Getenv("VIRTUAL_ENV"), os.Getenv("CONDA_PREFIX")} {
+		roots = append(roots, glob(prefix, pip, "Lib/site-packages/nvidia")...)
+	}
+	if runtime.GOOS == "windows" {
+		return append(roots, glob(os.Getenv("ProgramFiles"), "NVIDIA GPU Computing Toolkit/CUDA/v*")...)
+	}
+	return slices.Concat(roots, []string{"/usr/local/cuda"}, glob("/usr/local", "cuda-*"), []string{"/opt/cuda"},
+		glob(os.Getenv("HOME"), ".local/"+pip), glob("/usr/local", pip), []string{"/usr"})
+}
+
+var runtimeVersion = regexp.MustCompile(`#define\s+CUDART_VERSION\s+(\d+)`)
+
+// runtimeMajor returns the major version of the headers in root, or 0.
+func runtimeMajor(root string) int {
+	for _, dir := range glob(root, includeLayouts...) {
+		text, _ := os.ReadFile(filepath.Join(dir, "cuda_runtime_api.h")) // most folders lack it
+		if m := runtimeVersion.FindSubmatch(text); m != nil {
+			version, _ := strconv.Atoi(string(m[1]))
+			return version / 1000
+		}
+	}
+	return 0
+}
+
+// findHeaders takes each set of headers from the first root that has it.
+func findHeaders(roots []string) (h toolkitHeaders) {
+	var candidates []string
+	for _, root := range roots {
+		if root == "" || slices.Contains(h.searched, root) {
+			continue
+		}
+		h.searched = append(h.searched, root)
+		for _, dir := range glob(root, includeLayouts...) {
+			candidates = append(candidates, filepath.Join(dir, "cccl"), dir) // CUDA 13 moved CCCL down
+		}
+	}
+	for _, set := range headerSets {
+		i := slices.IndexFunc(candidates, func(dir string) bool {
+			_, err := os.Stat(filepath.Join(dir, set.marker))
+			return err == nil
+		})
+		if i < 0 {
+			h.missing = append(h.missing, set.name)
+		} else if !slices.Contains(h.dirs, candidates[i]) {
+			h.dirs = append(h.dirs, candidates[i])
+		}
+	}
+	return h
+}
+
+// explain says where a missing header was looked for.
+func (h toolkitHeaders) explain(userDirs []string) string {
+	text := "There are no include folders; add yours to Options.IncludeDirs."
+	if dirs := slices.Concat(userDirs, h.dirs); len(dirs) > 0 {
+		text = "Include folders searched: " + strings.Join(dirs, ", ") + "."
+	}
+	if len(h.missing) > 0 {
+		text += "\nThe headers of " + strings.Join(h.missing, " and of ") + " are not under any of " +
+			strings.Join(h.searched, ", ") + "; install them, or set CUDA_HOME."
+	}
+	return text
+}
