@@ -1,0 +1,67 @@
+package conformance
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/cudagen/cudagen/gen"
+	"github.com/cudagen/cudagen/internal/testenv"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func write(t testing.TB, path, text string) string {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o750))
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func read(t testing.TB, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	must(t, err)
+	return string(text)
+}
+
+// inTree returns the path of a file of the project.
+func inTree(t testing.TB, path string) string {
+	t.Helper()
+	if testenv.Root() == "" {
+		t.Skip("needs the source tree")
+	}
+	return filepath.Join(testenv.Root(), path)
+}
+
+// newModule returns the folder of an empty module that knows nothing of this one.
+func newModule(t testing.TB) string {
+	t.Helper()
+	return filepath.Dir(write(t, filepath.Join(t.TempDir(), "go.mod"), "module example\n\ngo 1.25\n"))
+}
+
+// goTool runs the go command. With -trimpath, the build cache serves the same source in another temporary folder.
+func goTool(t testing.TB, dir string, env []string, args ...string) string {
+	t.Helper()
+	return testenv.Run(t, dir, append([]string{"GOWORK=off", "GOFLAGS=-trimpath -buildvcs=false"}, env...), "go", args...)
+}
+
+// generate writes the bindings for an overlay into out, from one toolkit alone.
+func generate(t testing.TB, overlay, toolkit, out string) {
+	t.Helper()
+	_, err := gen.Generate(gen.Options{Spec: overlay, Toolkits: []string{toolkit}, Fresh: true, Out: out})
+	must(t, err)
+}
+
+func allToolkits(t testing.TB) (dirs []string) {
+	t.Helper()
+	for _, version := range testenv.Versions {
+		dirs = append(dirs, testenv.Toolkit(t, version))
+	}
+	return dirs
+}

@@ -1,0 +1,134 @@
+package conformance
+
+import (
+	"fmt"
+	"go/types"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/cudagen/cudagen/gen"
+	"github.com/cudagen/cudagen/internal/gccview"
+	"github.com/cudagen/cudagen/internal/testenv"
+)
+
+func TestShippedBindingsAgreeWithGCC(t *testing.T) {
+	t.Parallel()
+	for _, tt := range []struct {
+		pkg                 string
+		toolkits, functions int
+	}{{"cu", 10, 486 + 3 /* of cudaProfiler.h */}, {"nvrtc", 9, 28}, {"nvtx", 6, 38}, {"nvjitlink", 9, 14}, {"nvfatbin", 7, 12}} {
+		t.Run(tt.pkg, func(t *testing.T) {
+			t.Parallel()
+			j, toolkits := newJudge(t, inTree(t, "bindings/"+tt.pkg)), 0
+			for _, version := range testenv.Versions {
+				if h := gccview.Shipped(t, tt.pkg, version); h != nil {
+					j.hear(t, version, h)
+					toolkits++
+				}
+			}
+			j.report(t)
+			if toolkits != tt.toolkits || len(j.functions) != tt.functions {
+				t.Errorf("%d toolkits declare %d bound functions; want %d and %d", toolkits, len(j.functions), tt.toolkits, tt.functions)
+			}
+			for name, reason := range j.unbound {
+				if !strings.HasPrefix(reason, "a macro") {
+					t.Errorf("%s is not bound: %s", name, reason)
+				}
+			}
+		})
+	}
+}
+
+// The judge is only worth something if it objects to bindings of another header.
+func TestJudgeFindsEveryKindOfFault(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "a.h"), `
+		typedef struct { int a, b; union { short c; char d; }; unsigned e : 3; } S;
+		enum { ONE = 1 };
+		void f(int x); void g(int x);`)
+	generate(t, write(t, filepath.Join(dir, "a.yaml"), "{version: 1, package: a, headers: [a.h], library: {linux: [liba.so]}}"), dir, dir)
+	other := write(t, filepath.Join(dir, "other.h"), `
+		typedef struct __attribute__((packed)) { int b; float a; short c; char d; unsigned e : 4, n : 1; } S;
+		enum { ONE = 2 };
+		typedef char T;
+		#define TWO 2
+		#define MAX(a, b) 0
+		void f(int x, int y); void g(unsigned x); void h(void);`)
+	j := newJudge(t, filepath.Join(dir, "a"))
+	j.hear(t, "", gccview.Read(t, gccview.Input{Headers: []string{other}}))
+	want := []string{
+		"ONE is [1], and 2 in C",
+		"S.a is at bit 0+0, and 32+0 in C",
+		"S.a is int32 (4 bytes), and float (4 bytes) in C",
+		"S.b is at bit 32+0, and 0+0 in C",
+		"S.d is at bit 64+0, and 80+0 in C",
+		"S.e is at bit 80+3, and 88+4 in C",
+		"TWO is [], and 2 in C",
+		"a.S aligns to 4, and to 1 in C",
+		"f takes 1 parameters, and 2 in C",
+		"g(0) is int32 (4 bytes), and unsigned int (4 bytes) in C",
+		"the field S.n is neither bound nor listed",
+		"the function h is neither bound nor listed",
+		"the macro MAX is neither bound nor listed",
+		"the type T is neither bound nor listed",
+	}
+	if diff := cmp.Diff(want, j.verdict()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestHeadersAndRecordGiveTheCommittedFiles(t *testing.T) {
+	t.Parallel()
+	changes := func(toolkits ...string) (paths []string) {
+		result, err := gen.Generate(gen.Options{Spec: inTree(t, "spec"), Toolkits: toolkits, Fresh: len(toolkits) > 0, Check: true})
+		must(t, err)
+		for _, c := range result.Changes {
+			paths = append(paths, c.Path)
+		}
+		return paths
+	}
+	if paths := changes(); paths != nil {
+		t.Errorf("from the record, these differ: %v", paths)
+	}
+	if paths := changes(allToolkits(t)...); paths != nil {
+		t.Errorf("from the headers, these differ: %v", paths)
+	}
+	if paths := changes(testenv.Toolkit(t, "13.2")); !slices.Contains(paths, inTree(t, "spec/api/cu.txt")) {
+		t.Errorf("one toolkit alone does not change the record, so it is not being compared: %v", paths)
+	}
+}
+
+func TestOneProgramBuildsAgainstEachToolkit(t *testing.T) {
+	t.Parallel()
+	module, program := newModule(t), read(t, "testdata/portable/main.go")
+	for _, version := range []string{"12.0", "12.9", "13.0", "13.2"} {
+		generate(t, inTree(t, "spec/cuda.yaml"), testenv.Toolkit(t, version), filepath.Join(module, "v"+version))
+		write(t, filepath.Join(module, "v"+version, "main.go"),
+			strings.Replace(program, "github.com/cudagen/cudagen/bindings", "example/v"+version, 1))
+	}
+	goTool(t, module, nil, "build", "./...")
+	testenv.Run(t, "", nil, "go", "build", "-o", os.DevNull, "./testdata/portable")
+}
+
+// NVTX 2 lies at the top of the include folder, where toolkits up to 12.8 keep it beside nvtx3.
+func TestOlderNVTXHeaders(t *testing.T) {
+	t.Parallel()
+	dir, module := t.TempDir(), newModule(t)
+	for _, name := range []string{"cuda.h", "nvToolsExt.h", "nvToolsExtCuda.h"} {
+		write(t, filepath.Join(dir, name), read(t, filepath.Join(testenv.Include(t, "12.4"), name)))
+	}
+	generate(t, inTree(t, "spec/nvtx.yaml"), dir, module)
+	goTool(t, module, nil, "build", "./...")
+	j := newJudge(t, filepath.Join(module, "nvtx"))
+	j.hear(t, "12.4", gccview.Read(t, gccview.Input{Headers: []string{filepath.Join(dir, "nvToolsExt.h"), filepath.Join(dir, "nvToolsExtCuda.h")}}))
+	j.report(t)
+	if got := fmt.Sprint(j.objects["NVTX_VERSION"][0].(*types.Const).Val(), len(j.functions)); got != "2 38" {
+		t.Errorf("version and functions = %s, want 2 38", got)
+	}
+}
