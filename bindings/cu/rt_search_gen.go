@@ -4,6 +4,7 @@ package cu
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,6 +27,7 @@ type searcher struct {
 	tried   []string
 	folders []string
 	causes  []error
+	unfit   bool // it met a stub or a truncated file, either of which the system's search would take
 }
 
 // search opens the library at override, a file or a folder, or else wherever it is installed.
@@ -43,6 +45,7 @@ func search(override string) (*library, error) {
 	if lib != nil {
 		return lib, nil
 	}
+	s.tried = slices.Compact(s.tried) // several links may lead to one file
 	text := "cu: cannot load " + cmp.Or(override, strings.Join(fileNames(), " or "), "the library on "+runtime.GOOS)
 	if len(s.folders) > 0 {
 		s.tried = append(s.tried, "no "+strings.Join(fileNames(), " or ")+" in "+strings.Join(s.folders, ", "))
@@ -57,7 +60,11 @@ func (s *searcher) override(path string) *library {
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
-		return s.inFolders(append([]string{path}, below(path, toolkitLayouts)...))
+		folders := []string{path}
+		for _, root := range append([]string{path}, below(path, pipLayouts)...) {
+			folders = append(folders, below(root, toolkitLayouts)...)
+		}
+		return s.inFolders(folders)
 	case err == nil:
 		return s.file(path)
 	case filepath.Base(path) == path:
@@ -77,7 +84,15 @@ func (s *searcher) installed() *library {
 		return lib
 	}
 	for _, name := range fileNames() {
+		if s.unfit {
+			break
+		}
 		if lib := s.open(name); lib != nil {
+			return lib
+		}
+	}
+	if s.unfit {
+		if lib := s.inFolders(below("/usr", []string{"lib/*-linux-gnu", "lib64", "lib"})); lib != nil {
 			return lib
 		}
 	}
@@ -85,7 +100,7 @@ func (s *searcher) installed() *library {
 }
 
 // toolkitLayouts are where libraries lie in a toolkit, a conda prefix, or pip's nvidia folder.
-var toolkitLayouts = []string{"lib64", "lib", "targets/*/lib", "bin", "bin/x64", "Library/bin", "Library/bin/x64", "*/lib", "*/bin", "*/bin/x86_64"}
+var toolkitLayouts = []string{"lib64", "lib", "lib/*-linux-gnu", "targets/*/lib", "bin", "bin/x64", "Library/bin", "Library/bin/x64", "*/lib", "*/bin", "*/bin/x86_64"}
 
 // pipLayouts are where pip's nvidia folder lies in a Python prefix.
 var pipLayouts = []string{"lib/python3*/site-packages/nvidia", "lib/python3*/dist-packages/nvidia", "Lib/site-packages/nvidia"}
@@ -121,11 +136,26 @@ func below(root string, patterns []string) (paths []string) {
 	}
 	for _, pattern := range patterns {
 		matches, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are well formed
-		for _, m := range slices.Backward(matches) {
+		slices.SortFunc(matches, func(a, b string) int { return strings.Compare(padNumbers(b), padNumbers(a)) })
+		for _, m := range matches {
 			paths = append(paths, filepath.Join(root, filepath.FromSlash(m)))
 		}
 	}
 	return paths
+}
+
+// padNumbers gives each number in s the same width, so that python3.9 sorts before python3.12.
+func padNumbers(s string) string {
+	var padded []byte
+	for s != "" {
+		rest := strings.TrimLeft(s, "0123456789")
+		if len(rest) == len(s) {
+			padded, s = append(padded, s[0]), s[1:]
+		} else {
+			padded, s = fmt.Appendf(padded, "%08s", s[:len(s)-len(rest)]), rest
+		}
+	}
+	return string(padded)
 }
 
 func (s *searcher) inFolders(folders []string) *library {
@@ -160,7 +190,31 @@ func (s *searcher) file(path string) *library {
 		s.tried = append(s.tried, fmt.Sprintf("%s: %v", path, err))
 		return nil
 	}
+	if info, err := os.Stat(real); err == nil && !info.Mode().IsRegular() {
+		s.tried = append(s.tried, real+" is not a regular file")
+		return nil
+	}
+	if truncated(real) {
+		s.tried, s.unfit = append(s.tried, real+" is truncated"), true
+		return nil
+	}
 	return s.open(real)
+}
+
+// truncated reports a 64-bit ELF file that ends before its section table. Loading one would be a bus error.
+func truncated(path string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	var h [64]byte
+	if _, err := f.ReadAt(h[:], 0); err != nil || string(h[:6]) != "\x7fELF\x02\x01" {
+		return false
+	}
+	le := binary.LittleEndian
+	info, err := f.Stat()
+	return err == nil && uint64(info.Size()) < le.Uint64(h[40:])+uint64(le.Uint16(h[58:]))*uint64(le.Uint16(h[60:]))
 }
 
 func (s *searcher) open(name string) *library {
@@ -175,9 +229,7 @@ func (s *searcher) open(name string) *library {
 	lib := &library{path: path, lookup: func(symbol string) uintptr { return dlSym(handle, symbol) }}
 	if err := lib.stub(); err != nil {
 		dlClose(handle)
-		if !errors.Is(errors.Join(s.causes...), err) {
-			s.tried, s.causes = append(s.tried, path+" is a stub for linking, not the real library"), append(s.causes, err)
-		}
+		s.tried, s.causes, s.unfit = append(s.tried, path+" is a stub for linking, not the real library"), append(s.causes, err), true
 		return nil
 	}
 	// It opens its companions by bare name, which finds them only if they are loaded already.

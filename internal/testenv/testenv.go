@@ -91,7 +91,9 @@ func InChild(t *testing.T, env ...string) bool {
 		t.Fatal(err)
 	}
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	out := Run(t, "", append(env, childVariable+"="+t.Name()), self, "-test.v", "-test.timeout=4m", "-test.run="+pattern)
+	// Under -race a process would otherwise sleep for a second before it exits.
+	own := []string{childVariable + "=" + t.Name(), "GORACE=atexit_sleep_ms=0 " + os.Getenv("GORACE")}
+	out := Run(t, "", append(own, env...), self, "-test.v", "-test.timeout=4m", "-test.run="+pattern)
 	if strings.Contains(out, "--- SKIP: "+t.Name()+" ") {
 		t.Skipf("in the child process:\n%s", strings.ReplaceAll(out, "--- ", ""))
 	}
