@@ -5,6 +5,7 @@ package main
 
 typedef int launch_kernel(uintptr_t, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, uintptr_t, void **, void **);
 
+#cgo nocallback launch_kernels
 static int launch_kernels(uintptr_t fn, int n, uintptr_t kernel, uintptr_t stream) {
 	uint64_t x = 0, y = 0;
 	float scale = 2;
@@ -67,22 +68,37 @@ func compareRawLaunch(b *bench) (err error) {
 		return err
 	}
 
-	compare := func(name string, in cu.In) error {
-		return b.compare(row{
-			name: name, baseline: []loop{fromC}, target: target{atMost: 1.05, noAllocs: true}, n: launchBatch,
-			settle: func() error { return cu.StreamSynchronize(stream) },
-			ours: func(n int) error {
-				var x, y cu.Deviceptr
-				scale, count := float32(2), int32(0)
-				args := [...]unsafe.Pointer{unsafe.Pointer(&x), unsafe.Pointer(&y), unsafe.Pointer(&scale), unsafe.Pointer(&count)}
-				for range n {
-					if err := in.LaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, stream, &args[0], nil); err != nil {
-						return err
-					}
+	raw := func(in cu.In) loop {
+		return func(n int) error {
+			var x, y cu.Deviceptr
+			scale, count := float32(2), int32(0)
+			args := [...]unsafe.Pointer{unsafe.Pointer(&x), unsafe.Pointer(&y), unsafe.Pointer(&scale), unsafe.Pointer(&count)}
+			for range n {
+				if err := in.LaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, stream, &args[0], nil); err != nil {
+					return err
 				}
-				return nil
-			},
+			}
+			return nil
+		}
+	}
+	// No binding that crosses into C for each launch can beat this one.
+	byHand := func(n int) error {
+		for range n {
+			if err := fromC(1); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	compare := func(name string, ours loop, goal target) error {
+		return b.compare(row{
+			name: name, ours: ours, baseline: []loop{fromC}, target: goal, n: launchBatch,
+			settle: func() error { return cu.StreamSynchronize(stream) },
 		})
 	}
-	return errors.Join(compare("raw launch", 0), compare("raw launch through In", cu.In(b.gpu.context)))
+	goal := target{atMost: 1.05, noAllocs: true}
+	return errors.Join(
+		compare("raw launch", raw(0), goal),
+		compare("raw launch through In", raw(cu.In(b.gpu.context)), goal),
+		compare("for scale: a launch by hand-written cgo", byHand, target{}))
 }

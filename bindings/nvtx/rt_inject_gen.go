@@ -47,7 +47,7 @@ func Load() error {
 }
 
 func attach(path string) error {
-	handle, _, err := dlOpen(path)
+	handle, file, err := dlOpen(path)
 	if err != nil {
 		return &loadError{"nvtx: cannot load the profiler: " + err.Error(), []error{ErrLibraryNotFound}}
 	}
@@ -59,6 +59,7 @@ func attach(path string) error {
 	if injection.slots = handshake(entry); injection.slots == nil {
 		return fmt.Errorf("nvtx: the profiler %s declined to attach", path)
 	}
+	injection.path = file // profilers give a bare name
 	return nil
 }
 
