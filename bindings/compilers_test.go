@@ -154,7 +154,7 @@ func TestOnlyTheNVVMGettersWentIn13(t *testing.T) {
 			t.Errorf("missing %v, want %v", missing, want)
 		}
 		var size uint64
-		if err := nvrtc.GetNVVMSize(program, &size); version == "13.0" {
+		if err := nvrtc.GetNVVMSize(program, &size); version == "13.0" { //nolint:staticcheck // deprecated, then removed
 			wantError(t, err, "nvrtcGetNVVMSize needs CUDA 12.1 to 12.9, and is not in", nvrtc.ErrSymbolNotFound)
 		} else {
 			must(t, err)

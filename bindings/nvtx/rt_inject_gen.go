@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 )
@@ -59,7 +60,7 @@ func attach(path string) error {
 	if injection.slots = handshake(entry); injection.slots == nil {
 		return fmt.Errorf("nvtx: the profiler %s declined to attach", path)
 	}
-	injection.path = file // profilers give a bare name
+	injection.path = filepath.Clean(file) // profilers give a bare name
 	return nil
 }
 

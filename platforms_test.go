@@ -1,0 +1,26 @@
+package cudagen_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/cudagen/cudagen/internal/testenv"
+)
+
+func TestWithoutCgoTheFirstCallGivesANamedError(t *testing.T) {
+	t.Parallel()
+	const want = "true true true true true\ncu: this build cannot call C; it needs cgo, on Linux or Windows, on amd64 or arm64\n"
+	if got := testenv.Run(t, "", []string{"CGO_ENABLED=0"}, "go", "run", "./testdata/firstcall"); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAProgramBuildsForMacOS(t *testing.T) {
+	t.Parallel()
+	// On a Mac cgo is on by default; the bindings must still take the path without it.
+	env := []string{"GOOS=darwin", "GOARCH=arm64", "CGO_ENABLED=1"}
+	if cgo := testenv.Run(t, "", env, "go", "list", "-f", "{{range .CgoFiles}}{{.}} {{end}}", "./bindings/..."); cgo != "" {
+		t.Errorf("these would be compiled with cgo: %s", cgo)
+	}
+	testenv.Run(t, "", append(env, "CGO_ENABLED=0"), "go", "build", "-o", filepath.Join(t.TempDir(), "firstcall"), "./testdata/firstcall")
+}

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Checks, in a copy of the tree, that "go generate ./..." brings back every generated file, with no C compiler.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir "$work/before"
+tar --exclude='./.?*' --exclude=./dist -cf - . | tar -C "$work/before" -xf -
+cp -R "$work/before" "$work/after"
+
+cd "$work/after"
+grep -rlZE --include='*.go' --exclude-dir=testdata '^// Code generated .* DO NOT EDIT\.$' . | xargs -0 rm
+find bindings -type d -empty -delete
+CGO_ENABLED=0 CUDAGEN_TOOLKIT='' GOFLAGS=-trimpath go generate ./...
+diff -r "$work/before" "$work/after"
