@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing/fstest"
+
+	"github.com/cudagen/cudagen/gen/textfile"
 )
 
 // MaxHeaderSize is the largest header that is read, in bytes.
@@ -72,10 +74,7 @@ func (h *headerFS) read(name string) ([]byte, error) {
 		}
 		return nil, err
 	}
-	text = bytes.TrimPrefix(text, []byte("\xef\xbb\xbf"))
-	if bytes.IndexByte(text, '\r') >= 0 {
-		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	}
+	text = textfile.Clean(text)
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(text, '\n')
 	}
