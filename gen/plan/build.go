@@ -30,6 +30,7 @@ type builder struct {
 }
 
 // Build plans the package that o describes. The record must hold at least one toolkit.
+// Beside an error about the overlay it may return a package, of which only Name and Stale are of use.
 func Build(o *overlay.Overlay, rec *record.Record) (*Package, error) {
 	if len(rec.Toolkits) == 0 {
 		return nil, errors.New("the record holds no toolkit")
@@ -54,10 +55,7 @@ func Build(o *overlay.Overlay, rec *record.Record) (*Package, error) {
 			return nil, b.err
 		}
 	}
-	if err := b.finish(); err != nil {
-		return nil, err
-	}
-	return b.pkg, nil
+	return b.pkg, b.finish()
 }
 
 // fail keeps the first error: later ones follow from it.
@@ -87,6 +85,7 @@ func (b *builder) finish() error {
 	b.finishLoader()
 	b.finishCalls()
 	b.finishWrappers()
+	p.Stale = b.rules.stale()
 	if len(b.rules.mistakes) > 0 {
 		return overlay.Join(b.rules.mistakes)
 	}
@@ -96,7 +95,6 @@ func (b *builder) finish() error {
 			p.Unbound = append(p.Unbound, b.unbound[name])
 		}
 	}
-	p.Stale = b.rules.stale()
 	return nil
 }
 
