@@ -5,6 +5,7 @@
 package toolkit
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,13 +22,10 @@ type Toolkit struct {
 	Include []string      // the folders that hold headers
 }
 
-// layouts are where headers lie below a root: a toolkit or conda prefix, /usr, and pip's nvidia/ tree or its parent.
-var layouts = []string{
-	"targets/x86_64-linux/include", "targets/*/include", "include", "Library/include",
-	"cu[0-9]*/include", "*/include", "nvidia/*/include",
-}
+// Auto is the name for the first installation that Discover finds.
+const Auto = "auto"
 
-// Open takes a toolkit root, a conda prefix, /usr, pip's nvidia folder or a plain include folder.
+// Open takes a toolkit root, a conda prefix, /usr, pip's nvidia folder, a Python environment, a plain include folder, or Auto.
 // "13.0=DIR" states the version.
 func Open(arg string) (*Toolkit, error) {
 	t := &Toolkit{Root: arg}
@@ -36,46 +34,48 @@ func Open(arg string) (*Toolkit, error) {
 			t.Version, t.Root = v, dir
 		}
 	}
+	if t.Root == Auto {
+		found, err := Discover()
+		if err != nil {
+			return nil, err
+		}
+		t.Root = found[0].Root
+	}
 	if info, err := os.Stat(t.Root); err != nil {
-		return nil, fmt.Errorf("toolkit: %w", err)
+		return nil, fmt.Errorf("toolkit %s: %w", t.Root, errors.Unwrap(err))
 	} else if !info.IsDir() {
-		return nil, fmt.Errorf("toolkit %s: not a folder", t.Root)
+		return nil, fmt.Errorf("toolkit %s: not a folder; give the installation or its include folder", t.Root)
 	}
 	t.Root = filepath.Clean(t.Root)
-	for _, layout := range layouts {
-		// The wildcard layouts are pip's; in a full installation they would reach other products.
-		if layout == "cu[0-9]*/include" && len(t.Include) > 0 {
-			break
-		}
-		for _, dir := range glob(t.Root, layout) {
-			if !slices.Contains(t.Include, dir) {
-				t.Include = append(t.Include, dir)
-			}
-		}
-	}
-	// A plain include folder comes first: what lies below it is part of it.
-	if len(glob(t.Root, "*.h")) > 0 || len(t.Include) == 0 {
-		t.Include = slices.Insert(t.Include, 0, t.Root)
-	}
+	t.Include = includeFolders(t.Root, t.Version)
 	if t.Version.IsZero() {
 		t.Version = t.detectVersion()
 	}
 	return t, nil
 }
 
-// Folders returns the search path: extra first, where a relative folder lies inside each of the toolkit's.
+// String names the installation in messages.
+func (t *Toolkit) String() string {
+	if t.Version.IsZero() {
+		return t.Root
+	}
+	return t.Version.String() + " at " + t.Root
+}
+
+// Folders returns the search path. A relative folder in extra lies inside each of the toolkit's and comes before them.
+// An absolute one comes last, so that it cannot pass off its headers as this toolkit's.
 func (t *Toolkit) Folders(extra []string) []string {
-	var folders []string
+	var inside, outside []string
 	for _, e := range extra {
 		if filepath.IsAbs(e) {
-			folders = append(folders, e)
+			outside = append(outside, e)
 			continue
 		}
 		for _, dir := range t.Include {
-			folders = append(folders, filepath.Join(dir, e))
+			inside = append(inside, filepath.Join(dir, e))
 		}
 	}
-	return append(folders, t.Include...)
+	return slices.Concat(inside, t.Include, outside)
 }
 
 // Find returns the path of a header in Folders(extra).

@@ -2,18 +2,20 @@ package toolkit
 
 import (
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/cudagen/cudagen/gen/model"
+	"github.com/cudagen/cudagen/gen/textfile"
 )
 
 var (
 	versionMacro = regexp.MustCompile(`(?m)^\s*#\s*define\s+CUDA_VERSION\s+(\d{4,6})\b`)
 	versionJSON  = regexp.MustCompile(`"cuda"\s*:\s*\{[^}]*"version"\s*:\s*"(\d+\.\d+)`)
+	wholeToolkit = regexp.MustCompile(`^cu(\d\d)$`)
 	// These packages carry the toolkit's own version; the math libraries do not.
 	versionPackage = regexp.MustCompile(`^(?:cuda-version|cuda-nvrtc|cuda-nvtx|libnvjitlink|libnvfatbin|nvidia_(?:cuda_nvrtc|nvtx|nvjitlink|nvfatbin))[a-z_0-9-]*?-(\d+\.\d+)[.-]`)
 )
@@ -31,16 +33,20 @@ func (t *Toolkit) detectVersion() model.Version {
 			return v
 		}
 	}
-	lists := []string{filepath.Join(t.Root, "conda-meta"), t.Root}
-	if abs, err := filepath.Abs(t.Root); err == nil && filepath.Base(abs) == "nvidia" {
-		lists = append(lists, filepath.Dir(abs))
+	packages, major := glob(t.Root, "conda-meta/*"), ""
+	if dir, err := filepath.Abs(t.Include[len(t.Include)-1]); err == nil {
+		// pip's headers are in nvidia/PACKAGE/include or nvidia/cu13/include, and its lists beside nvidia.
+		if own, tree := filepath.Dir(dir), filepath.Dir(filepath.Dir(dir)); filepath.Base(tree) == "nvidia" {
+			packages, major = glob(filepath.Dir(tree), "*.dist-info"), "12."
+			if m := wholeToolkit.FindStringSubmatch(filepath.Base(own)); m != nil {
+				major = m[1] + "."
+			}
+		}
 	}
-	for _, dir := range lists {
-		for _, path := range glob(dir, "*") {
-			if m := versionPackage.FindStringSubmatch(filepath.Base(path)); m != nil {
-				if v, err := model.ParseVersion(m[1]); err == nil {
-					return v
-				}
+	for _, path := range packages {
+		if m := versionPackage.FindStringSubmatch(filepath.Base(path)); m != nil && strings.HasPrefix(m[1], major) {
+			if v, err := model.ParseVersion(m[1]); err == nil {
+				return v
 			}
 		}
 	}
@@ -58,14 +64,5 @@ func head(path string) []byte {
 	}
 	defer f.Close()
 	text, _ := io.ReadAll(io.LimitReader(f, 128<<10))
-	return text
-}
-
-// glob matches pattern below root, whose own name may hold wildcard characters.
-func glob(root, pattern string) []string {
-	matches, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are well formed
-	for i, m := range matches {
-		matches[i] = filepath.Join(root, filepath.FromSlash(m))
-	}
-	return matches
+	return textfile.Clean(text)
 }
