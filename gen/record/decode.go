@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cudagen/cudagen/gen/model"
+	"github.com/cudagen/cudagen/gen/textfile"
 )
 
 // The largest record that is read, and the most toolkits in one.
@@ -15,15 +16,18 @@ const (
 	MaxToolkits = 256
 )
 
+// maxFacts bounds memory, as a line is copied to each of its toolkits. Ten toolkits of cuda.h take some 20,000.
+const maxFacts = 2_000_000
+
 // Decode reads a record. name is the file that errors and positions refer to.
 func Decode(name string, text []byte) (*Record, error) {
 	if len(text) > MaxSize {
 		return nil, fmt.Errorf("%s:1: the record is larger than the limit of %d MiB", name, MaxSize>>20)
 	}
 	d := decoder{pos: model.Pos{File: name}}
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+	for line := range strings.Lines(string(textfile.Clean(text))) {
 		d.pos.Line++
-		if err := d.line(strings.TrimRight(line, " \r\n")); err != nil {
+		if err := d.line(strings.TrimRight(line, " \t\n")); err != nil {
 			return nil, fmt.Errorf("%s: %w", d.pos, err)
 		}
 	}
@@ -41,11 +45,20 @@ type decoder struct {
 	sorted  []Toolkit
 	pos     model.Pos
 	current model.Decl
+	members map[memberKey]bool // of current
+	facts   int
 	ended   bool
+}
+
+type memberKey struct {
+	name    string
+	toolkit model.Version
 }
 
 func (d *decoder) line(text string) error {
 	switch {
+	case strings.HasPrefix(text, "<<<<<<<"):
+		return errors.New("a merge left its conflict here; take either side, and add the other's toolkit again")
 	case d.pos.Line == 1:
 		version, ok := strings.CutPrefix(text, Magic)
 		if !ok {
@@ -113,6 +126,9 @@ func (d *decoder) decl(f *fields) error {
 		}
 		t.Library.Decls = append(t.Library.Decls, decl)
 	}
+	if model.CompareDecls(d.current, decl) != 0 {
+		d.members = map[memberKey]bool{}
+	}
 	d.current = decl
 	return nil
 }
@@ -143,6 +159,10 @@ func (d *decoder) member(f *fields) error {
 		if err := checkMember(*parent, m); err != nil {
 			return err
 		}
+		if d.members[memberKey{m.Name, t.Version}] {
+			return fmt.Errorf("member %s is declared twice for toolkit %s", m.Name, t.Version)
+		}
+		d.members[memberKey{m.Name, t.Version}] = true
 		parent.Members = append(parent.Members, m)
 	}
 	return nil
@@ -165,6 +185,9 @@ func (d *decoder) span(text string) ([]Toolkit, error) {
 			return nil, fmt.Errorf("%.40q is not a range of the recorded toolkits", text)
 		}
 		toolkits, next = append(toolkits, d.sorted[first:last+1]...), last+1
+	}
+	if d.facts += len(toolkits); d.facts > maxFacts {
+		return nil, fmt.Errorf("the record's lines, counted once for each of their toolkits, pass the limit of %d", maxFacts)
 	}
 	return toolkits, nil
 }

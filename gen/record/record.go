@@ -25,7 +25,7 @@ type Record struct {
 	Toolkits []Toolkit
 }
 
-// Add records a toolkit. One that is recorded already keeps its place, and the declarations that lib lacks:
+// Add records a toolkit. One that is recorded already keeps its place, and the declarations and enumerators that lib lacks:
 // a partial installation must not erase what a whole one declared.
 func (r *Record) Add(v model.Version, lib *model.Library) {
 	i := slices.IndexFunc(r.Toolkits, func(t Toolkit) bool { return t.Version == v })
@@ -33,18 +33,37 @@ func (r *Record) Add(v model.Version, lib *model.Library) {
 		r.Toolkits = append(r.Toolkits, Toolkit{v, lib})
 		return
 	}
-	fresh := map[string]bool{}
-	for _, d := range lib.Decls {
-		fresh[d.Name] = true
+	merged, fresh, enums := &model.Library{Decls: slices.Clone(lib.Decls)}, map[string]bool{}, map[string]int{}
+	for n, d := range lib.Decls {
+		if fresh[d.Name] = true; d.Kind == model.KindEnum {
+			enums[d.Name], merged.Decls[n].Members = n, slices.Clone(d.Members)
+			for _, m := range d.Members {
+				fresh[m.Name] = true
+			}
+		}
 	}
-	merged := &model.Library{Decls: slices.Clone(lib.Decls)}
 	for _, d := range r.Toolkits[i].Library.Decls {
-		if !fresh[d.Name] {
+		if d.Kind == model.KindEnum {
+			d.Members = slices.DeleteFunc(slices.Clone(d.Members), func(m model.Member) bool { return fresh[m.Name] })
+		}
+		if n, ok := enums[d.Name]; ok && d.Kind == model.KindEnum {
+			merged.Decls[n].Members = append(merged.Decls[n].Members, d.Members...)
+		} else if !fresh[d.Name] {
 			merged.Decls = append(merged.Decls, d)
 		}
 	}
 	merged.Sort()
 	r.Toolkits[i].Library = merged
+}
+
+// Find returns what a toolkit declares, or nil if it is not recorded.
+func (r *Record) Find(v model.Version) *model.Library {
+	for _, t := range r.Toolkits {
+		if t.Version == v {
+			return t.Library
+		}
+	}
+	return nil
 }
 
 // ByVersion returns the toolkits from the oldest to the newest.
