@@ -14,7 +14,7 @@ type Overlay struct {
 	Docs    Text   `key:"docs" form:"url" doc:"The page that functions link to; {group} stands for the Doxygen group's file name."`
 	Headers []Text `key:"headers,required" form:"path" doc:"The headers to read. A toolkit without the first lacks the library; the others are optional."`
 	Files   []Text `key:"files" form:"glob" doc:"Patterns for the names of included files whose declarations are bound too."`
-	Include []Text `key:"include" form:"path" doc:"Folders searched before the toolkit's include folders; relative ones lie inside those."`
+	Include []Text `key:"include" form:"path" doc:"Further folders of headers. Relative ones lie inside the toolkit's include folders and come before them; absolute ones come after."`
 	Defines []Text `key:"defines" form:"define" doc:"Macros defined before the headers are read: NAME or NAME=VALUE."`
 
 	Library   *Library   `key:"library" doc:"The shared library that holds the functions."`

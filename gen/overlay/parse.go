@@ -1,51 +1,52 @@
 package overlay
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"go/token"
 	"reflect"
 	"slices"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 )
-
-// MaxSize is the largest overlay that is read, in bytes.
-const MaxSize = 1 << 20
 
 const formatVersion = 1
 
 // Parse reads an overlay. name is the file that errors refer to. The error joins one *Error for each mistake.
 func Parse(name string, text []byte) (*Overlay, error) {
+	o, mistakes := Salvage(name, text)
+	if len(mistakes) > 0 {
+		return nil, Join(mistakes)
+	}
+	return o, nil
+}
+
+// Salvage is Parse for a caller that goes on to check names against the record: beside the mistakes it returns
+// the entries that have none. The overlay is nil if its package or its headers are unknown.
+func Salvage(name string, text []byte) (*Overlay, []*Error) {
 	start := Pos{name, 1, 1}
-	if len(text) > MaxSize {
-		return nil, start.Errorf("the overlay is larger than the limit of %d KiB", MaxSize>>10)
-	}
-	text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\xef\xbb\xbf")), []byte("\r\n"), []byte("\n"))
-	file, err := parser.ParseBytes(text, 0, parser.AllowDuplicateMapKey())
+	body, err := document(start, text)
 	if err != nil {
-		var syntax yaml.Error
-		if errors.As(err, &syntax) && syntax.GetToken() != nil {
-			p := syntax.GetToken().Position
-			return nil, Pos{name, p.Line, p.Column}.Errorf("%s", syntax.GetMessage())
-		}
-		return nil, start.Errorf("%v", err)
-	}
-	docs := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil })
-	if len(docs) != 1 {
-		return nil, start.Errorf("an overlay is one YAML document, and this file has %d", len(docs))
+		return nil, []*Error{err}
 	}
 	var o Overlay
-	d := decoder{file: name, anchors: map[string]ast.Node{}}
-	d.value(docs[0].Body, reflect.ValueOf(&o).Elem(), "")
-	d.check(&o, start)
-	if len(d.errs) > 0 {
-		return nil, Join(d.errs)
+	d := decoder{file: name, anchors: map[string]ast.Node{}, top: map[string]topKey{}}
+	d.value(body, reflect.ValueOf(&o).Elem(), "")
+	switch {
+	case d.refusal != nil:
+		return nil, []*Error{d.refusal}
+	case o.Version != formatVersion && d.top["version"].sound:
+		return nil, []*Error{d.top["version"].pos.Errorf("the overlay has format %d, but this cudagen reads format %d", o.Version, formatVersion)}
 	}
-	return &o, nil
+	d.check(&o)
+	if o.Package.Value == "" || len(o.Headers) == 0 {
+		return nil, d.errs
+	}
+	if o.Library == nil && o.Injection == nil {
+		o.Library = &Library{}
+	}
+	return &o, d.errs
 }
 
 // Join returns the mistakes as one error, in the order of the file, or nil.
@@ -60,20 +61,31 @@ func Join(mistakes []*Error) error {
 	return errors.Join(errs...)
 }
 
+// CheckPackage says why name cannot be an overlay's package, or returns nil.
+func CheckPackage(name string) error {
+	switch f := forms["package"]; {
+	case !f.pattern.MatchString(name):
+		return fmt.Errorf("%.80q is not %s", name, f.what)
+	case token.IsKeyword(name) || name == "main":
+		return fmt.Errorf("%q cannot be the name of an importable package", name)
+	}
+	return nil
+}
+
 // check applies the rules that span keys.
-func (d *decoder) check(o *Overlay, start Pos) {
-	if o.Version != formatVersion && d.version != (Pos{}) {
-		d.errs = []*Error{d.version.Errorf("the overlay has format %d, but this cudagen reads format %d", o.Version, formatVersion)}
-		return
+func (d *decoder) check(o *Overlay) {
+	if err := CheckPackage(o.Package.Value); err != nil && o.Package.Value != "" {
+		d.fail(o.Package.Pos, "%v", err)
 	}
-	if name := o.Package.Value; token.IsKeyword(name) || name == "main" {
-		d.fail(o.Package.Pos, "%q cannot be the name of an importable package", name)
-	}
+	library, hasLibrary := d.top["library"]
+	injection, hasInjection := d.top["injection"]
 	switch {
-	case len(d.errs) > 0: // a misspelt key would be reported again as a missing one
-	case (o.Library == nil) == (o.Injection == nil):
-		d.fail(start, `an overlay needs either "library" or "injection"`)
-	case o.Library != nil && len(o.Library.Linux)+len(o.Library.Windows) == 0:
-		d.fail(start, `"library" needs a file name under "linux" or "windows"`)
+	case len(d.top) == 0: // every key is missing
+	case hasLibrary && hasInjection:
+		d.fail(injection.pos, `an overlay has "library" or "injection", not both`)
+	case !hasLibrary && !hasInjection:
+		d.fail(Pos{d.file, 1, 1}, `an overlay needs either "library" or "injection"`)
+	case hasLibrary && library.sound && len(o.Library.Linux)+len(o.Library.Windows) == 0:
+		d.fail(library.pos, `"library" needs a file name under "linux" or "windows"`)
 	}
 }

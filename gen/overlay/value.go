@@ -54,6 +54,14 @@ func (p Pos) Errorf(format string, args ...any) *Error {
 
 // Suggest returns `; did you mean "x"?` for the candidate nearest to word, or "" if none is near.
 func Suggest(word string, candidates []string) string {
+	if best := Nearest(word, candidates); best != "" {
+		return fmt.Sprintf("; did you mean %q?", best)
+	}
+	return ""
+}
+
+// Nearest returns the candidate that word is most likely a misspelling of, or "".
+func Nearest(word string, candidates []string) string {
 	best, limit := "", len(word)/3+2
 	for _, c := range candidates {
 		if len(c)-len(word) >= limit || len(word)-len(c) >= limit {
@@ -63,10 +71,7 @@ func Suggest(word string, candidates []string) string {
 			best, limit = c, d
 		}
 	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf("; did you mean %q?", best)
+	return best
 }
 
 // A form restricts a string, so that it is safe wherever the generator puts it.
