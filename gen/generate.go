@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/cudagen/cudagen/gen/diff"
 	"github.com/cudagen/cudagen/gen/emit"
-	"github.com/cudagen/cudagen/gen/overlay"
 	"github.com/cudagen/cudagen/gen/plan"
 )
 
@@ -27,9 +27,10 @@ type Options struct {
 	Log      io.Writer // for notices; nil drops them
 }
 
-// Result lists the files that a run changed, or with Check would change.
+// Result is what a run did, or with Check would do.
 type Result struct {
-	Changes []Change
+	Changes  []Change
+	Upgrades []diff.Report // what the headers brought, for the libraries that had a record
 }
 
 // Generate runs the pipeline. If it fails, no file has changed.
@@ -44,30 +45,17 @@ func Generate(opts Options) (*Result, error) {
 	if s.dir == "" && opts.Out == "" {
 		opts.Out = "bindings"
 	}
-	libraries, err := s.libraries(opts.Fresh)
-	if err != nil {
+	libraries := s.libraries(opts.Fresh)
+	if err := prepare(libraries, opts); err != nil {
 		return nil, err
 	}
-	if err := addToolkits(libraries, opts.Toolkits, opts.Log); err != nil {
-		return nil, err
-	}
+	libraries = slices.DeleteFunc(libraries, func(lib *library) bool { return lib.plan == nil })
 	out := newOutput()
-	var planned []*plan.Package
 	for _, lib := range libraries {
-		if len(lib.record.Toolkits) == 0 {
-			if len(opts.Toolkits) == 0 {
-				return nil, fmt.Errorf("%s: there is no record at %s; give --toolkit to read the headers", lib.overlay.Package.Pos, lib.recordPath)
-			}
-			continue
-		}
-		pkg, err := planLibrary(lib, opts)
-		if err != nil {
-			return nil, err
-		}
+		pkg := lib.plan
 		if err := addBindings(out, s, lib, pkg, opts); err != nil {
 			return nil, err
 		}
-		planned = append(planned, pkg)
 	}
 	changes, err := out.changes()
 	if err == nil && !opts.Check {
@@ -76,31 +64,32 @@ func Generate(opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, pkg := range planned {
-		reportUnbound(opts.Log, pkg)
+	result := &Result{Changes: changes}
+	for _, lib := range libraries {
+		reportUnbound(opts.Log, lib.plan)
+		result.Upgrades = append(result.Upgrades, lib.upgrades()...)
 	}
-	return &Result{changes}, nil
+	return result, nil
 }
 
-func planLibrary(lib *library, opts Options) (*plan.Package, error) {
-	pkg, err := plan.Build(lib.overlay, lib.record)
-	if err != nil {
-		return nil, err
+// prepare reads the headers and plans the libraries. Overlays with mistakes go as far as they can, to show them all.
+func prepare(libraries []*library, opts Options) error {
+	readable := slices.DeleteFunc(slices.Clone(libraries), func(lib *library) bool { return lib.overlay == nil || lib.err != nil })
+	if !slices.ContainsFunc(libraries, (*library).isBroken) {
+		if err := addToolkits(readable, opts.Toolkits, opts.Log); err != nil {
+			return err
+		}
+	} else if len(readable) > 0 {
+		_ = addToolkits(readable, opts.Toolkits, io.Discard) // its failure may follow from the mistakes
 	}
-	if !opts.Fresh {
-		return pkg, overlay.Join(pkg.Stale)
-	}
-	for _, stale := range pkg.Stale {
-		fmt.Fprintf(opts.Log, "%s: warning: %s\n", stale.Pos, stale.Message)
-	}
-	return pkg, nil
+	return planAll(libraries, opts.Fresh, opts.Log)
 }
 
 func addBindings(out *output, s *spec, lib *library, pkg *plan.Package, opts Options) error {
 	dir, home := filepath.Join(s.root(), "bindings", pkg.Name), "tree"
 	if opts.Out != "" {
 		dir, home = filepath.Join(opts.Out, pkg.Name), fmt.Sprint(pkg.Toolkits)
-	} else if lib.changed {
+	} else if len(lib.read) > 0 {
 		out.addRecord(lib.recordPath, lib.record.Encode())
 	}
 	files, err := emit.Bindings(pkg, home)

@@ -1,8 +1,10 @@
 package gen
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 	"github.com/cudagen/cudagen/gen/cparse"
 	"github.com/cudagen/cudagen/gen/model"
 	"github.com/cudagen/cudagen/gen/overlay"
+	"github.com/cudagen/cudagen/gen/record"
 	"github.com/cudagen/cudagen/gen/toolkit"
 )
 
@@ -27,6 +30,7 @@ type reading struct {
 }
 
 // addToolkits reads the installations, oldest first, into the libraries' records.
+// With none given, a library that has no record is read from the absolute folders of its overlay.
 func addToolkits(libraries []*library, dirs []string, log io.Writer) error {
 	var toolkits []*toolkit.Toolkit
 	for _, dir := range dirs {
@@ -45,6 +49,42 @@ func addToolkits(libraries []*library, dirs []string, log io.Writer) error {
 		}
 		readings = append(readings, found...)
 	}
+	for _, lib := range libraries {
+		if len(dirs) > 0 || len(lib.record.Toolkits) > 0 {
+			continue
+		}
+		found, err := locateByOverlay(lib, log)
+		if err != nil {
+			return err
+		}
+		readings = append(readings, found...)
+	}
+	if err := parseAll(readings); err != nil {
+		return err
+	}
+	for _, r := range readings {
+		if err := r.addToRecord(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reading) addToRecord() error {
+	rec, v := r.lib.record, r.toolkit.Version
+	switch {
+	case v.IsZero() && len(rec.Toolkits) > 0 && rec.Find(v) == nil:
+		return fmt.Errorf("toolkit %s: it has no cuda.h, and nothing else in it tells its version; give it as VERSION=DIR, such as 13.0=%[1]s", r.toolkit.Root)
+	case len(rec.Toolkits) == record.MaxToolkits && rec.Find(v) == nil:
+		return fmt.Errorf("%s:2: the record holds the limit of %d toolkits", r.lib.recordPath, record.MaxToolkits)
+	}
+	rec.Add(v, r.result)
+	r.lib.read = append(r.lib.read, v)
+	return nil
+}
+
+// parseAll returns the first failure only: a damaged header fails every library that includes it.
+func parseAll(readings []*reading) error {
 	var wg sync.WaitGroup
 	slots := make(chan struct{}, min(runtime.GOMAXPROCS(0), maxParsers))
 	for _, r := range readings {
@@ -59,14 +99,21 @@ func addToolkits(libraries []*library, dirs []string, log io.Writer) error {
 		if r.err != nil {
 			return r.err
 		}
-		known := r.lib.record.Toolkits
-		if r.toolkit.Version.IsZero() && len(known) > 0 && !known[0].Version.IsZero() {
-			return fmt.Errorf("toolkit %s: nothing in it tells its version; give it as VERSION=DIR, such as 13.0=%[1]s", r.toolkit.Root)
-		}
-		r.lib.record.Add(r.toolkit.Version, r.result)
-		r.lib.changed = true
 	}
 	return nil
+}
+
+func locateByOverlay(lib *library, log io.Writer) ([]*reading, error) {
+	folders := append(overlay.Values(lib.overlay.Include), filepath.Dir(lib.overlay.Headers[0].Value))
+	i := slices.IndexFunc(folders, filepath.IsAbs)
+	if i < 0 {
+		return nil, lib.noRecord()
+	}
+	t, err := toolkit.Open(folders[i])
+	if err != nil {
+		return nil, errors.Join(lib.noRecord(), err)
+	}
+	return locate([]*library{lib}, t, log)
 }
 
 // locate finds each library's headers in t. It is an error that t has none of them.
@@ -79,28 +126,31 @@ func locate(libraries []*library, t *toolkit.Toolkit, log io.Writer) ([]*reading
 		o := lib.overlay
 		extra := overlay.Values(o.Include)
 		in := cparse.Input{Files: overlay.Values(o.Files), Include: t.Folders(extra), Defines: overlay.Values(o.Defines)}
-		for i, h := range o.Headers {
+		var lacks []string
+		for _, h := range o.Headers {
 			if path, ok := t.Find(h.Value, extra); ok {
 				in.Headers = append(in.Headers, path)
-				continue
-			}
-			if absent = append(absent, h.Value); i == 0 {
-				break
+			} else {
+				lacks = append(lacks, h.Value)
 			}
 		}
-		if len(in.Headers) > 0 {
+		switch first := o.Headers[0]; {
+		case len(in.Headers) == 0:
+			absent = append(absent, first.Value)
+		case slices.Contains(lacks, first.Value):
+			return nil, first.Pos.Errorf("toolkit %s is incomplete: it has %s but no %s; looked in %s",
+				t.Root, filepath.Base(in.Headers[0]), first.Value, strings.Join(in.Include, ", "))
+		default:
 			readings, found = append(readings, &reading{lib: lib, toolkit: t, input: in}), append(found, o.Package.Value)
+			absent = append(absent, lacks...)
 		}
 	}
 	if len(readings) == 0 {
-		return nil, libraries[0].overlay.Headers[0].Pos.Errorf("toolkit %s has no %s; looked in %s",
-			t.Root, strings.Join(absent, " or "), strings.Join(t.Include, ", "))
+		o := libraries[0].overlay
+		return nil, o.Headers[0].Pos.Errorf("toolkit %s has no %s; looked in %s",
+			t.Root, strings.Join(absent, " or "), strings.Join(t.Folders(overlay.Values(o.Include)), ", "))
 	}
-	name := t.Root
-	if !t.Version.IsZero() {
-		name = t.Version.String() + " at " + name
-	}
-	fmt.Fprintf(log, "toolkit %s: reading %s", name, strings.Join(found, ", "))
+	fmt.Fprintf(log, "toolkit %s: reading %s", t, strings.Join(found, ", "))
 	if len(absent) > 0 {
 		fmt.Fprintf(log, "; skipping %s, which it lacks", strings.Join(absent, ", "))
 	}

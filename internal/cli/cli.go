@@ -6,6 +6,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
@@ -21,12 +22,16 @@ func (e UsageError) Error() string { return string(e) }
 // Root returns the command cudagen with this package's commands and the given ones.
 func Root(more ...*cobra.Command) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "cudagen",
-		Short:         "Generate Go bindings for CUDA from its headers",
+		Use:   "cudagen",
+		Short: "Generate Go bindings for CUDA from its headers",
+		Example: `  cudagen generate --toolkit auto --out internal/cuda
+  cudagen diff 12.9 13.0
+  cudagen explain cuCtxCreate`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(generateCommand())
+	root.AddCommand(generateCommand(), diffCommand(), explainCommand(), initCommand(), schemaCommand())
 	root.AddCommand(more...)
 	for _, cmd := range root.Commands() {
 		if run := cmd.RunE; run != nil {
@@ -40,6 +45,14 @@ func Root(more ...*cobra.Command) *cobra.Command {
 		}
 	}
 	return root
+}
+
+// version is the module's version, or for a build from a checkout the one that Go derives from its commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }
 
 // Run executes root and returns the exit code: 0, 1 for a failure, 2 for wrong usage.

@@ -1,0 +1,178 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cudagen/cudagen/gen/model"
+	"github.com/cudagen/cudagen/gen/overlay"
+	"github.com/cudagen/cudagen/gen/plan"
+	"github.com/cudagen/cudagen/gen/surface"
+)
+
+// A rule is an overlay entry that bears on a declaration.
+type rule struct {
+	pos  overlay.Pos
+	text string
+}
+
+// A matcher gathers the entries that apply to a declaration with these names.
+type matcher struct {
+	names []string
+	found []rule
+}
+
+var versionSuffix = regexp.MustCompile(`_v\d+(\.|$)`)
+
+func (m *matcher) pattern(key string, p overlay.Pattern, effect string) {
+	if slices.ContainsFunc(m.names, func(n string) bool { return p.MatchString(n) || p.MatchString(versionSuffix.ReplaceAllString(n, "$1")) }) {
+		m.found = append(m.found, rule{p.Pos, strings.TrimSuffix(fmt.Sprintf("%s '%s', %s", key, p, effect), ", ")})
+	}
+}
+
+func (m *matcher) patterns(key string, list []overlay.Pattern) {
+	for _, p := range list {
+		m.pattern(key, p, "")
+	}
+}
+
+func (m *matcher) name(key string, names ...overlay.Text) {
+	for _, t := range names {
+		if slices.Contains(m.names, t.Value) {
+			m.found = append(m.found, rule{t.Pos, key + " " + t.Value})
+		}
+	}
+}
+
+func filters(o *overlay.Overlay, names []string) []rule {
+	m := matcher{names: names}
+	m.patterns("skip", o.Skip)
+	m.patterns("only", o.Only)
+	return m.found
+}
+
+// rules lists the entries that apply to d, in the order of the file.
+func (e *Explainer) rules(d surface.Decl) []rule {
+	o, m := e.overlay, &matcher{names: []string{d.CName}}
+	if i := slices.IndexFunc(o.Names.Strip, func(t overlay.Text) bool { return strings.HasPrefix(d.CName, t.Value) }); i >= 0 && d.Kind != surface.Field {
+		m.found = append(m.found, rule{o.Names.Strip[i].Pos, "names.strip " + o.Names.Strip[i].Value})
+	}
+	switch d.Kind {
+	case surface.Function:
+		e.functionRules(m, d)
+	case surface.Field:
+		e.pointerRules(m)
+	case surface.Type, surface.Handle:
+		e.typeRules(m, d)
+	case surface.Constant, surface.Constructor:
+	}
+	m.patterns("versioned", o.Versioned)
+	for _, p := range o.Names.Rename {
+		m.name("names.rename", p.Key)
+	}
+	if s := o.Status; s != nil {
+		m.name("status", s.Type, s.OK)
+	}
+	for _, h := range o.Handles {
+		m.name("handles", h.Type, h.Release)
+	}
+	for _, r := range o.Reexport {
+		m.name("reexport", r.Type)
+	}
+	slices.SortStableFunc(m.found, func(a, b rule) int { return cmp.Compare(a.pos.Line, b.pos.Line) })
+	return m.found
+}
+
+func (e *Explainer) pointerRules(m *matcher) {
+	for _, r := range e.overlay.Pointers {
+		m.pattern("pointers", r.Match, "as: "+r.As.Value)
+	}
+}
+
+func (e *Explainer) typeRules(m *matcher, d surface.Decl) {
+	i := slices.IndexFunc(e.pkg.Defs, func(def *plan.Def) bool { return def.Name == d.Name })
+	if i < 0 {
+		return
+	}
+	def := e.pkg.Defs[i]
+	for _, a := range def.Aliases {
+		m.names = append(m.names, model.Untagged(a.CName))
+	}
+	for _, r := range e.overlay.Enums {
+		if def.Kind == plan.DefEnum {
+			m.pattern("enums", r.Match, "kind: "+r.Kind.Value)
+		}
+	}
+	for _, r := range e.overlay.Callbacks {
+		if def.Kind == plan.DefCallback {
+			m.pattern("callbacks", r.Match, fmt.Sprint("direct: ", r.Direct))
+		}
+	}
+}
+
+func (e *Explainer) functionRules(m *matcher, d surface.Decl) {
+	o := e.overlay
+	m.names = slices.Concat(m.names, d.Proc.Names, []string{d.Symbol()})
+	m.patterns("only", o.Only)
+	for _, r := range o.Functions {
+		m.pattern("functions", r.Match, effects(r))
+	}
+	if c := o.Context; c != nil {
+		m.name("context", c.Get, c.Push, c.Pop)
+		m.patterns("context.except", c.Except)
+	}
+	if l := o.Library; l != nil {
+		if m.name("library.version", l.Version); l.WarmUp != nil {
+			m.name("library.warm-up", l.WarmUp.Create, l.WarmUp.Run, l.WarmUp.Destroy)
+		}
+	}
+	if o.Injection != nil {
+		for _, module := range o.Injection.Modules {
+			m.name("injection.modules.slots", module.Slots...)
+		}
+	}
+	params := &matcher{}
+	for _, label := range e.pointerParams(d.Symbol()) {
+		for _, owner := range m.names {
+			params.names = append(params.names, owner+"."+label)
+		}
+	}
+	e.pointerRules(params)
+	m.found = append(m.found, params.found...)
+}
+
+// pointerParams returns the C names that any toolkit gives to the pointer parameters of symbol.
+func (e *Explainer) pointerParams(symbol string) (labels []string) {
+	for _, t := range e.toolkits {
+		i, ok := slices.BinarySearchFunc(t.Library.Decls, model.Decl{Name: symbol, Kind: model.KindFunc}, model.CompareDecls)
+		if !ok {
+			continue
+		}
+		for n, p := range t.Library.Decls[i].Type.Params {
+			if label := cmp.Or(p.Name, fmt.Sprint("arg", n)); p.Type.Form == model.Pointer && !slices.Contains(labels, label) {
+				labels = append(labels, label)
+			}
+		}
+	}
+	return labels
+}
+
+func effects(r overlay.FunctionRule) string {
+	var list []string
+	if r.CallsBack {
+		list = append(list, "calls-back")
+	}
+	if r.Thread.Value != "" {
+		list = append(list, "thread: "+r.Thread.Value)
+	}
+	if r.Absent != 0 {
+		list = append(list, fmt.Sprint("absent: ", r.Absent))
+	}
+	if r.Note.Value != "" {
+		list = append(list, "a note")
+	}
+	return strings.Join(list, ", ")
+}

@@ -1,0 +1,90 @@
+package gen
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/cudagen/cudagen/gen/overlay"
+	"github.com/cudagen/cudagen/gen/plan"
+	"github.com/cudagen/cudagen/gen/record"
+	"github.com/cudagen/cudagen/gen/surface"
+	builtin "github.com/cudagen/cudagen/spec"
+)
+
+// planAll plans each library that has a record, and reports the mistakes of every overlay together.
+func planAll(libraries []*library, fresh bool, log io.Writer) error {
+	var errs []error
+	for _, lib := range libraries {
+		errs = append(errs, lib.makePlan(fresh, log))
+	}
+	return errors.Join(errs...)
+}
+
+func (lib *library) makePlan(fresh bool, log io.Writer) error {
+	if lib.err != nil || lib.overlay == nil || len(lib.record.Toolkits) == 0 {
+		return errors.Join(overlay.Join(lib.mistakes), lib.err)
+	}
+	pkg, err := plan.Build(lib.overlay, lib.record)
+	mistakes := slices.Concat(lib.mistakes, overlayErrors(err))
+	if len(lib.mistakes) > 0 {
+		// Any other complaint about a salvaged overlay may follow from an entry that was dropped.
+		mistakes = slices.Concat(lib.mistakes, slices.DeleteFunc(overlayErrors(err), func(e *overlay.Error) bool { return !strings.Contains(e.Message, " matches no ") }))
+	}
+	if pkg != nil {
+		mistakes = append(mistakes, lib.stale(pkg, fresh, log)...)
+	}
+	if len(mistakes) > 0 {
+		return overlay.Join(mistakes)
+	}
+	if err != nil {
+		return err
+	}
+	if lib.plan = pkg; len(lib.read) == 0 {
+		return nil
+	}
+	return guard(lib, surfaceBefore(lib), surface.Of(pkg))
+}
+
+// overlayErrors is the inverse of overlay.Join.
+func overlayErrors(err error) (list []*overlay.Error) {
+	var (
+		joined interface{ Unwrap() []error }
+		single *overlay.Error
+	)
+	if errors.As(err, &joined) {
+		for _, e := range joined.Unwrap() {
+			list = append(list, overlayErrors(e)...)
+		}
+	} else if errors.As(err, &single) {
+		list = append(list, single)
+	}
+	return list
+}
+
+// stale returns the entries that match nothing and are mistakes. With fresh they are only warnings.
+func (lib *library) stale(pkg *plan.Package, fresh bool, log io.Writer) []*overlay.Error {
+	if fresh {
+		for _, e := range overlayErrors(overlay.Join(pkg.Stale)) {
+			fmt.Fprintf(log, "%s: warning: %s\n", e.Pos, e.Message)
+		}
+		return nil
+	}
+	if len(pkg.Stale) == 0 {
+		return nil
+	}
+	// An entry is early, not stale, if it matches in a toolkit that this cudagen knows and the record has yet to get.
+	known, err := (&spec{files: builtin.FS}).record(pkg.Name)
+	if err != nil || !slices.ContainsFunc(known.Toolkits, func(t record.Toolkit) bool { return lib.record.Find(t.Version) == nil }) {
+		return pkg.Stale
+	}
+	whole, err := plan.Build(lib.overlay, known)
+	if err != nil {
+		return pkg.Stale
+	}
+	return slices.DeleteFunc(pkg.Stale, func(e *overlay.Error) bool {
+		return !slices.ContainsFunc(whole.Stale, func(still *overlay.Error) bool { return still.Pos == e.Pos })
+	})
+}

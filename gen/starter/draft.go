@@ -1,0 +1,91 @@
+package starter
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A draft is the overlay as far as it is known.
+type draft struct {
+	Options
+	files, strip []string
+	status, ok   string
+	handles      []handle
+}
+
+type handle struct{ name, release string }
+
+func (d *draft) text() []byte {
+	var b bytes.Buffer
+	list := func(key string, values []string) {
+		if len(values) > 0 {
+			fmt.Fprintf(&b, "%s: %s\n", key, flow(values))
+		}
+	}
+	b.WriteString("# For completion in editors, save the output of \"cudagen schema\" beside this file as overlay.schema.json.\n")
+	fmt.Fprintf(&b, "# yaml-language-server: $schema=overlay.schema.json\nversion: 1\npackage: %s\n", scalar(d.Package))
+	list("headers", []string{d.Header})
+	list("files", d.files)
+	b.WriteString("# Read while there is no record, and for what a --toolkit lacks.\n")
+	list("include", d.Include)
+	list("defines", d.Defines)
+
+	var linux, windows, folders []string
+	for _, path := range d.Libraries {
+		dir, name := filepath.Split(path)
+		if abs, err := filepath.Abs(dir); dir != "" && err == nil {
+			folders = append(folders, abs)
+		}
+		if strings.EqualFold(filepath.Ext(name), ".dll") {
+			windows = append(windows, name)
+		} else {
+			linux = append(linux, name)
+		}
+	}
+	b.WriteString("\nlibrary:\n")
+	list("  linux", linux)
+	list("  windows", windows)
+	list("  folders", folders)
+
+	b.WriteString("\n")
+	if len(d.strip) > 0 {
+		fmt.Fprintf(&b, "names: {strip: %s}\n", flow(d.strip))
+	}
+	if d.status != "" {
+		fmt.Fprintf(&b, "status: {type: %s, ok: %s}\n", scalar(d.status), scalar(d.ok))
+	} else {
+		b.WriteString("# No result type looks like a status. To get Go errors, add status: {type: TYPE, ok: CONSTANT}.\n")
+	}
+	if len(d.handles) > 0 {
+		b.WriteString("\nhandles:\n")
+	}
+	for _, h := range d.handles {
+		fmt.Fprintf(&b, "  - {type: %s, release: %s}\n", scalar(h.name), scalar(h.release))
+	}
+	return b.Bytes()
+}
+
+func flow(values []string) string {
+	items := make([]string, len(values))
+	for i, v := range values {
+		items[i] = scalar(v)
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+var (
+	plainScalar = regexp.MustCompile(`^[A-Za-z_/][\w./+=-]*$`)
+	yamlWord    = regexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
+)
+
+// scalar quotes what YAML would not read back as this one string. Go's escapes are YAML's too.
+func scalar(s string) string {
+	if plainScalar.MatchString(s) && !yamlWord.MatchString(s) {
+		return s
+	}
+	return strconv.Quote(s)
+}
