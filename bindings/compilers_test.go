@@ -10,8 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"unsafe"
 
@@ -128,16 +128,33 @@ func TestCompileLinkAndPack(t *testing.T) {
 func TestLinkingFromAGoroutineThatYields(t *testing.T) {
 	eachRuntime(t, func(t *testing.T, _ string) {
 		caller, callee := compileLTO(t, callerSource), compileLTO(t, calleeSource)
-		// Another goroutine takes this thread for itself, and ends it, unless the handle holds it.
-		yield := func() {
-			var wg sync.WaitGroup
-			wg.Go(runtime.LockOSThread)
-			wg.Wait()
-		}
 		for range 4 {
-			wantKernel(t, linkLTO(t, yield, caller, callee), "caller")
+			var threads []int
+			wantKernel(t, linkLTO(t, func() { threads = append(threads, yieldThread()) }, caller, callee), "caller")
+			if len(slices.Compact(threads)) != 1 {
+				t.Fatalf("a live handle went from thread to thread: %v", threads)
+			}
+		}
+		for tries, thread := 0, syscall.Gettid(); yieldThread() == thread; tries++ {
+			if tries == 1000 {
+				t.Fatal("the goroutine is still locked to its thread")
+			}
 		}
 	})
+}
+
+// yieldThread has another goroutine occupy the caller's thread, unless that is locked, and returns the caller's next thread.
+func yieldThread() int {
+	taken, release := make(chan struct{}), make(chan struct{})
+	defer close(release)
+	go func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		close(taken)
+		<-release
+	}()
+	<-taken
+	return syscall.Gettid()
 }
 
 func TestOnlyTheNVVMGettersWentIn13(t *testing.T) {
