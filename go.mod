@@ -9,6 +9,7 @@ require (
 	github.com/google/go-cmp v0.7.0
 	github.com/rogpeppe/go-internal v1.14.1
 	github.com/spf13/cobra v1.10.2
+	golang.org/x/mod v0.33.0
 	golang.org/x/text v0.35.0
 	modernc.org/cc/v4 v4.36.0
 )

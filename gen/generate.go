@@ -56,6 +56,11 @@ func Generate(opts Options) (*Result, error) {
 		if err := addBindings(out, s, lib, pkg, opts); err != nil {
 			return nil, err
 		}
+		if opts.Out == "" {
+			if err := addScaffolding(out, s.root(), pkg); err != nil {
+				return nil, err
+			}
+		}
 	}
 	changes, err := out.changes()
 	if err == nil && !opts.Check {

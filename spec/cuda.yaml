@@ -27,7 +27,7 @@ context:
   except: ['^cuCtx(Create|Destroy|Attach|Detach|(Push|Pop|Set)Current)']
 
 # Counts, masks and versions grow with each toolkit.
-versioned: ['_(MAX|MASK|NUM_[A-Z_]+|VERSION)$']
+versioned: ['_(MAX|FLAGS_MASK|NUM_(OPTIONS|\w*TYPES))$|^CUDA_VERSION$']
 
 enums:
   - {match: '(?i)flags$|^CUmemAllocationHandleType$|Capability$|Options$', kind: bits}
@@ -47,3 +47,35 @@ functions:
     note: The driver keeps host addresses after it returns; pin Go memory with runtime.Pinner until it is done.
   - match: '^cuLinkCreate'
     note: The driver keeps the option arrays and log buffers until the link is destroyed; pin them with runtime.Pinner.
+
+handles:
+  - {type: CUcontext, into: wrappers/cuda, release: cuCtxDestroy}
+  - {type: CUstream, into: wrappers/cuda, release: cuStreamDestroy, parent: CUcontext}
+  - {type: CUevent, into: wrappers/cuda, release: cuEventDestroy, parent: CUcontext}
+  - {type: CUmodule, into: wrappers/kernel, release: cuModuleUnload, parent: CUcontext}
+  - {type: CUlibrary, into: wrappers/kernel, release: cuLibraryUnload}
+
+reexport:
+  - {type: CUresult, into: wrappers/cuda, as: Status}
+  - {type: CUlimit, into: wrappers/cuda}
+  - {type: CUfunc_cache, into: wrappers/cuda, as: CacheConfig, trim: Func}
+  - type: CUdevice_attribute
+    into: wrappers/cuda
+    as: DeviceAttributes
+    trim: DeviceAttribute
+    accessors: true
+    flags:
+      - '_CAN_|_(SUPPORTED|ENABLED|LAUNCH|ACCESS|ADDRESSING|POINTERS|PAGE_TABLES|FROM_HOST)$'
+      - '_(GPU_OVERLAP|EXEC_TIMEOUT|INTEGRATED|CONCURRENT_KERNELS|TCC_DRIVER|MANAGED_MEMORY|MULTI_GPU_BOARD)$'
+  - type: CUdevice_P2PAttribute
+    into: wrappers/cuda
+    as: PeerAttributes
+    trim: DeviceP2PAttribute
+    accessors: true
+    flags: ['_SUPPORTED$']
+  - type: CUfunction_attribute
+    into: wrappers/kernel
+    as: Attributes
+    trim: FuncAttribute
+    accessors: true
+    flags: ['_(ALLOWED|MUST_BE_SET|MODE_CA)$']

@@ -889,10 +889,10 @@ const (
 	DeviceAttributeD3D12CigSupported DeviceAttribute = 135
 	// DeviceAttributeMaxIn12_2 is CU_DEVICE_ATTRIBUTE_MAX, from CUDA 12.2 to 12.4.
 	DeviceAttributeMaxIn12_2 DeviceAttribute = 135
-	// DeviceAttributeMaxIn12_6 is CU_DEVICE_ATTRIBUTE_MAX, in CUDA 12.6 only.
-	DeviceAttributeMaxIn12_6 DeviceAttribute = 136
 	// DeviceAttributeMemDecompressAlgorithmMask is CU_DEVICE_ATTRIBUTE_MEM_DECOMPRESS_ALGORITHM_MASK, from CUDA 12.8.
 	DeviceAttributeMemDecompressAlgorithmMask DeviceAttribute = 136
+	// DeviceAttributeMaxIn12_6 is CU_DEVICE_ATTRIBUTE_MAX, in CUDA 12.6 only.
+	DeviceAttributeMaxIn12_6 DeviceAttribute = 136
 	// DeviceAttributeMemDecompressMaximumLength is CU_DEVICE_ATTRIBUTE_MEM_DECOMPRESS_MAXIMUM_LENGTH, from CUDA 12.8.
 	DeviceAttributeMemDecompressMaximumLength DeviceAttribute = 137
 	// DeviceAttributeVulkanCigSupported is CU_DEVICE_ATTRIBUTE_VULKAN_CIG_SUPPORTED, from CUDA 12.9.
@@ -1061,7 +1061,7 @@ var names_DeviceAttribute = []enumName{
 	{133, "CU_DEVICE_ATTRIBUTE_MPS_ENABLED"},
 	{134, "CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID"},
 	{135, "CU_DEVICE_ATTRIBUTE_D3D12_CIG_SUPPORTED"},
-	{136, "CU_DEVICE_ATTRIBUTE_MAX"},
+	{136, "CU_DEVICE_ATTRIBUTE_MEM_DECOMPRESS_ALGORITHM_MASK"},
 	{137, "CU_DEVICE_ATTRIBUTE_MEM_DECOMPRESS_MAXIMUM_LENGTH"},
 	{138, "CU_DEVICE_ATTRIBUTE_VULKAN_CIG_SUPPORTED"},
 	{139, "CU_DEVICE_ATTRIBUTE_GPU_PCI_DEVICE_ID"},

@@ -121,15 +121,17 @@ type Handle struct {
 	Type    Text `key:"type,required" form:"name" doc:"The handle's C type."`
 	Release Text `key:"release,required" form:"name" doc:"The function that frees it, from the handle alone."`
 	Into    Text `key:"into" form:"folder" doc:"The wrapper package that gets its scaffolding; none is written without it."`
+	As      Text `key:"as" form:"exported" doc:"The hand-written type that embeds the scaffolding; by default the handle's name in the bindings."`
 	Parent  Text `key:"parent" form:"name" doc:"The handle that must outlive it."`
 }
 
 // Export asks for declarations of the bindings in a wrapper package.
 type Export struct {
-	Type   Text      `key:"type,required" form:"name" doc:"The C name of an enum, or of the status type."`
-	Into   Text      `key:"into,required" form:"folder" doc:"The wrapper package."`
-	As     Text      `key:"as" form:"exported" doc:"The type's name there; by default its name in the bindings."`
-	Trim   Text      `key:"trim" form:"exported" doc:"A prefix to remove from the constants' Go names."`
-	Prefix Text      `key:"prefix" form:"exported" doc:"A prefix to put in its place."`
-	Flags  []Pattern `key:"flags" doc:"For attributes: the constants that are yes or no. They get the type's name with Flag after it."`
+	Type      Text      `key:"type,required" form:"name" doc:"The C name of an enum, or of the status type."`
+	Into      Text      `key:"into,required" form:"folder" doc:"The wrapper package."`
+	As        Text      `key:"as" form:"exported" doc:"The type's name there; by default its name in the bindings."`
+	Trim      Text      `key:"trim" form:"exported" doc:"A prefix to remove from the constants' Go names."`
+	Prefix    Text      `key:"prefix" form:"exported" doc:"A prefix to put in its place."`
+	Accessors bool      `key:"accessors" doc:"For an enum of attributes: a method that reads each, in place of the constants."`
+	Flags     []Pattern `key:"flags" doc:"The attributes whose accessors return a bool."`
 }

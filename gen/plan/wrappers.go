@@ -18,7 +18,8 @@ type Wrapper struct {
 // Handle is the scaffold of one owned handle.
 type Handle struct {
 	Def       *Def
-	Name      string // of the unexported type that the wrapper embeds
+	Type      string // the hand-written type
+	Name      string // the unexported one that it embeds
 	Noun      string // in errors
 	Release   *Func
 	ByPointer bool // Release takes the handle's address
@@ -27,10 +28,10 @@ type Handle struct {
 
 // Export is an enum or the status type under a wrapper's own name.
 type Export struct {
-	Def    *Def
-	Name   string
-	Consts []ExportedConst
-	Flag   string // the type of the constants that are yes or no, if any
+	Def       *Def
+	Name      string
+	Consts    []ExportedConst
+	Accessors bool // the constants are attributes, each read by a method
 }
 
 // ExportedConst is a constant of an Export.
@@ -69,7 +70,8 @@ func (b *builder) addHandle(h overlay.Handle) {
 	if def == nil || release == nil {
 		return
 	}
-	out := &Handle{Def: def, Parent: parent, Release: release.funcs[0], Name: strings.ToLower(def.Name[:1]) + def.Name[1:] + "Handle"}
+	out := &Handle{Def: def, Parent: parent, Release: release.funcs[0], Type: cmp.Or(h.As.Value, def.Name)}
+	out.Name = strings.ToLower(out.Type[:1]) + out.Type[1:] + "Handle"
 	if params := out.Release.Params; len(params) == 1 {
 		out.ByPointer = params[0].Type.Elem != nil && params[0].Type.Elem.Def == def
 	}
@@ -77,7 +79,7 @@ func (b *builder) addHandle(h overlay.Handle) {
 		b.rules.mistake(h.Release.Pos, "%s must take only a %s, or a pointer to one", h.Release.Value, h.Type.Value)
 		return
 	}
-	for i, c := range def.Name {
+	for i, c := range out.Type {
 		if i > 0 && 'A' <= c && c <= 'Z' {
 			out.Noun += " "
 		}
@@ -98,17 +100,14 @@ func (b *builder) addExport(e overlay.Export) {
 		b.rules.mistake(e.Type.Pos, "%s is not an enum", e.Type.Value)
 		return
 	}
-	out := &Export{Def: def, Name: cmp.Or(e.As.Value, def.Name)}
-	if len(e.Flags) > 0 {
-		out.Flag = out.Name + "Flag"
-	}
+	out := &Export{Def: def, Name: cmp.Or(e.As.Value, def.Name), Accessors: e.Accessors}
 	for _, c := range def.Values {
 		// Counts and masks that change with the toolkit mean nothing to a wrapper's user, and success is a nil error.
 		if c.rank >= 2 && c.Message == "" || b.pkg.Status != nil && c == b.pkg.Status.OK {
 			continue
 		}
 		name := e.Prefix.Value + strings.TrimPrefix(c.Name, e.Trim.Value)
-		if isDigit(name[0]) {
+		if name == "" || name[0] < 'A' || name[0] > 'Z' {
 			name = c.Name
 		}
 		out.Consts = append(out.Consts, ExportedConst{c, name, b.rules.matchAny(e.Flags, c.CName)})
