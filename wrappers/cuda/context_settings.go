@@ -1,0 +1,152 @@
+package cuda
+
+import (
+	"errors"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+)
+
+// Schedule says how the driver's own blocking calls wait. The wrappers' waits do not depend on it.
+type Schedule int
+
+// The ways to wait.
+const (
+	ScheduleAuto  = Schedule(cu.CtxSchedAuto)
+	ScheduleSpin  = Schedule(cu.CtxSchedSpin)
+	ScheduleYield = Schedule(cu.CtxSchedYield)
+	ScheduleBlock = Schedule(cu.CtxSchedBlockingSync)
+)
+
+// ContextOptions are a context's flags. The zero value is the driver's default.
+type ContextOptions struct {
+	Schedule Schedule
+	// KeepLocalMemory keeps the local memory that a kernel has needed, for the next one.
+	KeepLocalMemory bool
+}
+
+func (o ContextOptions) flags() (uint32, error) {
+	if o.Schedule < 0 || o.Schedule > ScheduleBlock || o.Schedule == ScheduleSpin|ScheduleYield {
+		return 0, Refusal(ErrInvalidValue, "%d is not a Schedule", o.Schedule)
+	}
+	flags := uint32(o.Schedule)
+	if o.KeepLocalMemory {
+		flags |= uint32(cu.CtxLmemResizeToMax)
+	}
+	return flags, nil
+}
+
+func contextOptions(flags uint32) ContextOptions {
+	return ContextOptions{Schedule(flags & uint32(cu.CtxSchedMask)), flags&uint32(cu.CtxLmemResizeToMax) != 0}
+}
+
+// SetPrimaryOptions sets the flags of the device's primary context.
+func (d Device) SetPrimaryOptions(opts ContextOptions) error {
+	flags, err := opts.flags()
+	if err == nil {
+		err = cu.DevicePrimaryCtxSetFlags(d.raw, flags)
+	}
+	return Wrap("set the primary context's options", err)
+}
+
+// PrimaryState returns the flags of the device's primary context, and whether anything in the process has it open.
+func (d Device) PrimaryState() (opts ContextOptions, active bool, err error) {
+	var flags uint32
+	var n int32
+	err = cu.DevicePrimaryCtxGetState(d.raw, &flags, &n)
+	return contextOptions(flags), n != 0, Wrap("get the primary context's state", err)
+}
+
+// Options returns the context's flags.
+func (c *Context) Options() (ContextOptions, error) {
+	var flags uint32
+	err := c.Call("get the context's options", func(in cu.In) error { return in.CtxGetFlags(&flags) })
+	return contextOptions(flags), err
+}
+
+// Limit returns one of the context's limits.
+func (c *Context) Limit(limit Limit) (int64, error) {
+	var n uint64
+	err := c.Call("get "+limit.String(), func(in cu.In) error { return in.CtxGetLimit(&n, limit) })
+	return int64(n), err
+}
+
+// SetLimit changes a limit. The driver may round the value.
+func (c *Context) SetLimit(limit Limit, value int64) error {
+	return c.Call("set "+limit.String(), func(in cu.In) error {
+		if value < 0 {
+			return Refusal(ErrInvalidValue, "%d is negative", value)
+		}
+		return in.CtxSetLimit(limit, uint64(value))
+	})
+}
+
+// CacheConfig returns the preferred split between L1 cache and shared memory.
+func (c *Context) CacheConfig() (config CacheConfig, err error) {
+	err = c.Call("get the cache configuration", func(in cu.In) error { return in.CtxGetCacheConfig(&config) })
+	return config, err
+}
+
+// SetCacheConfig sets the preferred split, for kernels that have none of their own.
+func (c *Context) SetCacheConfig(config CacheConfig) error {
+	return c.Call("set the cache configuration", func(in cu.In) error { return in.CtxSetCacheConfig(config) })
+}
+
+// ResetPersistingCache makes every persisting line of the L2 cache a normal one.
+func (c *Context) ResetPersistingCache() error {
+	return c.Call("reset the persisting cache", cu.In.CtxResetPersistingL2Cache)
+}
+
+// MemoryInfo returns the device's free and total memory in bytes.
+func (c *Context) MemoryInfo() (free, total int64, err error) {
+	var f, t uint64
+	err = c.Call("get the memory's state", func(in cu.In) error { return in.MemGetInfo(&f, &t) })
+	return int64(f), int64(t), err
+}
+
+// PriorityRange returns the priorities of streams and launches. A lower number is more urgent.
+func (c *Context) PriorityRange() (least, greatest int, err error) {
+	var l, g int32
+	err = c.Call("get the range of priorities", func(in cu.In) error { return in.CtxGetStreamPriorityRange(&l, &g) })
+	return int(l), int(g), err
+}
+
+// EnablePeerAccess lets work on c's streams use peer's memory. It is no error that it already may.
+func (c *Context) EnablePeerAccess(peer *Context) error {
+	return c.setPeer("enable peer access", peer, true)
+}
+
+// DisablePeerAccess takes that back.
+func (c *Context) DisablePeerAccess(peer *Context) error {
+	return c.setPeer("disable peer access", peer, false)
+}
+
+func (c *Context) setPeer(op string, peer *Context, enable bool) error {
+	return c.Call(op, func(in cu.In) error {
+		err := peer.hold()
+		if err != nil {
+			return err
+		}
+		defer peer.ref.Release()
+		if enable {
+			err = in.CtxEnablePeerAccess(peer.raw, 0)
+		} else {
+			err = in.CtxDisablePeerAccess(peer.raw)
+		}
+		if err != nil && !errors.Is(err, ErrPeerAccessAlreadyEnabled) && !errors.Is(err, ErrPeerAccessNotEnabled) {
+			return err
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.peers == nil {
+			c.peers = map[cu.Context]bool{}
+		}
+		c.peers[peer.raw] = enable
+		return nil
+	})
+}
+
+func (c *Context) hasPeer(peer *Context) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.peers[peer.raw]
+}

@@ -1,0 +1,16 @@
+// Package cuda opens GPUs and orders work on them: devices, contexts, streams and events.
+//
+//	gpu, err := cuda.Open(0) // the primary context of device 0
+//	defer gpu.Close()
+//	s, err := gpu.NewStream()
+//	defer s.Close()
+//	err = s.Wait(ctx)
+//
+// Any goroutine may call anything. There is no current device or context: each object knows its own, and a call
+// leaves the thread as it found it.
+//
+// Close frees, in any order and any number of times. Children keep their parents alive, and use after Close is
+// [ErrClosed]. The garbage collector frees nothing; owner.TrackLeaks finds what was forgotten.
+//
+// To call a library that the wrappers do not cover, see [Stream.Do], [Local] and [BorrowContext].
+package cuda

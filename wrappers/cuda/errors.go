@@ -1,0 +1,85 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/owner"
+)
+
+// Errors beside the driver's statuses. Test for either with errors.Is.
+// A feature that the driver or the device lacks is [ErrNotSupported], and a bad argument is [ErrInvalidValue].
+var (
+	// ErrClosed means that an object was used after its Close, or is nil.
+	ErrClosed = owner.ErrClosed
+	// ErrNoDriver means that the NVIDIA driver's library was not found.
+	ErrNoDriver = cu.ErrLibraryNotFound
+	// ErrUnsupportedPlatform means that the program was built without cgo, or for a system that has no CUDA.
+	ErrUnsupportedPlatform = cu.ErrUnsupportedPlatform
+	// ErrWrongContext means that an object belongs to a context that the work cannot reach.
+	ErrWrongContext = errors.New("it belongs to another context")
+	// ErrPoisoned matches the errors after which every call in the context fails.
+	ErrPoisoned = errors.New("the context is unusable, and the process must restart to use the GPU again")
+)
+
+var poisonous = []error{
+	ErrContained, ErrIllegalAddress, ErrLaunchTimeout, ErrAssert, ErrHardwareStackError, ErrIllegalInstruction, ErrMisalignedAddress,
+	ErrInvalidAddressSpace, ErrInvalidPc, ErrLaunchFailed, ErrTensorMemoryLeak, ErrMpsClientTerminated, ErrExternalDevice,
+}
+
+// Error is a failed operation and its cause.
+type Error struct {
+	Op  string
+	Err error
+}
+
+func (e *Error) Error() string {
+	if !errors.As(e.Err, new(*Error)) && e.Is(ErrPoisoned) {
+		return e.Op + ": " + e.Err.Error() + "; " + ErrPoisoned.Error()
+	}
+	return e.Op + ": " + e.Err.Error()
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Is matches [ErrPoisoned] for a fault, and [ErrNotSupported] for a function that the driver is too old to have.
+func (e *Error) Is(target error) bool {
+	switch target {
+	case ErrPoisoned:
+		return slices.ContainsFunc(poisonous, func(status error) bool { return errors.Is(e.Err, status) })
+	case ErrNotSupported:
+		return errors.Is(e.Err, cu.ErrSymbolNotFound)
+	}
+	return false
+}
+
+// Wrap returns err as an *Error of op, or nil if err is nil.
+func Wrap(op string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &Error{op, err}
+}
+
+// Refusal returns an error with a text of its own that matches status, for what a wrapper refuses in the driver's place.
+func Refusal(status Status, format string, args ...any) error {
+	return &refusal{status, fmt.Sprintf(format, args...)}
+}
+
+type refusal struct {
+	status Status
+	text   string
+}
+
+func (r *refusal) Error() string { return r.text }
+func (r *refusal) Unwrap() error { return r.status }
+
+// ready turns the result of a query into a yes or a no.
+func ready(err error) (bool, error) {
+	if err == ErrNotReady { //nolint:errorlint // straight from the bindings, on a hot path
+		return false, nil
+	}
+	return err == nil, err
+}
