@@ -1,0 +1,23 @@
+package mem
+
+import "github.com/cudagen/cudagen/wrappers/cuda"
+
+// Device is the Resource of plain device memory. The driver makes a free wait for all of the device's work;
+// memory that comes and goes often belongs in a pool.
+type Device struct{}
+
+// Alloc returns n elements of device memory, with undefined contents.
+func Alloc[T any](c *cuda.Context, n int) (*Buffer[T], error) { return allocIn[T](c, Device{}, n) }
+
+// Allocate implements Resource.
+func (Device) Allocate(q cuda.Queue, size int) (Block, error) {
+	b := Block{Size: size}
+	err := q.In().MemAlloc(&b.Address, uint64(size))
+	return b, err
+}
+
+// Free implements Resource.
+func (Device) Free(q cuda.Queue, b Block) error { return q.In().MemFree(b.Address) }
+
+// Traits implements Resource.
+func (Device) Traits() Traits { return Traits{} }

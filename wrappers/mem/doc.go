@@ -1,0 +1,14 @@
+// Package mem holds typed memory that a GPU can use.
+//
+//	a, err := mem.Upload(s, []float32{1, 2, 3})
+//	defer a.Close()
+//	b, err := mem.Alloc[float32](gpu, a.Len())
+//	err = b.CopyAsync(s, a)
+//	values, err := b.Download(ctx, s)
+//
+// The GPU never keeps a Go slice: a transfer is done with it when the call returns. For transfers that go on in the
+// background, copy between a device buffer and one from [AllocPinned].
+//
+// A method that takes a stream is ordered by that stream alone. One that takes only a context.Context comes after all
+// the work queued on its buffers, on any stream, and returns when it is done.
+package mem
