@@ -1,0 +1,74 @@
+package kernel
+
+import (
+	"maps"
+	"sync"
+	"unsafe"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+)
+
+// Library is device code that belongs to no context. It is loaded into each when that first asks for it.
+type Library struct {
+	libraryHandle
+	names  map[string]string
+	archs  []cuda.Arch
+	mu     sync.Mutex // guards the log
+	loader *loader
+}
+
+// keptLoaders holds the log of each library, which the driver may write at any later load, even if the Library is lost.
+var keptLoaders sync.Map
+
+// LoadLibrary checks an image and hands it to the driver.
+func LoadLibrary(image Image) (*Library, error) {
+	const op = "load a library"
+	code, err := image.loadable()
+	if err == nil {
+		err = cu.Init(0)
+	}
+	if err != nil {
+		return nil, cuda.Wrap(op, err)
+	}
+	var raw cu.Library
+	l := newLoader()
+	err = cu.LibraryLoadData(&raw, unsafe.Pointer(&code[0]), &l.options[0], &l.values[0], uint32(len(l.options)), nil, nil, 0)
+	if err = l.explain(err, image.archs(), ""); err != nil {
+		return nil, cuda.Wrap(op, err)
+	}
+	lib := &Library{names: maps.Clone(image.Names), archs: image.archs(), loader: l}
+	keptLoaders.Store(l, nil)
+	lib.own(raw)
+	return lib, nil
+}
+
+func (lib *Library) free() error {
+	err := lib.destroy(0)
+	if err == nil {
+		keptLoaders.Delete(lib.loader)
+	}
+	return cuda.Wrap("unload the library", err)
+}
+
+// Module returns the library's code in a context. It keeps the library alive until it is closed.
+func (lib *Library) Module(c *cuda.Context) (m *Module, err error) {
+	err = c.Call("load the library into a context", func(in cu.In) error {
+		if err := lib.hold(); err != nil {
+			return err
+		}
+		var raw cu.Module
+		lib.mu.Lock()
+		err := lib.loader.explain(in.LibraryGetModule(&raw, lib.raw), lib.archs, c.Device().Arch())
+		lib.mu.Unlock()
+		if err != nil {
+			lib.ref.Release()
+			return err
+		}
+		m = newModule(c, lib.names)
+		m.library = lib
+		m.borrow(raw, c.Ref())
+		return nil
+	})
+	return m, err
+}

@@ -1,0 +1,177 @@
+package kernel
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/mem"
+)
+
+// Module is device code that is loaded into a context. Its kernels and variables end with it.
+// Close waits for the launches that have been queued.
+type Module struct {
+	moduleHandle
+	code    cuda.Binding
+	usage   cuda.Usage
+	names   map[string]string
+	library *Library // that it is part of, if any
+
+	mu      sync.Mutex
+	kernels map[string]*Kernel
+}
+
+// Load checks an image and loads it.
+func Load(c *cuda.Context, image Image) (m *Module, err error) {
+	err = c.Call("load a module", func(in cu.In) error {
+		code, err := image.loadable()
+		if err != nil {
+			return err
+		}
+		var raw cu.Module
+		l := newLoader()
+		err = in.ModuleLoadDataEx(&raw, unsafe.Pointer(&code[0]), uint32(len(l.options)), &l.options[0], &l.values[0])
+		if err = l.explain(err, image.archs(), c.Device().Arch()); err != nil {
+			return err
+		}
+		m = newModule(c, maps.Clone(image.Names))
+		m.own(raw, c.Ref())
+		return nil
+	})
+	return m, err
+}
+
+// BorrowModule wraps a module of c that another library owns, and keeps loaded until the result is closed.
+func BorrowModule(c *cuda.Context, raw cu.Module) (m *Module, err error) {
+	err = c.Call("borrow a module", func(cu.In) error {
+		if raw == 0 {
+			return invalid("the raw module is nil")
+		}
+		m = newModule(c, nil)
+		m.borrow(raw, c.Ref())
+		return nil
+	})
+	return m, err
+}
+
+func newModule(c *cuda.Context, names map[string]string) *Module {
+	m := &Module{names: names, kernels: map[string]*Kernel{}}
+	m.usage.Init(c, &m.ref, false)
+	cuda.Bind(&m.code, &m.usage, 0)
+	return m
+}
+
+func (m *Module) free() error {
+	err := cuda.Wrap("unload the module", m.usage.Free(func() error { return m.destroy(m.usage.Context().In()) }))
+	if m.library != nil {
+		err = errors.Join(err, m.library.ref.Drop())
+	}
+	return err
+}
+
+// Context returns the context that the module is loaded into.
+func (m *Module) Context() *cuda.Context {
+	if m == nil {
+		return nil
+	}
+	return m.usage.Context()
+}
+
+func (m *Module) call(op string, f func(in cu.In) error) error {
+	if err := m.hold(); err != nil {
+		return cuda.Wrap(op, err)
+	}
+	defer m.ref.Release()
+	return cuda.Wrap(op, f(m.Context().In()))
+}
+
+func (m *Module) symbol(name string) string {
+	if symbol, ok := m.names[name]; ok {
+		return symbol
+	}
+	return name
+}
+
+// Kernel returns the kernel with that symbol, or with that expression in the image's Names.
+func (m *Module) Kernel(name string) (k *Kernel, err error) {
+	err = m.call("find the kernel "+name, func(in cu.In) error {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if k = m.kernels[name]; k != nil {
+			return nil
+		}
+		var raw cu.Function
+		err := in.ModuleGetFunction(&raw, m.raw, m.symbol(name))
+		if errors.Is(err, cuda.ErrNotFound) {
+			return m.noKernel(in)
+		}
+		if err == nil {
+			k, err = newKernel(m, name, raw)
+		}
+		if err == nil {
+			m.kernels[name] = k
+		}
+		return err
+	})
+	return k, err
+}
+
+func (m *Module) noKernel(in cu.In) error {
+	text := `the module has no such symbol; a C++ kernel needs extern "C" or a name expression`
+	if names, _ := m.kernelNames(in); len(names) > 0 { // an old driver cannot list them
+		text += ". It has " + strings.Join(names[:min(len(names), 10)], ", ")
+	}
+	return cuda.Refusal(cuda.ErrNotFound, "%s", text)
+}
+
+// KernelNames returns the symbols of the module's kernels, sorted. It needs a CUDA 12.4 driver.
+func (m *Module) KernelNames() (names []string, err error) {
+	err = m.call("list the kernels", func(in cu.In) error {
+		names, err = m.kernelNames(in)
+		return err
+	})
+	return names, err
+}
+
+func (m *Module) kernelNames(in cu.In) ([]string, error) {
+	var n uint32
+	if err := in.ModuleGetFunctionCount(&n, m.raw); err != nil || n == 0 {
+		return nil, err
+	}
+	functions, names := make([]cu.Function, n), make([]string, n)
+	if err := in.ModuleEnumerateFunctions(&functions[0], n, m.raw); err != nil {
+		return nil, err
+	}
+	for i, f := range functions {
+		if err := in.FuncGetName(&names[i], f); err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+// Global returns a view of a __device__, __constant__ or __managed__ variable, as elements of T.
+// It needs no Close, and ends with the module.
+func Global[T any](m *Module, name string) (b *mem.Buffer[T], err error) {
+	err = m.call(fmt.Sprint("find the variable ", name), func(in cu.In) error {
+		var address mem.Address
+		var size uint64
+		if err := in.ModuleGetGlobal(&address, &size, m.raw, m.symbol(name)); err != nil {
+			return err
+		}
+		b, err = mem.Within[T](&m.code, mem.Block{Address: address, Size: int(size)})
+		return err
+	})
+	return b, err
+}
+
+func invalid(format string, args ...any) error {
+	return cuda.Refusal(cuda.ErrInvalidValue, format, args...)
+}
