@@ -55,7 +55,7 @@ if [[ ! -f $top/programs ]]; then
 fi
 
 # The programs share most of their code, so one block with a long reach beats a harder search.
-tar -C "$stage" -cf - gpu | xz --threads=1 --lzma2=preset=2,dict=64MiB >"$stage/gpu.tar.xz"
+tar -C "$stage" -cf - gpu | xz --threads=1 --lzma2=preset=0,mf=hc4,depth=4,dict=64MiB >"$stage/gpu.tar.xz"
 size=$(wc -c <"$stage/gpu.tar.xz")
 if ((size >= limit)); then
 	echo "the bundle is $((size >> 20)) MiB; the limit is $((limit >> 20))" >&2
