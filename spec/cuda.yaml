@@ -54,6 +54,14 @@ handles:
   - {type: CUevent, into: wrappers/cuda, release: cuEventDestroy, parent: CUcontext}
   - {type: CUmodule, into: wrappers/kernel, release: cuModuleUnload, parent: CUcontext}
   - {type: CUlibrary, into: wrappers/kernel, release: cuLibraryUnload}
+  - {type: CUmemoryPool, into: wrappers/mem, as: Pool, release: cuMemPoolDestroy}
+  - {type: CUmemGenericAllocationHandle, into: wrappers/mem, as: Physical, release: cuMemRelease}
+  - {type: CUarray, into: wrappers/mem, release: cuArrayDestroy, parent: CUcontext}
+  - {type: CUtexObject, into: wrappers/mem, as: Texture, release: cuTexObjectDestroy, parent: CUcontext}
+  - {type: CUsurfObject, into: wrappers/mem, as: Surface, release: cuSurfObjectDestroy, parent: CUcontext}
+  - {type: CUexternalMemory, into: wrappers/mem, release: cuDestroyExternalMemory, parent: CUcontext}
+  - {type: CUgraph, into: wrappers/graph, release: cuGraphDestroy, parent: CUcontext}
+  - {type: CUgraphExec, into: wrappers/graph, as: Exec, release: cuGraphExecDestroy, parent: CUcontext}
 
 reexport:
   - {type: CUresult, into: wrappers/cuda, as: Status}

@@ -60,14 +60,21 @@ func scan(t *testing.T, glob, pattern string) (matches [][]string) {
 
 func TestNumbersAndLayoutsMatchTheToolkits(t *testing.T) {
 	var source strings.Builder
-	source.WriteString("#include <cuda.h>\n#include \"abi.h\"\n")
+	source.WriteString("#include <cuda.h>\n")
+	headers, err := filepath.Glob("abi*.h")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, header := range headers {
+		fmt.Fprintf(&source, "#include %q\n", header)
+	}
 	same := func(ours, theirs string) {
 		fmt.Fprintf(&source, "_Static_assert((size_t)(%s) == (size_t)(%s), %q);\n", ours, theirs, theirs)
 	}
-	for _, m := range scan(t, "abi.h", `\bX\((\w+), (\d+)\)`) {
+	for _, m := range scan(t, "abi*.h", `\bX\((\w+), (\d+)\)`) {
 		same(m[2], "CUDA_ERROR_"+m[1])
 	}
-	for _, m := range scan(t, "abi.h", `\tFK_(\w+) = `) {
+	for _, m := range scan(t, "abi*.h", `\tFK_(\w+) = `) {
 		same("FK_"+m[1], "CU_"+m[1])
 	}
 	for _, m := range scan(t, "device.c", `\tATTRIBUTE\((\w+), (\d+),`) {

@@ -17,7 +17,7 @@
 //  5. For memory that copies and launches should accept, call fk_region_allocate or fk_region_adopt.
 //  6. For queued work, start a struct with fk_op, make it with fk_op_new, name its memory with
 //     fk_op_use, and call fk_enqueue. All queued work passes there: it is where capture belongs.
-//  7. Put new constants in abi.h, where a test checks them against real toolkits.
+//  7. Put new constants in abi_pool.h, where a test checks them against real toolkits.
 #ifndef FK_INTERNAL_H
 #define FK_INTERNAL_H
 
@@ -29,7 +29,8 @@
 
 #define FK_PARTS(X)                                                                               \
 	X(driver) X(device) X(context) X(stream) X(event) X(memory) X(pointer) X(copy) X(fill)        \
-	X(module) X(library) X(function) X(occupancy) X(launch)
+	X(module) X(library) X(function) X(occupancy) X(launch) X(pool) X(virtual) X(ipc) X(array)    \
+	X(pitched) X(advice) X(graph) X(control)
 
 #define FK_COUNT(array) (sizeof(array) / sizeof(array)[0])
 

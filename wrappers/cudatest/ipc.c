@@ -1,0 +1,5 @@
+//go:build linux || windows
+
+#include "internal.h"
+
+const fk_part fk_ipc_part = {.symbols = (fk_symbol[]){{0}}};
