@@ -164,7 +164,7 @@ func (c *Context) run(ctx context.Context, f func(s *Stream) error) (err error) 
 	}
 	c.mu.Unlock()
 	if s == nil {
-		if s, err = c.newStream(0, nil); err != nil {
+		if s, err = c.newStream(0, nil, nil); err != nil {
 			return err
 		}
 	}

@@ -21,6 +21,9 @@ func (s *Stream) blockLocked() error {
 
 // drain waits for the stream's work so far, whatever it takes.
 func (s *Stream) drain() error {
+	if s.capture != nil {
+		return nil
+	}
 	err := s.wait(context.Background(), s.queryUnheld)
 	s.lock <- struct{}{}
 	defer s.unlock()
@@ -38,7 +41,7 @@ func (s *Stream) retire() (err error) {
 	count := s.now()
 	s.lock <- struct{}{}
 	defer s.unlock()
-	if s.finished.Load() < count {
+	if s.capture == nil && s.finished.Load() < count {
 		if _, err = s.query(); err == nil {
 			_, err = s.markLocked(count)
 		}

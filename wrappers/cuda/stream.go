@@ -16,6 +16,7 @@ type Stream struct {
 	streamHandle
 	timeline
 	context     *Context
+	capture     *capture // nil unless the work goes into a graph; set before the stream is shared
 	callbackErr atomic.Pointer[error]
 }
 
@@ -26,19 +27,20 @@ func (c *Context) NewStream() (*Stream, error) { return c.NewPriorityStream(0) }
 // and one outside [Context.PriorityRange] becomes the nearest inside.
 func (c *Context) NewPriorityStream(priority int) (s *Stream, err error) {
 	err = c.Call("create a stream", func(cu.In) error {
-		s, err = c.newStream(priority, &c.ref)
+		s, err = c.newStream(priority, &c.ref, nil)
 		return err
 	})
 	return s, err
 }
 
 // newStream takes a nil parent for the context's own streams, which it closes itself.
-func (c *Context) newStream(priority int, parent *owner.Ref) (*Stream, error) {
+func (c *Context) newStream(priority int, parent *owner.Ref, capture *capture) (*Stream, error) {
 	var raw cu.Stream
 	if err := c.In().StreamCreateWithPriority(&raw, uint32(cu.StreamNonBlocking), int32(max(min(priority, math.MaxInt32), math.MinInt32))); err != nil {
 		return nil, err
 	}
 	s := c.blankStream()
+	s.capture = capture
 	if s.own(raw, parent); parent == nil {
 		s.ref.Untrack()
 	}

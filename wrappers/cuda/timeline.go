@@ -69,6 +69,9 @@ func (s *Stream) finish(count uint64) {
 
 // query asks the driver whether the stream is idle. The caller holds the stream, or its lock while it is not retired.
 func (s *Stream) query() (bool, error) {
+	if s.capture != nil {
+		return false, errCapturing
+	}
 	count := s.queued.Load()
 	done, err := ready(s.context.In().StreamQuery(s.raw))
 	if done {
@@ -91,6 +94,9 @@ func (s *Stream) queryUnheld() (bool, error) {
 
 // markLocked returns a mark behind the first count pieces of work, or nil if they are known to be done.
 func (s *Stream) markLocked(count uint64) (*mark, error) {
+	if s.capture != nil {
+		return nil, errCapturing
+	}
 	if s.finished.Load() >= count {
 		return nil, nil
 	}
@@ -163,6 +169,9 @@ func (m *mark) poll(round uint64) (bool, error) {
 
 // wait waits for the stream's work so far. query is s.query, or s.queryUnheld if the caller does not hold the stream.
 func (s *Stream) wait(ctx context.Context, query func() (bool, error)) error {
+	if s.capture != nil {
+		return errCapturing
+	}
 	count := s.now()
 	if s.finished.Load() >= count || s.drained.Load() {
 		return nil
@@ -196,6 +205,9 @@ func (s *Stream) mark(ctx context.Context, count uint64) (*mark, error) {
 
 func waitAll(ctx context.Context, streams []*Stream) error {
 	for _, s := range streams {
+		if s.capture != nil {
+			continue
+		}
 		if err := s.wait(ctx, s.queryUnheld); err != nil {
 			return err
 		}

@@ -102,7 +102,7 @@ func (c *Context) reaperStream() (*Stream, error) {
 	defer c.reaping.Unlock()
 	var err error
 	if c.reaper == nil {
-		c.reaper, err = c.newStream(0, nil)
+		c.reaper, err = c.newStream(0, nil, nil)
 	}
 	return c.reaper, err
 }
@@ -114,6 +114,7 @@ type Operand interface{ binding() *Binding }
 type Binding struct {
 	usage    *Usage
 	value    uint64
+	bytes    *[]byte // in place of value, for a kernel
 	detached atomic.Bool
 }
 
@@ -126,6 +127,20 @@ func Bind(o Operand, u *Usage, value uint64) {
 	}
 	b := o.binding()
 	b.usage, b.value = u, value
+}
+
+// BindBytes is Bind for an operand that a kernel receives as a run of bytes, which must not change afterwards.
+func BindBytes(o Operand, u *Usage, value []byte) {
+	Bind(o, u, 0)
+	o.binding().bytes = &value
+}
+
+// BoundBytes returns what [BindBytes] gave o, or nil.
+func BoundBytes(o Operand) []byte {
+	if bytes := o.binding().bytes; bytes != nil {
+		return *bytes
+	}
+	return nil
 }
 
 // constant is the Usage of operands that have no object.

@@ -46,6 +46,9 @@ func (k *Kernel) pack(w *cuda.Work, l *launch, args []any) error {
 				return fmt.Errorf("argument %d: %w", i+1, err)
 			}
 			binary.NativeEndian.PutUint64(value, address)
+			if bytes := cuda.BoundBytes(o); bytes != nil {
+				value, align = bytes, min(len(bytes)&-len(bytes), 64)
+			}
 		} else if t != nil && plain.Type(t) {
 			value, align = unsafe.Slice((*byte)((*eface)(unsafe.Pointer(&args[i])).data), t.Size()), t.Align()
 		} else {
