@@ -91,7 +91,7 @@ func (c Cache) through(ctx context.Context, compilerID string, r *request, compi
 	}
 
 	// The headers are read before the compile and checked after it, so an edit in between is never kept as current.
-	files, known := findIncludes(ctx, r, flags)
+	files, known := findIncludes(ctx, r)
 	im, err := compile()
 	if err == nil && known {
 		if same, _ := recheck(files); same {

@@ -27,7 +27,15 @@ func Compile(ctx context.Context, source string, opts Options) (kernel.Image, er
 		return kernel.Image{}, fail(err)
 	}
 	im, err := opts.Cache.through(ctx, c.identity, r, func() (kernel.Image, error) {
-		return offload(ctx, func() (kernel.Image, error) { return c.run(ctx, r) })
+		return offload(ctx, func() (kernel.Image, error) {
+			im, err := c.run(ctx, r)
+			if err != nil && strings.Contains(im.Log, "\ufeff") {
+				if mended, ok := withoutHeaderBOMs(ctx, r); ok {
+					return c.run(ctx, mended)
+				}
+			}
+			return im, err
+		})
 	})
 	if err != nil {
 		e := fail(err)

@@ -10,6 +10,8 @@ var (
 	ErrBadOption = errors.New("bad option")
 	// ErrUnsupportedArch means that the NVRTC in use is too old or too new for the architecture.
 	ErrUnsupportedArch = errors.New("unsupported architecture")
+	// ErrDefinedTwice means that two images of a link define the same function or variable.
+	ErrDefinedTwice = errors.New("defined twice")
 	// ErrNoKernels means that a link left nothing to launch.
 	ErrNoKernels = errors.New("the result has no kernels")
 )

@@ -20,13 +20,24 @@ type includeSearch struct {
 	queue    []include
 	computed []include // those that name a macro; each new definition can give them another meaning
 	failed   bool
+
+	resolved map[string][]string // the files that each spelling of a header's name leads to
+	marked   map[string]string   // the text of each file that opens with a byte-order mark
 }
 
 // findIncludes reports false if the result may depend on something that it cannot list.
-func findIncludes(ctx context.Context, r *request, flags flagFacts) ([]fileState, bool) {
-	s := includeSearch{
+func findIncludes(ctx context.Context, r *request) ([]fileState, bool) {
+	s := searchIncludes(ctx, r)
+	files := slices.SortedFunc(maps.Values(s.states), func(a, b fileState) int { return strings.Compare(a.Path, b.Path) })
+	return files, !s.failed && ctx.Err() == nil
+}
+
+func searchIncludes(ctx context.Context, r *request) *includeSearch {
+	flags := readFlags(r.flags)
+	s := &includeSearch{
 		dirs: flags.includeDirs, macros: macros{},
 		states: map[string]fileState{}, scanned: map[string]bool{}, realDirs: map[string]string{},
+		resolved: map[string][]string{}, marked: map[string]string{},
 	}
 	for _, define := range flags.defines {
 		s.scan("#define "+strings.Replace(define, "=", " ", 1), ".")
@@ -42,21 +53,38 @@ func findIncludes(ctx context.Context, r *request, flags flagFacts) ([]fileState
 	for followed := map[include]bool{}; ; {
 		before := len(followed)
 		s.expandComputed()
-		for len(s.queue) > 0 && !s.failed && ctx.Err() == nil {
+		for len(s.queue) > 0 && ctx.Err() == nil {
 			inc := s.queue[0]
 			if s.queue = s.queue[1:]; !followed[inc] {
 				followed[inc] = true
 				s.follow(inc)
 			}
 		}
-		if s.failed || ctx.Err() != nil {
-			return nil, false
-		}
 		if len(followed) == before {
-			break
+			return s
 		}
 	}
-	return slices.SortedFunc(maps.Values(s.states), func(a, b fileState) int { return strings.Compare(a.Path, b.Path) }), true
+}
+
+// withoutHeaderBOMs returns r with each header file that NVRTC would refuse for its byte-order mark served from memory.
+// It reports false if there is none whose name means only that file.
+func withoutHeaderBOMs(ctx context.Context, r *request) (*request, bool) {
+	s, mended := searchIncludes(ctx, r), *r
+	add := func(name, text string) {
+		if !slices.Contains(mended.headerNames, name) {
+			mended.headerNames = append(slices.Clip(mended.headerNames), name)
+			mended.headerTexts = append(slices.Clip(mended.headerTexts), text)
+		}
+	}
+	for name, paths := range s.resolved {
+		text, marked := s.marked[paths[0]]
+		path, err := filepath.Abs(paths[0])
+		if marked && err == nil && !slices.ContainsFunc(paths, func(p string) bool { return filepath.Clean(p) != filepath.Clean(paths[0]) }) {
+			add(path, text) // under its own path, beside which it finds the headers that it includes
+			add(name, `#include "`+path+"\"\n")
+		}
+	}
+	return &mended, len(mended.headerNames) > len(r.headerNames)
 }
 
 // folderOf does not clean the path: after a symbolic link, ".." is not the step back that it seems.
@@ -100,6 +128,7 @@ func (s *includeSearch) follow(inc include) {
 	name := inc.operand[1 : len(inc.operand)-1]
 	if filepath.IsAbs(name) {
 		s.visit(name)
+		s.resolved[name] = []string{name}
 		return
 	}
 	dirs := s.dirs
@@ -107,14 +136,16 @@ func (s *includeSearch) follow(inc include) {
 		dirs = slices.Concat([]string{inc.from}, dirs)
 	}
 	for _, dir := range dirs {
-		if s.visitIn(dir, name) && !inc.next {
-			return
+		if dir = strings.TrimSuffix(dir, "/") + "/"; s.visitIn(dir, name) {
+			s.resolved[name] = append(s.resolved[name], dir+name)
+			if !inc.next {
+				return
+			}
 		}
 	}
 }
 
 func (s *includeSearch) visitIn(dir, name string) bool {
-	dir = strings.TrimSuffix(dir, "/") + "/"
 	if strings.Contains(dir+name, "..") { // the compiler may resolve it by its spelling, or leave it to the system
 		bySpelling := s.visit(filepath.Clean(dir + name))
 		return s.visit(dir+name) && bySpelling
@@ -139,14 +170,17 @@ func (s *includeSearch) visit(path string) bool {
 		s.states[path], s.failed = state, s.failed || !ok
 	}
 	if len(text) > 0 {
-		dir := folderOf(path)
+		dir, clean := folderOf(path), withoutBOM(string(text))
+		if len(clean) < len(text) {
+			s.marked[path] = clean
+		}
 		if _, ok := s.realDirs[dir]; !ok {
 			resolved, err := filepath.EvalSymlinks(dir)
 			s.realDirs[dir], s.failed = resolved, s.failed || err != nil
 		}
 		if id := filepath.Join(s.realDirs[dir], filepath.Base(path)); !s.scanned[id] {
 			s.scanned[id] = true
-			s.scan(withoutBOM(string(text)), dir)
+			s.scan(clean, dir)
 		}
 	}
 	return state.Content != absent && state.Content != folder

@@ -3,6 +3,7 @@ package jit
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -47,6 +48,9 @@ func (c *compiler) run(ctx context.Context, r *request) (im kernel.Image, err er
 	if im.Code, err = fetchCode(program, r.output); err != nil {
 		return im, err
 	}
+	if r.output == LTOIR && c.major == 12 {
+		im.Code = withLength(im.Code)
+	}
 	im.Names, err = loweredNames(program, r.names)
 	return im, err
 }
@@ -65,6 +69,19 @@ func fetchCode(program nvrtc.Program, output Output) (code []byte, err error) {
 		err = fmt.Errorf("%w: with these Flags NVRTC makes no %v; choose with Output and Arch", ErrBadOption, output.format())
 	}
 	return code, err
+}
+
+// withLength notes LTO-IR's length in the unused end of its header, for Image.Check. The format has none,
+// and nvJitLink 12 ends the process when it is given LTO-IR that was cut short.
+func withLength(code []byte) []byte {
+	const codeOffsetAt, note, noteSize = 20, "cudagen:", 16
+	if (kernel.Image{Code: code}).Check() != nil {
+		return code
+	}
+	offset := binary.LittleEndian.Uint32(code[codeOffsetAt:])
+	code = slices.Insert(code, int(offset), binary.LittleEndian.AppendUint64([]byte(note), uint64(len(code)+noteSize))...)
+	binary.LittleEndian.PutUint32(code[codeOffsetAt:], offset+noteSize)
+	return code
 }
 
 func loweredNames(program nvrtc.Program, expressions []string) (map[string]string, error) {

@@ -51,6 +51,8 @@ type Part struct {
 	// Linked marks a cubin that is ready to load, and so cannot be linked with others.
 	// It is not known, and false, for a compressed part of a fatbin.
 	Linked bool
+	// Code is the part's share of the image's Code, or nil if it is compressed.
+	Code []byte
 }
 
 // Format tells the kind of code from its first bytes. Check looks at the rest.

@@ -72,7 +72,7 @@ func readCubin(code []byte) (Part, error) {
 			return Part{}, err
 		}
 	}
-	return Part{Format: Cubin, Arch: cubinArch(code, h, sections), Linked: elf.Type(h.Type) != elf.ET_REL}, nil
+	return Part{Format: Cubin, Arch: cubinArch(code, h, sections), Linked: elf.Type(h.Type) != elf.ET_REL, Code: code}, nil
 }
 
 func readSections(code []byte, h elf.Header64) ([]elf.Section64, error) {

@@ -78,7 +78,10 @@ func readFatbinEntry(code []byte) (part Part, size uint64, err error) {
 		return Part{}, 0, errors.New("its header points outside the entry")
 	}
 	part.Format = entryFormats[e.Kind]
-	if part.Format == Cubin && e.UnpackedSize == 0 {
+	if e.UnpackedSize == 0 {
+		part.Code = payload
+	}
+	if part.Format == Cubin && part.Code != nil {
 		if part, err = readCubin(payload); err != nil {
 			return Part{}, 0, err
 		}

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 )
@@ -27,11 +28,24 @@ func readLTOIR(code []byte) (Part, error) {
 	if uint32(h.FieldsOffset) > h.FieldsEnd || h.FieldsEnd > h.CodeOffset {
 		return Part{}, errors.New("the LTO-IR's header is damaged")
 	}
+	if err := checkLTOLength(code, code[h.FieldsEnd:h.CodeOffset]); err != nil {
+		return Part{}, err
+	}
 	// The first field is the architecture, as 900 for sm_90.
 	const tagArch = 1
-	part := Part{Format: LTOIR}
+	part := Part{Format: LTOIR, Code: code}
 	if fields := code[h.FieldsOffset:h.FieldsEnd]; len(fields) >= 4 && binary.LittleEndian.Uint16(fields) == tagArch {
 		part.Arch = archName(uint32(binary.LittleEndian.Uint16(fields[2:]))/10, "")
 	}
 	return part, nil
+}
+
+// checkLTOLength uses the note of the whole length that package jit puts at the end of the header, if there is one.
+func checkLTOLength(code, headerEnd []byte) error {
+	_, length, _ := bytes.Cut(headerEnd, []byte("cudagen:"))
+	if len(length) != 8 {
+		return nil
+	}
+	_, err := span(code, 0, binary.LittleEndian.Uint64(length), "the LTO-IR")
+	return err
 }

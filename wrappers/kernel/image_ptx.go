@@ -44,7 +44,7 @@ func readPTX(code []byte) (Part, error) {
 	if version == nil {
 		return Part{}, errors.New("the PTX's .version has no number such as 8.0")
 	}
-	part := Part{Format: PTX}
+	part := Part{Format: PTX, Code: code}
 	if m := ptxTarget.FindSubmatch(skipComments(text[len(version):])); m != nil {
 		part.Arch = cuda.Arch(m[1])
 	}

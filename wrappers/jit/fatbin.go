@@ -1,0 +1,155 @@
+package jit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/cudagen/cudagen/bindings/nvfatbin"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/kernel"
+)
+
+// FatbinOptions say how to pack a fatbin.
+type FatbinOptions struct {
+	// Compress makes it smaller. The driver must then know the method of the nvFatbin in use.
+	Compress bool
+	// Flags go to nvFatbin as they are, one option each.
+	Flags []string
+}
+
+// Fatbin packs cubins, PTX and LTO-IR of one program into an image from which the driver picks the best for
+// its device. The result has the Names and the logs of them all. It needs nvFatbin, from CUDA 12.4.
+func Fatbin(images []kernel.Image, opts FatbinOptions) (kernel.Image, error) {
+	inputs, names, err := readInputs(images)
+	if err == nil {
+		err = checkPackable(inputs)
+	}
+	im := kernel.Image{Names: names}
+	if err == nil {
+		im.Code, err = pack(inputs, slices.Concat(when(opts.Compress, "-compress-all"), when(!opts.Compress, "-compress=false"), opts.Flags))
+	}
+	if err != nil {
+		return kernel.Image{}, &Error{Op: "make a fatbin", Err: err}
+	}
+	for _, from := range images {
+		if !strings.Contains(im.Log, from.Log) { // each architecture tends to repeat the warnings
+			im.Log += from.Log
+		}
+	}
+	return im, nil
+}
+
+func checkPackable(inputs []input) error {
+	type kind struct {
+		Format kernel.Format
+		Arch   cuda.Arch
+	}
+	seen := map[kind]string{}
+	for _, in := range inputs {
+		part := kind{in.format, in.parts[0].Arch}
+		switch {
+		case in.format == kernel.Fatbin:
+			return fmt.Errorf("%s: %w: it is a fatbin already", in.name, kernel.ErrBadImage)
+		case part.Arch == "":
+			return fmt.Errorf("%s: %w: the %v names no architecture", in.name, kernel.ErrBadImage, in.format)
+		case seen[part] != "":
+			return fmt.Errorf("%w: %s and %s are both %v for %s, and only one would be loaded; join them with Link",
+				ErrBadOption, seen[part], in.name, in.format, part.Arch)
+		}
+		seen[part] = in.name
+	}
+	return nil
+}
+
+func pack(inputs []input, flags []string) (code []byte, err error) {
+	var packer nvfatbin.Handle
+	defer func() {
+		if packer != 0 {
+			err = errors.Join(err, nvfatbin.Destroy(&packer))
+		}
+	}()
+	if err := nvfatbin.Create(&packer, flags, uint64(len(flags))); err != nil {
+		return nil, fmt.Errorf("options %q: %w", flags, err)
+	}
+	for _, in := range inputs {
+		arch, size := strings.TrimPrefix(string(in.parts[0].Arch), "sm_"), uint64(len(in.code))
+		switch in.format {
+		case kernel.PTX:
+			err = nvfatbin.AddPTX(packer, string(in.code), size+1, arch, in.name, "")
+		case kernel.LTOIR:
+			err = nvfatbin.AddLTOIR(packer, in.address(), size, arch, in.name, "")
+		default:
+			err = nvfatbin.AddCubin(packer, in.address(), size, arch, in.name)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", in.name, err)
+		}
+	}
+	return fetch(packer, nvfatbin.Size, func(h nvfatbin.Handle, to *byte) error { return nvfatbin.Get(h, unsafe.Pointer(to)) })
+}
+
+// CompileFatbin compiles source to a cubin for each of archs, and to PTX for GPUs newer than them all, and packs
+// these with Fatbin. With no archs it takes the first of each major version that NVRTC supports, whose
+// cubin runs on the rest of that version. opts must leave Arch and Output unset.
+func CompileFatbin(ctx context.Context, source string, archs []cuda.Arch, opts Options) (kernel.Image, error) {
+	builds, err := fatbinBuilds(archs, opts)
+	if err != nil {
+		return kernel.Image{}, &Error{Op: "compile " + opts.fileName(), Err: err}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var (
+		images  = make([]kernel.Image, len(builds))
+		running sync.WaitGroup
+		first   sync.Once
+	)
+	for i, build := range builds {
+		running.Go(func() {
+			var failed error
+			if images[i], failed = Compile(ctx, source, build); failed != nil {
+				first.Do(func() { err = fmt.Errorf("%s: %w", build.Arch, failed) })
+				cancel()
+			}
+		})
+	}
+	if running.Wait(); err != nil {
+		return kernel.Image{}, err
+	}
+	return Fatbin(images, FatbinOptions{})
+}
+
+func fatbinBuilds(archs []cuda.Arch, opts Options) (builds []Options, err error) {
+	if opts.Arch != "" || opts.Output != Cubin {
+		return nil, fmt.Errorf("%w: CompileFatbin sets Arch and Output itself", ErrBadOption)
+	}
+	if len(archs) == 0 {
+		c, err := loadCompiler()
+		if err != nil {
+			return nil, err
+		}
+		archs = slices.CompactFunc(slices.Clone(c.archs), func(a, b cuda.Arch) bool { return a[:len(a)-1] == b[:len(b)-1] })
+	}
+	var newest target // PTX that uses one chip's or one family's features would not run on later ones
+	for i, arch := range archs {
+		t, err := parseArch(arch)
+		if err != nil {
+			return nil, err
+		}
+		if t.suffix == "" && t.number() > newest.number() {
+			newest = t
+		}
+		if opts.Arch = arch; !slices.Contains(archs[:i], arch) {
+			builds = append(builds, opts)
+		}
+	}
+	if newest != (target{}) {
+		opts.Arch, opts.Output = newest.plain(), PTX
+		builds = append(builds, opts)
+	}
+	return builds, nil
+}

@@ -1,0 +1,128 @@
+package jit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"unsafe"
+
+	"github.com/cudagen/cudagen/bindings/nvjitlink"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/kernel"
+)
+
+// LinkOptions say how to link. Only Arch is needed.
+type LinkOptions struct {
+	// Arch is the architecture of the cubin to make.
+	Arch cuda.Arch
+	// Debug and LineInfo keep that information from inputs that were compiled with it.
+	Debug, LineInfo bool
+	// Flags go to nvJitLink as they are, one option each, such as "-maxrregcount=32".
+	Flags []string
+}
+
+// Link joins relocatable cubins, PTX, LTO-IR and fatbins of them into one cubin, which has the Names of them all.
+// LTO-IR is optimised across its sources. A failure is an [*Error] with the linker's log.
+//
+// When ctx ends, Link returns its error at once, and the linker finishes unseen.
+func Link(ctx context.Context, images []kernel.Image, opts LinkOptions) (kernel.Image, error) {
+	im, err := link(ctx, images, &opts)
+	if err != nil {
+		return kernel.Image{}, &Error{Op: "link", Err: err, Log: im.Log}
+	}
+	return im, nil
+}
+
+func link(ctx context.Context, images []kernel.Image, opts *LinkOptions) (im kernel.Image, err error) {
+	to, err := parseArch(opts.Arch)
+	if err != nil {
+		return im, err
+	}
+	inputs, names, err := readInputs(images)
+	if err != nil {
+		return im, err
+	}
+	lto, defined := false, definitions{}
+	for _, in := range inputs {
+		usable, err := in.linkableParts(to)
+		if err == nil {
+			err = defined.add(in.name, usable)
+		}
+		if err != nil {
+			return im, fmt.Errorf("%s: %w", in.name, err)
+		}
+		lto = lto || slices.ContainsFunc(usable, func(p kernel.Part) bool { return p.Format == kernel.LTOIR })
+	}
+	flags := slices.Concat([]string{"-arch=" + string(opts.Arch)},
+		when(lto, "-lto"), when(opts.Debug, "-g"), when(opts.LineInfo && !opts.Debug, "-lineinfo"), opts.Flags)
+	if im, err = offload(ctx, func() (kernel.Image, error) { return runLinker(inputs, flags) }); err != nil {
+		return im, err
+	}
+	if !slices.ContainsFunc(cubinSymbols(im.Code), isKernel) {
+		return im, fmt.Errorf("%w; one of the images must define a __global__ function", ErrNoKernels)
+	}
+	im.Names = names
+	return im, nil
+}
+
+// linkableParts refuses what nvJitLink would pass over in silence.
+func (in input) linkableParts(to target) (usable []kernel.Part, err error) {
+	var archs []cuda.Arch
+	for _, p := range in.parts {
+		archs = append(archs, p.Arch)
+		if !to.accepts(p) {
+			continue
+		}
+		if p.Linked {
+			return nil, fmt.Errorf("%w: its cubin is already linked; compile it with Options.Relocatable", kernel.ErrBadImage)
+		}
+		usable = append(usable, p)
+	}
+	if len(usable) == 0 {
+		return nil, fmt.Errorf("%w: the %v is for %v, and cannot be linked for %s", kernel.ErrBadImage, in.format, archs, to.plain())
+	}
+	return usable, nil
+}
+
+var linkInputTypes = map[kernel.Format]nvjitlink.InputType{
+	kernel.PTX: nvjitlink.InputPtx, kernel.Cubin: nvjitlink.InputCubin,
+	kernel.Fatbin: nvjitlink.InputFatbin, kernel.LTOIR: nvjitlink.InputLtoir,
+}
+
+// runLinker returns an image that has the log even when there is an error.
+func runLinker(inputs []input, flags []string) (im kernel.Image, err error) {
+	var (
+		linker nvjitlink.Handle
+		kept   runtime.Pinner // the linker uses the code until it is destroyed
+	)
+	defer kept.Unpin()
+	defer func() {
+		if linker != 0 { // also after a failed Create
+			im.Log = fetchLog(linker, nvjitlink.GetErrorLogSize, nvjitlink.GetErrorLog) +
+				fetchLog(linker, nvjitlink.GetInfoLogSize, nvjitlink.GetInfoLog)
+			err = errors.Join(err, nvjitlink.Destroy(&linker))
+		}
+	}()
+	if err := nvjitlink.Create(&linker, uint32(len(flags)), flags); err != nil {
+		return im, err
+	}
+	for _, in := range inputs {
+		size := len(in.code)
+		if in.format == kernel.PTX {
+			size++ // with its NUL
+		}
+		kept.Pin(&in.code[0])
+		if err := nvjitlink.AddData(linker, linkInputTypes[in.format], in.address(), uint64(size), in.name); err != nil {
+			return im, fmt.Errorf("%s: %w", in.name, err) // Complete would succeed without it
+		}
+	}
+	if err := nvjitlink.Complete(linker); err != nil {
+		return im, err
+	}
+	im.Code, err = fetch(linker, nvjitlink.GetLinkedCubinSize, func(h nvjitlink.Handle, to *byte) error {
+		return nvjitlink.GetLinkedCubin(h, unsafe.Pointer(to))
+	})
+	return im, err
+}
