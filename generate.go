@@ -3,3 +3,4 @@
 package cudagen
 
 //go:generate go run ./internal/regenerate generate
+//go:generate go run ./internal/listfuncs

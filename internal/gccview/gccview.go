@@ -98,7 +98,7 @@ func (h *Header) owns(file string) bool {
 
 var (
 	// A name is the first word before a parenthesis that does not open a declarator.
-	prototype  = regexp.MustCompile(`(?m)^/\* (.*):\d+:[NO]([CF]) \*/ (extern|static) (.*?)(\w+) \(([^*].*?)?\);`)
+	prototype  = regexp.MustCompile(`^(extern|static) (.*?)(\w+) \(([^*].*?)?\);`)
 	lineMarker = regexp.MustCompile(`^# \d+ (".*")`)
 	definition = regexp.MustCompile(`^#(define|undef) (\w+)(\(?)`)
 )
@@ -110,13 +110,21 @@ func (h *Header) readFuncs(t testing.TB) {
 		t.Fatal(err)
 	}
 	seen := map[string]bool{}
-	for _, m := range prototype.FindAllStringSubmatch(string(text), -1) {
-		f := Func{Name: m[5], Result: m[4], Inline: m[2] == "F" || m[3] == "static"}
-		if !h.owns(m[1]) || seen[f.Name] {
+	for line := range strings.Lines(string(text)) {
+		place, decl, _ := strings.Cut(strings.TrimPrefix(line, "/* "), " */ ") // FILE:LINE:NC, or NF for a definition
+		if file, _, _ := strings.Cut(place, ":"); !h.owns(file) {
 			continue
 		}
-		if !f.Inline && m[6] != "void" {
-			f.Params = splitParams(m[6])
+		m := prototype.FindStringSubmatch(decl)
+		if m == nil {
+			t.Fatalf("cannot read the prototype %s", decl)
+		}
+		f := Func{Name: m[3], Result: m[2], Inline: strings.HasSuffix(place, "F") || m[1] == "static"}
+		if seen[f.Name] {
+			continue
+		}
+		if !f.Inline && m[4] != "void" {
+			f.Params = splitParams(m[4])
 		}
 		seen[f.Name], h.Funcs = true, append(h.Funcs, f)
 	}
