@@ -98,7 +98,7 @@ type EnumRule struct {
 // PointerRule applies to the parameters and fields whose name, as "function.parameter" or "Type.field", matches.
 type PointerRule struct {
 	Match Pattern `key:"match,required" doc:"A regular expression for function.parameter or Type.field."`
-	As    Text    `key:"as,required" choices:"integer,strings,optional,bytes" doc:"integer: the innermost pointer is a uintptr. strings: a []string. optional: an empty string is NULL. bytes: a *byte, not a string."`
+	As    Text    `key:"as,required" choices:"integer,address,strings,optional,bytes" doc:"integer: the innermost pointer is a uintptr. address: the whole is, as for a list in device memory. strings: a []string. optional: an empty string is NULL. bytes: a *byte, not a string."`
 }
 
 // CallbackRule applies to the callback types whose C name matches.
