@@ -12,6 +12,7 @@ require (
 	golang.org/x/mod v0.33.0
 	golang.org/x/text v0.35.0
 	modernc.org/cc/v4 v4.36.0
+	pgregory.net/rapid v1.3.0
 )
 
 require (

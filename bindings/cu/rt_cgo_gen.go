@@ -53,7 +53,7 @@ static uint32_t ask_version(uintptr_t fn, int32_t *major, int32_t *minor) {
 typedef struct __attribute__((packed, aligned(1))) { uint8_t a[64]; } S64a1E;
 static inline S64a1E load_S64a1E(const char *p) { S64a1E v; memcpy(&v, p, sizeof v); return v; }
 
-typedef struct __attribute__((aligned(4))) { uint8_t a0[8]; } S8a4iE;
+typedef struct __attribute__((packed, aligned(4))) { uint8_t a0[8]; } S8a4iE;
 static inline S8a4iE load_S8a4iE(const char *p) { S8a4iE v; memcpy(&v, p, sizeof v); return v; }
 
 static uintptr_t context_get, context_push, context_pop;

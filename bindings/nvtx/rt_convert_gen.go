@@ -21,6 +21,14 @@ func checkStrings(function string, list ...string) error {
 	return nil
 }
 
+// linuxOnly refuses, on Windows, a call whose Go types match C's only on Linux.
+func linuxOnly(function, reason string) error {
+	if runtime.GOOS != "windows" {
+		return nil
+	}
+	return &loadError{"nvtx: " + function + " is not available on Windows: " + reason, []error{ErrUnsupportedPlatform}}
+}
+
 func cString(s string) unsafe.Pointer {
 	b := make([]byte, len(s)+1)
 	copy(b, s)

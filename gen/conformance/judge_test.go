@@ -238,7 +238,11 @@ func (j *judge) compare(path string, c dwarf.Type, g types.Type) {
 func (j *judge) comparePointer(path string, c *dwarf.PtrType, g types.Type) bool {
 	switch g := g.Underlying().(type) {
 	case *types.Pointer:
-		j.compare("*"+path, c.Type, g.Elem())
+		to := g.Elem()
+		if array, ok := to.Underlying().(*types.Array); ok && sizes.Sizeof(array.Elem()) == c.Type.Size() && array.Len() > 1 {
+			to = array.Elem() // a parameter whose typedef is an array keeps its length in Go
+		}
+		j.compare("*"+path, c.Type, to)
 	case *types.Slice:
 		j.compare("*"+path, c.Type, g.Elem())
 	case *types.Signature:
@@ -280,7 +284,7 @@ func sameNumber(c dwarf.Type, g types.Type) bool {
 var filler = regexp.MustCompile(`(?i)^(_.*|(reserved|pad|padding)[0-9_]*)$`)
 
 func (j *judge) compareFields(path string, c *dwarf.StructType, base int64, members map[string]goMember) {
-	for _, f := range c.Field {
+	for i, f := range c.Field {
 		start, name := base+f.ByteOffset*8+f.DataBitOffset, path+"."+f.Name
 		if f.BitSize > 0 && f.ByteSize > 0 { // in a union, GCC counts from the top of the unit
 			start += f.ByteSize*8 - f.BitOffset - f.BitSize
@@ -295,7 +299,10 @@ func (j *judge) compareFields(path string, c *dwarf.StructType, base int64, memb
 			continue
 		}
 		j.expect(m.start == start && m.width == f.BitSize, "%s is at bit %d+%d, and %d+%d in C", name, m.start, m.width, start, f.BitSize)
-		j.compare(name, f.Type, m.typ)
+		// debug/dwarf takes a first array to be empty when a bit-field follows it. That field's place shows its length.
+		if array, ok := f.Type.(*dwarf.ArrayType); !ok || array.Count > 0 || i+1 == len(c.Field) || c.Field[i+1].BitSize == 0 {
+			j.compare(name, f.Type, m.typ)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package cparse
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -19,9 +20,11 @@ type converter struct {
 	items    []item
 	typedefs map[string]item
 	fields   map[*cc.Declarator]spelling
+	packed   map[*cc.Enumerator]bool
 	names    map[identity]string // the typedef that names each struct, union and enum
 	decls    map[string]*model.Decl
 	macros   []model.Decl // apart from decls: a macro may share its name with a function
+	err      error
 }
 
 // An item is one declarator at file scope, or a struct, union or enum declared without any.
@@ -30,12 +33,13 @@ type item struct {
 	body       *cc.CompoundStatement
 	spelling   spelling
 	pos        model.Pos
+	label      *cc.Asm // gives the symbol another name
 }
 
 func newConverter(ast *cc.AST, files *headerFS, own func(string) bool) *converter {
 	return &converter{
 		ast: ast, files: files, own: own, sections: map[string]sections{},
-		fields:   map[*cc.Declarator]spelling{},
+		fields: map[*cc.Declarator]spelling{}, packed: map[*cc.Enumerator]bool{},
 		typedefs: map[string]item{}, names: map[identity]string{}, decls: map[string]*model.Decl{},
 	}
 }
@@ -74,7 +78,7 @@ func (c *converter) index() {
 	for tu := c.ast.TranslationUnit; tu != nil; tu = tu.TranslationUnit {
 		if f := tu.ExternalDeclaration.FunctionDefinition; f != nil {
 			s := c.specifiers(f.DeclarationSpecifiers).with(declaratorSteps(f.Declarator))
-			c.items = append(c.items, item{f.Declarator, f.CompoundStatement, s, position(f.CompoundStatement.Token)})
+			c.items = append(c.items, item{f.Declarator, f.CompoundStatement, s, position(f.CompoundStatement.Token), nil})
 		}
 		decl := tu.ExternalDeclaration.Declaration
 		if decl == nil || decl.Case != cc.DeclarationDecl {
@@ -86,7 +90,7 @@ func (c *converter) index() {
 			c.items = append(c.items, it)
 		}
 		for l := decl.InitDeclaratorList; l != nil; l = l.InitDeclaratorList {
-			it.declarator = l.InitDeclarator.Declarator
+			it.declarator, it.label = l.InitDeclarator.Declarator, l.InitDeclarator.Asm
 			it.spelling.steps = declaratorSteps(it.declarator)
 			c.items = append(c.items, it)
 			if _, seen := c.typedefs[it.declarator.Name()]; seen || !it.declarator.IsTypename() {
@@ -97,6 +101,13 @@ func (c *converter) index() {
 				c.names[id] = it.declarator.Name()
 			}
 		}
+	}
+}
+
+// fail keeps the first error.
+func (c *converter) fail(pos model.Pos, format string, args ...any) {
+	if c.err == nil {
+		c.err = fmt.Errorf("%s: %s", pos, fmt.Sprintf(format, args...))
 	}
 }
 
@@ -140,7 +151,16 @@ func (c *converter) function(it item) *model.Decl {
 		c.unbound(name, it.pos, notASCII)
 		return nil
 	}
-	deprecated := c.decls[name] != nil && c.decls[name].Deprecated
+	var earlier model.Decl
+	if d := c.decls[name]; d != nil {
+		earlier = *d
+	}
+	if it.label != nil {
+		if earlier.Symbol = strings.Trim(it.label.Token3.SrcStr(), `"`); !model.IsIdentifier(earlier.Symbol) {
+			c.unbound(name, it.pos, "its assembler name is not an identifier")
+			return nil
+		}
+	}
 	signature := c.convertType(it.spelling, t, name, it.pos)
 	for signature.Form == model.Named && c.decls[signature.Name].Type != nil { // declared through a typedef
 		signature = c.decls[signature.Name].Type
@@ -150,8 +170,8 @@ func (c *converter) function(it item) *model.Decl {
 		return nil
 	}
 	d := c.add(model.KindFunc, name, it.pos)
-	d.Type = signature
-	d.Deprecated = deprecated || isDeprecated(t)
+	d.Type, d.Symbol = signature, earlier.Symbol
+	d.Deprecated = earlier.Deprecated || isDeprecated(t)
 	return d
 }
 
@@ -188,14 +208,14 @@ func forwardsTo(it item) string {
 	for _, p := range parameters(it.declarator.Type().(*cc.FunctionType)) {
 		params = append(params, p.Name())
 	}
-	body := ""
+	var body strings.Builder
 	for l := it.body.BlockItemList; l != nil; l = l.BlockItemList {
 		// The parser adds a declaration of __func__ to every body.
 		if text := cc.NodeSource(l.BlockItem); !strings.Contains(text, "__func__") {
-			body += strings.Join(strings.Fields(text), "")
+			body.WriteString(strings.Join(strings.Fields(text), ""))
 		}
 	}
-	if callee, ok := strings.CutSuffix(strings.TrimPrefix(body, "return"), "("+strings.Join(params, ",")+");"); ok {
+	if callee, ok := strings.CutSuffix(strings.TrimPrefix(body.String(), "return"), "("+strings.Join(params, ",")+");"); ok {
 		return callee
 	}
 	return ""

@@ -16,6 +16,9 @@ import (
 // MaxHeaderSize is the largest header that is read, in bytes.
 const MaxHeaderSize = 64 << 20
 
+// maxNesting bounds brackets within brackets, for which the parser uses its stack.
+const maxNesting = 10_000
+
 // stdDir is the folder that the stand-ins for the C library appear in.
 const stdDir = "<std>"
 
@@ -41,7 +44,7 @@ type headerFS struct {
 }
 
 func (h *headerFS) Open(name string) (fs.File, error) {
-	text, err := h.read(name)
+	text, err := h.read(filepath.FromSlash(name)) // as positions will spell it
 	if err != nil {
 		return nil, err
 	}
@@ -68,6 +71,9 @@ func (h *headerFS) read(name string) ([]byte, error) {
 	} else {
 		text, err = os.ReadFile(name)
 	}
+	if line := tooDeep(text); line > 0 {
+		err = fmt.Errorf("%s:%d: brackets are nested deeper than the limit of %d", name, line, maxNesting)
+	}
 	if err != nil {
 		if h.err == nil {
 			h.err = err
@@ -80,4 +86,20 @@ func (h *headerFS) read(name string) ([]byte, error) {
 	}
 	h.text[name] = text
 	return text, nil
+}
+
+// tooDeep returns the line at which text passes maxNesting, or 0.
+func tooDeep(text []byte) int {
+	depth := 0
+	for i, c := range text {
+		switch c {
+		case '(', '[', '{':
+			if depth++; depth > maxNesting {
+				return 1 + bytes.Count(text[:i], []byte("\n"))
+			}
+		case ')', ']', '}':
+			depth = max(depth-1, 0)
+		}
+	}
+	return 0
 }

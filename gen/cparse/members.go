@@ -24,6 +24,9 @@ func (c *converter) define(t cc.Type, name string, pos model.Pos) {
 			c.unbound(name+"."+m.Name, m.Pos, notASCII)
 			continue
 		}
+		if inner, ok := f.Type().(aggregate); ok && (inner.IsIncomplete() || inner.Size() < 0 || at.offset+inner.Size() > d.Size) {
+			c.fail(m.Pos, "the field %s has a type that is not defined yet", m.Name)
+		}
 		if f.IsBitfield() {
 			m.Offset, m.Bit, m.Width = at.offset+int64(f.OffsetBits()/8), int64(f.OffsetBits()%8), f.ValueBits()
 		}
@@ -66,6 +69,9 @@ func (c *converter) enumerators(t *cc.EnumType) []model.Member {
 	seen := map[int64]bool{}
 	for _, e := range t.Enumerators() {
 		m := model.Member{Name: e.Token.SrcStr(), Pos: position(e.Token)}
+		if c.packed[e] {
+			c.fail(m.Pos, "the enum of %s is packed, which is not supported", m.Name)
+		}
 		if !model.IsIdentifier(m.Name) {
 			c.unbound(m.Name, m.Pos, notASCII)
 			continue

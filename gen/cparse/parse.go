@@ -7,7 +7,6 @@
 package cparse
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -19,8 +18,8 @@ import (
 	"github.com/cudagen/cudagen/gen/model"
 )
 
-// expansionLimit stops macros that grow exponentially; cuda.h needs well under a hundredth of it.
-const expansionLimit = 50_000_000
+// expansionLimit stops macros that grow exponentially. It grows by one for each byte of the headers.
+const expansionLimit = 5_000_000
 
 // Input names the headers of one library.
 type Input struct {
@@ -38,9 +37,7 @@ func Parse(in Input) (*model.Library, error) {
 		return nil, files.err
 	}
 	if err != nil {
-		// Later messages follow from the first.
-		first, _, _ := strings.Cut(err.Error(), "\n")
-		return nil, errors.New(trimCallSite(first))
+		return nil, files.explain(err)
 	}
 	c := newConverter(ast, files, func(file string) bool {
 		return slices.Contains(in.Headers, file) || files.text[file] != nil &&
@@ -50,6 +47,9 @@ func Parse(in Input) (*model.Library, error) {
 			})
 	})
 	lib := c.convert()
+	if c.err != nil {
+		return nil, c.err
+	}
 	if !slices.ContainsFunc(lib.Decls, func(d model.Decl) bool { return d.Kind != model.KindUnbound }) {
 		return nil, fmt.Errorf("%s:1: the header declares nothing that can be bound; is it complete?", in.Headers[0])
 	}
@@ -58,10 +58,10 @@ func Parse(in Input) (*model.Library, error) {
 }
 
 func translate(in Input, files *headerFS) (ast *cc.AST, err error) {
-	// The parser panics on some malformed input.
+	// The parser panics on some malformed input, and when endless includes reach expansionLimit.
 	defer func() {
 		if r := recover(); r != nil {
-			err = fmt.Errorf("%s:1: the header cannot be parsed: %v", in.Headers[0], r)
+			err = fmt.Errorf("%s:1: the header cannot be parsed; does it include itself? (%v)", in.Headers[0], r)
 		}
 	}()
 	abi, err := cc.NewABI("linux", "amd64")
@@ -91,15 +91,8 @@ func translate(in Input, files *headerFS) (ast *cc.AST, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", h, err)
 		}
+		cfg.ExpansionLimit += len(text)
 		sources = append(sources, cc.Source{Name: h, Value: text})
 	}
 	return cc.Translate(cfg, sources)
-}
-
-// trimCallSite drops the place in the parser's own source that it appends to its messages.
-func trimCallSite(msg string) string {
-	if i := strings.LastIndex(msg, " ("); i > 0 && strings.Contains(msg[i:], ".go:") {
-		return msg[:i]
-	}
-	return msg
 }

@@ -2,6 +2,7 @@ package cparse
 
 import (
 	"slices"
+	"strings"
 
 	"modernc.org/cc/v4"
 )
@@ -14,6 +15,7 @@ type spelling struct {
 	typedef string  // the specifiers' typedef name, or
 	tagged  cc.Type // their struct, union or enum, or neither for a number
 	isConst bool
+	depth   int // within the declaration's whole type
 }
 
 // A step is one pointer, array or function.
@@ -21,10 +23,11 @@ type step struct {
 	kind    cc.Kind
 	isConst bool                  // of a pointer
 	params  *cc.ParameterTypeList // of a function
+	untyped bool                  // its parameters are bare names, as before ANSI C
 }
 
 func (s spelling) inner() spelling {
-	s.steps = s.steps[1:]
+	s.steps, s.depth = s.steps[1:], s.depth+1
 	return s
 }
 
@@ -61,11 +64,21 @@ func (c *converter) specify(s *spelling, spec *cc.TypeSpecifier, q *cc.TypeQuali
 	}
 }
 
+// notePacked remembers a packed enum. The parser gives it 4 bytes, and so misplaces every field after one.
+func (c *converter) notePacked(s spelling, attributes *cc.AttributeSpecifierList) {
+	if enum, ok := s.tagged.(*cc.EnumType); ok && attributes != nil && strings.Contains(cc.NodeSource(attributes), "packed") {
+		for _, e := range enum.Enumerators() {
+			c.packed[e] = true
+		}
+	}
+}
+
 func isConst(q *cc.TypeQualifier) bool { return q != nil && q.Case == cc.TypeQualifierConst }
 
 func (c *converter) specifiers(l *cc.DeclarationSpecifiers) (s spelling) {
 	for ; l != nil; l = l.DeclarationSpecifiers {
 		c.specify(&s, l.TypeSpecifier, l.TypeQualifier)
+		c.notePacked(s, l.AttributeSpecifierList)
 	}
 	return s
 }
@@ -77,6 +90,10 @@ func (c *converter) noteFields(decl *cc.StructDeclaration) {
 	var s spelling
 	for l := decl.SpecifierQualifierList; l != nil; l = l.SpecifierQualifierList {
 		c.specify(&s, l.TypeSpecifier, l.TypeQualifier)
+		c.notePacked(s, l.AttributeSpecifierList)
+		if l.TypeQualifier != nil {
+			c.notePacked(s, l.TypeQualifier.AttributeSpecifierList)
+		}
 	}
 	for l := decl.StructDeclaratorList; l != nil; l = l.StructDeclaratorList {
 		if d := l.StructDeclarator.Declarator; d != nil {
@@ -99,7 +116,7 @@ func directSteps(d *cc.DirectDeclarator) []step {
 	case d.Case == cc.DirectDeclaratorDecl:
 		return declaratorSteps(d.Declarator)
 	case d.Case == cc.DirectDeclaratorFuncParam || d.Case == cc.DirectDeclaratorFuncIdent:
-		return append(directSteps(d.DirectDeclarator), step{kind: cc.Function, params: d.ParameterTypeList})
+		return append(directSteps(d.DirectDeclarator), step{kind: cc.Function, params: d.ParameterTypeList, untyped: d.IdentifierList != nil})
 	}
 	return append(directSteps(d.DirectDeclarator), step{kind: cc.Array})
 }

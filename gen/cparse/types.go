@@ -104,6 +104,10 @@ func (c *converter) convertType(s spelling, t cc.Type, place string, pos model.P
 	if len(s.steps) == 0 {
 		return c.convertSpecifiers(s, t, place, pos)
 	}
+	if s.depth >= model.MaxTypeDepth/2 { // a parameter that decays takes two levels
+		c.fail(pos, "the type is nested more than %d deep", model.MaxTypeDepth/2)
+		return primitive(model.Unsupported + "declarator")
+	}
 	switch t := t.Undecay().(type) {
 	case *cc.PointerType:
 		return &model.Type{Form: model.Pointer, Const: s.inner().readOnly(), Elem: c.convertType(s.inner(), t.Elem(), place, pos)}
@@ -112,10 +116,11 @@ func (c *converter) convertType(s spelling, t cc.Type, place string, pos model.P
 	case *cc.FunctionType:
 		f := &model.Type{Form: model.Func, Variadic: t.IsVariadic(), Elem: c.convertType(s.inner(), t.Result(), place+".result", pos)}
 		spellings := c.parameterSpellings(s.steps[0].params)
+		if s.steps[0].untyped || len(spellings) < len(parameters(t)) {
+			return primitive(model.Unsupported + "old_style_function")
+		}
 		for i, p := range parameters(t) {
-			if i >= len(spellings) {
-				return primitive(model.Unsupported + "old_style_function")
-			}
+			spellings[i].depth = s.depth + 1
 			f.Params = append(f.Params, c.parameter(spellings[i], p, place+".arg"+strconv.Itoa(i), pos))
 		}
 		return f

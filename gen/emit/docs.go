@@ -2,6 +2,7 @@ package emit
 
 import (
 	"fmt"
+	"go/build/constraint"
 	"strings"
 	"unicode"
 
@@ -13,12 +14,16 @@ import (
 
 // commentLine makes one line of comment. Whatever text holds, it cannot end the comment or become a directive.
 func commentLine(text string) string {
-	return strings.TrimRight("// "+strings.Map(func(r rune) rune {
+	line := strings.TrimRight("// "+strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return ' '
 		}
 		return r
 	}, text), " ")
+	if constraint.IsPlusBuild(line) { // gofmt would move it to the top of the file, wherever it stands
+		return strings.Replace(line, "+build", `"+build"`, 1)
+	}
+	return line
 }
 
 func comment(lines ...string) *jen.Statement {

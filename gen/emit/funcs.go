@@ -94,6 +94,9 @@ func notes(fn *plan.Func) []string {
 			list = append(list, "C gives "+p.Name+" no user data, so it replaces the function of every earlier call.")
 		}
 	}
+	if fn.LinuxOnly != "" {
+		list = append(list, "It is not available on Windows: "+fn.LinuxOnly+".")
+	}
 	if fn.Link != "" {
 		list = append(list, "See "+fn.Link)
 	}
@@ -165,10 +168,17 @@ func (e *emitter) body(fn *plan.Func) []jen.Code {
 	return code
 }
 
+func linuxOnly(fn *plan.Func) *jen.Statement {
+	return jen.Id("linuxOnly").Call(jen.Lit(fn.CName), jen.Lit(fn.LinuxOnly))
+}
+
 func (c *call) findInjected(fn *plan.Func) {
 	absent := jen.Return()
 	if fn.Absent != 0 && fn.Result != nil && fn.Result.Pass == plan.PassValue {
 		absent = jen.Return(jen.Lit(fn.Absent))
+	}
+	if fn.LinuxOnly != "" {
+		c.before = append(c.before, jen.If(linuxOnly(fn).Op("!=").Nil()).Block(absent))
 	}
 	c.before = append(c.before,
 		jen.If(jen.Id("!Attached()")).Block(absent),
@@ -180,6 +190,9 @@ func (c *call) findInLibrary(fn *plan.Func) {
 	fail, proc := jen.Return(jen.Err()), procName(fn.Proc)
 	if fn.Result != nil && !fn.IsStatus {
 		fail = jen.Return()
+	}
+	if fn.LinuxOnly != "" {
+		c.before = append(c.before, jen.If(jen.Err().Op("=").Add(linuxOnly(fn)), jen.Id("err != nil")).Block(fail))
 	}
 	// Written out, because the compiler would not inline it.
 	c.before = append(c.before, jen.Id("entry := "+proc+".addr.Load()"),

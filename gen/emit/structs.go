@@ -14,6 +14,9 @@ func aggregate(f *jen.File, d *plan.Def) {
 	if d.Kind == plan.DefUnion {
 		notes = append(notes, "It is a union: its methods reach the same bytes.")
 	}
+	if d.LinuxOnly != "" {
+		notes = append(notes, "It has Linux's layout only: "+d.LinuxOnly+".")
+	}
 	if d.Constructor != "" {
 		notes = append(notes, fmt.Sprintf("C aligns it to %d bytes, which Go cannot. Functions copy a single one to such an address when they must; "+
 			"[%s] avoids the copy.", d.Align, d.Constructor))

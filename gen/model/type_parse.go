@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// maxTypeDepth bounds the nesting of pointers, arrays and functions in one type.
-const maxTypeDepth = 64
+// MaxTypeDepth bounds the nesting of pointers, arrays and functions in one type.
+const MaxTypeDepth = 64
 
 // ParseType is the inverse of Type.String.
 func ParseType(s string) (*Type, error) {
@@ -39,7 +39,7 @@ func (p *typeParser) word() string {
 func (p *typeParser) parse(depth int) *Type {
 	var t Type
 	switch {
-	case depth > maxTypeDepth:
+	case depth > MaxTypeDepth:
 		return nil
 	case p.take("*"):
 		t = Type{Form: Pointer, Const: p.take("const ")}

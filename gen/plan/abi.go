@@ -37,13 +37,14 @@ var pointerClass = Class{Code: "p", C: "char *", Go: UnsafePointer}
 
 var numberClasses = map[string]Class{
 	"int8": {Code: "c", C: "int8_t", Go: "int8"}, "int16": {Code: "s", C: "int16_t", Go: "int16"},
+	"byte":  {Code: "k", C: "char", Go: "byte"}, // its sign is the platform's
 	"uint8": {Code: "b", C: "uint8_t", Go: "uint8"}, "uint16": {Code: "h", C: "uint16_t", Go: "uint16"},
 	"uint32": {Code: "i", C: "uint32_t", Go: "uint32"}, "uint64": {Code: "l", C: "uint64_t", Go: "uint64"},
 	"float32": {Code: "f", C: "float", Go: "float32"}, "float64": {Code: "d", C: "double", Go: "float64"},
 }
 
 // sameClass names the class of the other numbers; the sign matters only below 32 bits.
-var sameClass = map[string]string{"bool": "uint8", "byte": "uint8", "int32": "uint32", "int64": "uint64", "uintptr": "uint64"}
+var sameClass = map[string]string{"bool": "uint8", "int32": "uint32", "int64": "uint64", "uintptr": "uint64"}
 
 type classifier struct {
 	mirrors map[string]*Mirror
@@ -86,7 +87,8 @@ func (c *classifier) shape(sig *Signature, hasContext bool) {
 	if sig.Result != nil {
 		s.Result, s.Name = &sig.Result.Class, sig.Result.Class.Code+"_"
 	}
-	callsBack := sig.CallsBack
+	// Stack memory must not meet a callback, which may move the stack, nor come back as the result.
+	needsHeap := sig.CallsBack || sig.Result != nil && sig.Result.Type.IsPointer()
 	for _, p := range sig.Params {
 		if p.Pass == PassPointer && p.Type.Elem != nil && p.Type.Elem.Def.IsAggregate() && p.Type.Elem.Def.Align > maxGoAlign {
 			p.Pass = PassAligned
@@ -98,11 +100,11 @@ func (c *classifier) shape(sig *Signature, hasContext bool) {
 			}
 			p.Thunk = c.thunk(p.Type.Def.Callback, key)
 		}
-		callsBack = callsBack || p.Type.Def != nil && p.Type.Def.Kind == DefCallback
+		needsHeap = needsHeap || p.Type.Def != nil && p.Type.Def.Kind == DefCallback
 		s.NoEscape = s.NoEscape || p.Class.Go == UnsafePointer
 		s.Params, s.Name = append(s.Params, p.Class), s.Name+p.Class.Code
 	}
-	if s.NoEscape = s.NoEscape || s.Result != nil && s.Result.Mirror != nil; s.NoEscape && callsBack {
+	if s.NoEscape = s.NoEscape || s.Result != nil && s.Result.Mirror != nil; s.NoEscape && needsHeap {
 		s.NoEscape, s.Name = false, s.Name+"_cb"
 	}
 	if s.Bound {
@@ -141,33 +143,44 @@ type leaf struct {
 // maxRegisterSize is the largest struct that any convention passes in registers: four doubles on arm64.
 const maxRegisterSize = 32
 
-func leaves(t *Type, offset int64, list []leaf) []leaf {
+// A leafList gathers leaves. It visits a struct once at each offset, however many unions lead there.
+type leafList struct {
+	leaves []leaf
+	seen   map[*Def]map[int64]bool
+}
+
+func (l *leafList) add(t *Type, offset int64) {
 	switch {
+	case offset >= maxRegisterSize || l.seen[t.Def][offset]:
 	case t.Len > 0:
 		for i := range min(t.Len, maxRegisterSize) {
-			list = leaves(t.Elem, offset+i*t.Elem.Size(), list)
+			l.add(t.Elem, offset+i*t.Elem.Size())
 		}
 	case t.Def.IsAggregate():
+		if l.seen[t.Def] == nil {
+			l.seen[t.Def] = map[int64]bool{}
+		}
+		l.seen[t.Def][offset] = true
 		for _, f := range slices.Concat(t.Def.Fields, t.Def.reserved) {
 			if f.Width > 0 {
-				list = append(list, leaf{offset + f.Offset, 1, false}, leaf{offset + (f.end()-1)/8, 1, false})
-			} else if !f.Type.contains(t.Def, 1) {
-				list = leaves(f.Type, offset+f.Offset, list)
+				l.leaves = append(l.leaves, leaf{offset + f.Offset, 1, false}, leaf{offset + (f.end()-1)/8, 1, false})
+			} else {
+				l.add(f.Type, offset+f.Offset)
 			}
 		}
 	default:
-		list = append(list, leaf{offset, t.Size(), t.isFloat()})
+		l.leaves = append(l.leaves, leaf{offset, t.Size(), t.isFloat()})
 	}
-	return list
 }
 
 // mirror describes d by what the conventions look at: its size, its alignment, and where its floats are.
 func mirror(d *Def) *Mirror {
 	m := &Mirror{Align: d.Align}
-	var list []leaf
+	found := leafList{seen: map[*Def]map[int64]bool{}}
 	if d.Size <= maxRegisterSize {
-		list = leaves(&Type{Def: d}, 0, nil)
+		found.add(&Type{Def: d}, 0)
 	}
+	list := found.leaves
 	uniform, covered := len(list) > 0, map[int64]bool{}
 	for _, l := range list {
 		uniform, covered[l.offset] = uniform && l.isFloat && l.size == list[0].size, true
@@ -187,17 +200,17 @@ func mirror(d *Def) *Mirror {
 		m.Members = fmt.Sprintf("uint8_t a[%d];", d.Size)
 	default:
 		for at := int64(0); at < d.Size; at += 8 {
-			code, text := eightbyte(list, at, min(d.Size-at, 8), d.Align)
+			code, text := eightbyte(list, at, min(d.Size-at, 8))
 			kind, m.Members = kind+code, strings.TrimSpace(m.Members+" "+text)
 		}
 	}
-	m.Packed = m.Packed || d.Align < 4
+	m.Packed = m.Packed || d.Align < 8 // its members must not raise the alignment
 	m.Name = fmt.Sprintf("S%da%d%sE", d.Size, d.Align, kind)
 	return m
 }
 
 // eightbyte mirrors the bytes that share a register on amd64: a vector register only if all are floats.
-func eightbyte(list []leaf, at, size, align int64) (code, members string) {
+func eightbyte(list []leaf, at, size int64) (code, members string) {
 	floats, others := 0, 0
 	for _, l := range list {
 		if l.offset/8 == at/8 && l.isFloat {
@@ -211,7 +224,7 @@ func eightbyte(list []leaf, at, size, align int64) (code, members string) {
 		return "x", "" // padding that alignment brings back
 	case others > 0:
 		return "i", fmt.Sprintf("uint8_t a%d[%d];", at, size)
-	case align >= 8: // two kinds of float, so that arm64 does not see a uniform struct
+	case size == 8: // two kinds of float, so that arm64 does not see a uniform struct
 		return "u", fmt.Sprintf("union { float f[2]; double d; } a%d;", at)
 	}
 	return "v", fmt.Sprintf("float a%d[%d];", at, size/4)

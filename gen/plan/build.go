@@ -95,6 +95,7 @@ func (b *builder) finish() error {
 			p.Unbound = append(p.Unbound, b.unbound[name])
 		}
 	}
+	b.markLinuxOnly()
 	return nil
 }
 
@@ -108,12 +109,14 @@ type view struct {
 	done    map[string]resolved
 	inUse   map[*family]bool
 	exposed map[string]bool
+	entered map[string]bool // typedefs whose structs have been sought
 }
 
 func newView(b *builder, t record.Toolkit) *view {
 	v := &view{
 		builder: b, version: t.Version, decls: t.Library.Decls, types: map[string]*model.Decl{},
 		aliases: map[string][]string{}, done: map[string]resolved{}, inUse: map[*family]bool{}, exposed: map[string]bool{},
+		entered: map[string]bool{},
 	}
 	for i := range v.decls {
 		d := &v.decls[i]

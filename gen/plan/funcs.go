@@ -31,12 +31,16 @@ func (v *view) addFuncs() {
 		names := append([]string{d.Name}, renames[d.Name]...)
 		wanted := len(v.overlay.Only) == 0 || v.rules.matchAny(v.overlay.Only, names...)
 		if v.rules.matchAny(v.overlay.Skip, names...) || !wanted {
-			v.leaveOut(d.Name)
+			for _, name := range names {
+				v.leaveOut(name)
+			}
 			continue
 		}
 		sig, err := v.signature(d, names)
 		if err != nil {
-			v.cannotBind(d.Name, err)
+			for _, name := range names {
+				v.cannotBind(name, err)
+			}
 			continue
 		}
 		v.mergeFunc(d, sig, names)

@@ -164,7 +164,7 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 // bodyNames are what the bodies of generated functions refer to; a parameter must not hide them.
 var bodyNames = []string{
 	"aligned", "args", "callbackArgs", "stringOut", "boolByte", "cString", "cStrings", "cWideString", "checkStrings", "enterCallback", "entry", "err",
-	"goString", "holdThread", "in", "injected", "optionalString", "releaseThread", "ret", "runtime", "setCallback",
+	"goString", "holdThread", "in", "injected", "linuxOnly", "optionalString", "releaseThread", "ret", "runtime", "setCallback",
 	"statusError", "thunkAddress", "unsafe", "warmUp",
 }
 

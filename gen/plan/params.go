@@ -46,7 +46,8 @@ func (v *view) pointerRule(owners []string, label string) overlay.Text {
 }
 
 func (v *view) passesAsInteger(d *model.Decl, i int, names []string) bool {
-	return v.pointerRule(names, paramLabel(d.Type.Params[i], i)).Value == "integer"
+	rule := v.pointerRule(names, paramLabel(d.Type.Params[i], i)).Value
+	return rule == "integer" || rule == "address"
 }
 
 func (v *view) parameter(c *model.Type, place *model.Decl, findRule func() overlay.Text) (*Param, error) {
@@ -54,6 +55,8 @@ func (v *view) parameter(c *model.Type, place *model.Decl, findRule func() overl
 	switch {
 	case err != nil:
 		return nil, err
+	case t.isPartial() && t.Size() <= maxRegisterSize:
+		return nil, errors.New("a struct by value whose registers depend on a field that is not bound")
 	case t.Def.IsAggregate():
 		return &Param{Type: t, Pass: PassStruct}, nil
 	case t.Len > 0:
@@ -65,8 +68,8 @@ func (v *view) parameter(c *model.Type, place *model.Decl, findRule func() overl
 	c = v.underlying(c)
 	isString, isList := v.isText(c, "char"), c.Form == model.Pointer && v.isText(v.underlying(c.Elem), "char")
 	switch rule := findRule(); {
-	case rule.Value == "integer":
-		if p.Type = asInteger(t); !p.Type.IsPointer() {
+	case rule.Value == "integer" || rule.Value == "address":
+		if p.Type = withRule(t, rule.Value); !p.Type.IsPointer() {
 			p.Pass = PassValue
 		}
 	case rule.Value == "bytes":

@@ -102,6 +102,7 @@ type Signature struct {
 	CallsBack bool
 	WarmUp    bool
 	Thread    string // "hold" or "release"
+	LinuxOnly string // why the call is refused on Windows, if it is
 	Absent    int
 	Notes     []string
 }

@@ -53,7 +53,7 @@ func (v *view) resolve(t *model.Type, place *model.Decl) (*Type, error) {
 	switch t.Form {
 	case model.Primitive:
 		if name := model.Primitives[t.Name]; name != "" {
-			return builtin(name), nil
+			return &Type{Builtin: name, primitive: t.Name}, nil
 		}
 		return nil, fmt.Errorf("Go has no form for %s", strings.TrimPrefix(t.Name, model.Unsupported)) //nolint:staticcheck // Go is a name
 	case model.Named:
@@ -101,10 +101,45 @@ func (v *view) named(name string) (*Type, error) {
 	if d == nil {
 		return nil, fmt.Errorf("the record lacks the type %s", name)
 	}
+	if d.Kind == model.KindTypedef && !v.entered[name] {
+		// A struct may lead back to the typedef that leads to it. Only a struct can be referred to while it is read.
+		v.entered[name] = true
+		v.structsFirst(d.Type)
+		return v.named(name)
+	}
 	v.done[name] = resolved{err: fmt.Errorf("%s contains itself", name)}
 	t, err := v.define(d)
 	v.done[name] = resolved{t, err}
 	return t, err
+}
+
+// structsFirst resolves the structs and unions that t mentions.
+func (v *view) structsFirst(t *model.Type) {
+	for ; t != nil; t = t.Elem {
+		for _, p := range t.Params {
+			v.structsFirst(p.Type)
+		}
+		switch d := v.types[t.Name]; {
+		case t.Form != model.Named || d == nil || d.Kind == model.KindEnum:
+		case d.Kind != model.KindTypedef:
+			_, _ = v.named(d.Name) // a struct never fails; its fields are reported one by one
+		case !v.entered[d.Name]:
+			v.entered[d.Name] = true
+			v.structsFirst(d.Type)
+		}
+	}
+}
+
+// withRule applies the overlay's "integer" or "address" to a pointer.
+func withRule(t *Type, rule string) *Type {
+	switch {
+	case !t.IsPointer():
+	case rule == "address":
+		return builtin("uintptr")
+	case rule == "integer":
+		return asInteger(t)
+	}
+	return t
 }
 
 // asInteger turns the innermost pointer of t into a uintptr.

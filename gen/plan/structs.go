@@ -43,11 +43,13 @@ func (v *view) describeAggregate(d *model.Decl, self *Def) *Def {
 		}
 		if err != nil {
 			v.cannotBind(place.Name, err)
+			self.partial = true
 			continue
 		}
+		self.partial = self.partial || f.Type.isPartial()
 		f.Signed = v.isSigned(m.Type)
-		if f.Type.IsPointer() && v.rules.pointer(place.Name).Value == "integer" {
-			f.Type = asInteger(f.Type)
+		if f.Type.IsPointer() {
+			f.Type = withRule(f.Type, v.rules.pointer(place.Name).Value)
 		}
 		next.Fields, members = append(next.Fields, f), append(members, &Param{Type: f.Type})
 	}
@@ -80,6 +82,14 @@ func (t *Type) contains(def *Def, depth int) bool {
 		return t.Elem.contains(def, depth)
 	}
 	return t.Def.IsAggregate() && (t.Def == def || depth == 0)
+}
+
+// isPartial reports whether a value of t has bytes whose C type Go does not know.
+func (t *Type) isPartial() bool {
+	if t.Len > 0 {
+		return t.Elem.isPartial()
+	}
+	return t.Def != nil && t.Def.partial
 }
 
 // filler gives the type of a reserved field, without making a Go type for it.
@@ -211,30 +221,25 @@ func (d *Def) layOut() {
 		return
 	}
 	slices.SortFunc(d.Fields, func(a, b *Field) int { return cmp.Or(cmp.Compare(a.start(), b.start()), cmp.Compare(a.Name, b.Name)) })
-	var hidden []*Field
-	for _, f := range d.Fields {
-		if f.Access != AccessField {
-			hidden = append(hidden, f)
-		}
-	}
 	at, align := int64(0), int64(1)
+	hiddenEnd := int64(0) // the last bit of the fields so far that only methods reach
 	fill := func(to, natural int64) {
-		// Blank fields are left out of comparisons, so bytes that mean something get a name.
-		used := d.Opaque || slices.ContainsFunc(hidden, func(f *Field) bool { return f.start() < to*8 && f.end() > at*8 })
 		switch {
 		case to <= at:
-		case used:
+		case d.Opaque || d.partial || hiddenEnd > at*8: // blank fields are not compared, so bytes that mean something get a name
 			d.Slots = append(d.Slots, Slot{Name: "raw" + strconv.FormatInt(at, 10), Size: to - at})
 		case to != roundUp(at, natural) || slices.ContainsFunc(d.reserved, func(f *Field) bool { return f.Offset >= at && f.Offset < to }):
 			d.Slots = append(d.Slots, Slot{Name: "_", Size: to - at})
 		}
 	}
 	for _, f := range d.Fields {
-		if f.Access == AccessField {
-			fill(f.Offset, f.Type.goAlign())
-			d.Slots = append(d.Slots, Slot{Field: f})
-			at, align = f.Offset+f.Type.Size(), max(align, f.Type.goAlign())
+		if f.Access != AccessField {
+			hiddenEnd = max(hiddenEnd, f.end())
+			continue
 		}
+		fill(f.Offset, f.Type.goAlign())
+		d.Slots = append(d.Slots, Slot{Field: f})
+		at, align = f.Offset+f.Type.Size(), max(align, f.Type.goAlign())
 	}
 	want := min(d.Align, maxGoAlign)
 	if align < want {

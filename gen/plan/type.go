@@ -12,6 +12,8 @@ type Type struct {
 	Elem    *Type // of a pointer, or of an array when Len > 0
 	Len     int64
 	Const   bool // C does not write through this pointer
+
+	primitive string // the C type behind Builtin
 }
 
 // The builtins that are not predeclared.
@@ -49,6 +51,8 @@ type Def struct {
 
 	Callback *Callback
 
+	LinuxOnly string // why C's type is another on Windows, if it is
+
 	Size, Align int64
 	Fields      []*Field
 	Slots       []Slot
@@ -58,6 +62,7 @@ type Def struct {
 	family   *family
 	reserved []*Field
 	taken    map[string]bool // the names of fields and methods
+	partial  bool            // it has a field that Go has no type for
 	exposed  bool            // its size matters outside its parents: it is pointed to, passed, or in an array
 }
 

@@ -1,0 +1,201 @@
+package plan_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/cudagen/cudagen/gen/cparse"
+	"github.com/cudagen/cudagen/gen/model"
+	"github.com/cudagen/cudagen/gen/overlay"
+	"github.com/cudagen/cudagen/gen/plan"
+	"github.com/cudagen/cudagen/gen/record"
+)
+
+// A release is one toolkit's header.
+type release struct {
+	major int
+	text  string
+}
+
+// build plans the package for releases, recorded in that order. It writes their headers into dir.
+func build(t rapid.TB, dir, rules string, releases ...release) (*plan.Package, error) {
+	t.Helper()
+	o, err := overlay.Parse("lib.yaml", []byte("version: 1\npackage: lib\nheaders: [lib.h]\nlibrary: {linux: [lib.so]}\nnames: {strip: [LIB_, lib]}\n"+rules))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rec := &record.Record{}
+	for _, r := range releases {
+		path := filepath.Join(dir, fmt.Sprint(r.major, ".h"))
+		if err := os.WriteFile(path, []byte(r.text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		lib, err := cparse.Parse(cparse.Input{Headers: []string{path}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		rec.Add(model.Version{Major: r.major}, lib)
+	}
+	return plan.Build(o, rec)
+}
+
+// api lists each Go name with what it means, as "Name = meaning".
+func api(p *plan.Package) (lines []string) {
+	add := func(name string, meaning ...any) {
+		if name != "" {
+			lines = append(lines, name+" = "+strings.TrimSpace(fmt.Sprintln(meaning...)))
+		}
+	}
+	for _, f := range p.Funcs {
+		var params []string
+		for _, param := range f.Params {
+			params = append(params, param.Type.String())
+		}
+		add(f.Name, f.Proc.CName, params)
+	}
+	for _, c := range p.Consts {
+		add(c.Name, c.CName, c.Value)
+	}
+	for _, d := range p.Defs {
+		add(d.Name, d.CName)
+		add(d.Constructor, "makes", d.CName)
+		for _, a := range d.Aliases {
+			add(a.Name, d.Name)
+		}
+		for _, f := range d.Fields {
+			add(d.Name+"."+f.Name, f.CName, f.Type, [...]string{"field", "method", "copy", "bits"}[f.Access], "at", f.Offset)
+			if f.Setter != "" {
+				add(d.Name+"."+f.Setter, "sets", f.CName)
+			}
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func TestHistory(t *testing.T) {
+	for _, tt := range []struct {
+		name, rules string
+		releases    []release
+		want        []string
+	}{
+		{"a rebound name stays with its first symbol", "", []release{
+			{12, "#define libOpen libOpen_v2\nvoid libOpen(void);"}, {13, "#define libOpen libOpen_v4\nvoid libOpen(int);"},
+		}, []string{"Open = libOpen_v2 []", "OpenV4 = libOpen_v4 [int32]"}},
+		{"an older toolkit, added later, takes nothing", "", []release{
+			{13, "#define libOpen libOpen_v2\nvoid libOpen(int);"}, {12, "void libOpen(void);"},
+		}, []string{"Open = libOpen_v2 [int32]", "OpenV1 = libOpen []"}},
+		{"a newcomer loses a collision, and what is removed stays", "", []release{
+			{12, "#define LIB_MODE 1"}, {13, "void libMode(void); typedef int libMode_t;"},
+		}, []string{"Mode = LIB_MODE 1", "ModeFunc = libMode []", "ModeType = libMode_t"}},
+		{"a field moves into a union, and reserved bytes become a field", "", []release{
+			{12, "typedef struct { int id, reserved; } libS;"}, {13, "typedef struct { union { int id; float f; }; int n; } libS;"},
+		}, []string{"S = libS", "S.F = f float32 method at 0", "S.Id = id int32 field at 0", "S.N = n int32 field at 4"}},
+		{"a type gains a version suffix", "", []release{
+			{12, "typedef struct { int a; } libS;"}, {13, "typedef struct { int a; } libS_v1; typedef libS_v1 libS;"},
+		}, []string{"S = libS", "S.A = a int32 field at 0", "SV1 = S"}},
+		{"a versioned constant", "versioned: [MAX]", []release{
+			{12, "#define LIB_MAX 1"}, {13, "#define LIB_MAX 2"}, {14, "#define LIB_MAX 1"},
+		}, []string{"Max = LIB_MAX 1", "MaxIn13_0 = LIB_MAX 2"}},
+		{"a versioned struct takes its functions along", "versioned: [libS]", []release{
+			{12, "typedef struct { int a; } libS; void libF(libS *);"}, {13, "typedef struct { double a; } libS; void libF(libS *);"},
+		}, []string{
+			"F = libF [*S]", "FIn13_0 = libF [*SIn13_0]", "S = libS", "S.A = a int32 field at 0", "SIn13_0 = libS", "SIn13_0.A = a float64 field at 0",
+		}},
+	} {
+		p, err := build(t, t.TempDir(), tt.rules, tt.releases...)
+		if err != nil {
+			t.Errorf("%s: %v", tt.name, err)
+		} else if diff := cmp.Diff(tt.want, api(p)); diff != "" {
+			t.Errorf("%s:\n%s", tt.name, diff)
+		}
+	}
+}
+
+func TestIrreconcilableChangeIsOneErrorWithItsCure(t *testing.T) {
+	for _, tt := range []struct{ before, after, line, change string }{
+		{"typedef struct { int a, b; } X;", "typedef struct {\nint a;\nchar new[8];\nint b; } X;", "4", "the field b was int32 at offset 4, and is now int32 at offset 12"},
+		{"typedef struct { int a; } X;", "typedef struct {\nfloat a; } X;", "2", "the field a was int32 at offset 0, and is now float32 at offset 0"},
+		{"typedef struct { int a; } X;", "typedef struct {\nshort b, c; } X;", "2", "the field b (int16 at offset 0) takes the place of a (int32 at offset 0)"},
+		{"typedef struct { int a : 2; } X;", "typedef struct {\nint a : 3; } X;", "2", "the field a was 2 bits at bit 0, and is now 3 bits at bit 0"},
+		{"typedef struct { int a; } X; void f(X *);", "\ntypedef struct { int a, b; } X; void f(X *);", "2", "it had 4 bytes and now has 8, and it is passed by itself or in arrays"},
+		{"typedef struct { int a; } X;", "\ntypedef int X;", "2", "it is another kind of type"},
+		{"typedef int X;", "\ntypedef long long X;", "2", "it was int32, and is now int64"},
+		{"typedef void (*X)(int);", "\ntypedef void (*X)(double);", "2", "parameter 1 was int32, and is now float64"},
+		{"void X(int);", "\nvoid X(int, int);", "2", "it took 1 parameters, and now takes 2"},
+		{"void X(int *);", "\nvoid X(long long *);", "2", "parameter 1 was *int32, and is now *int64"},
+		{"void X(void);", "\nint X(void);", "2", "its result was void, and is now int32"},
+		{"enum e { X };", "enum e { Y,\nX };", "2", "its value was 0, and is now 1"},
+	} {
+		dir, releases := t.TempDir(), []release{{12, tt.before}, {13, tt.after}}
+		_, err := build(t, dir, "", releases...)
+		want := "13.h:" + tt.line + ": X in toolkit 13.0 cannot be reconciled with toolkit 12.0 (12.h:1): " + tt.change + ".\n" +
+			"To keep the old form under its Go name and bind the new one beside it, add this to lib.yaml:\n\tversioned: ['^X$']"
+		if got := strings.ReplaceAll(fmt.Sprint(err), dir+string(filepath.Separator), ""); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+		if _, err := build(t, dir, "versioned: ['^X$']", releases...); err != nil {
+			t.Errorf("%s: the cure fails: %v", tt.change, err)
+		}
+	}
+}
+
+// These few words make names that collide in every way, also with the suffixes that settle collisions.
+var cName = rapid.Custom(func(t *rapid.T) string {
+	return rapid.SampledFrom([]string{"lib", "LIB_", "lib_", "libNew", "libSet"}).Draw(t, "prefix") +
+		rapid.SampledFrom([]string{"A", "a", "Load", "A_B", "AB"}).Draw(t, "stem") +
+		rapid.SampledFrom([]string{"", "", "_t", "_v1", "_v2", "V1", "V2", "Func", "Type", "_CONST", "In13_0"}).Draw(t, "suffix")
+})
+
+var declarationForms = []string{
+	"void NAME(void);", "#define NAME SYMBOL\nvoid SYMBOL(void);", "#define NAME MAJOR", "enum { NAME = 1 };", "typedef int NAME;",
+	"typedef struct { int a; } SYMBOL; typedef SYMBOL NAME;", "typedef void (*NAME)(void *);",
+	"typedef struct { _Alignas(16) int a; union { int b; } B; } NAME;", "typedef struct { int n; FIELDS } NAME;",
+}
+
+func TestNamesAreUniqueAndNeverMove(t *testing.T) {
+	dir := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		names := rapid.SliceOfNDistinct(cName, 4, 30, rapid.ID).Draw(t, "names")
+		forms := rapid.SliceOfN(rapid.SampledFrom(declarationForms), len(names), len(names)).Draw(t, "forms")
+		var (
+			releases []release
+			before   []string
+		)
+		for _, major := range rapid.Permutation([]int{12, 13, 14}).Draw(t, "order") {
+			text := "void anchor(void);\n"
+			for i, name := range names {
+				if rapid.Bool().Draw(t, "declared") {
+					text += strings.NewReplacer("NAME", name, "SYMBOL", fmt.Sprint(name, "_v", major), "MAJOR", fmt.Sprint(major),
+						"FIELDS", []string{"int a : 1;", "int a : 1, A : 1, setA : 1;", "int a : 1, A : 1, setA : 1, SetA : 1, a_ : 1;"}[major-12]).Replace(forms[i]) + "\n"
+				}
+			}
+			releases = append(releases, release{major, text})
+			p, err := build(t, dir, "versioned: [.]", releases...)
+			if err != nil {
+				t.Fatal(err)
+			}
+			after, seen := api(p), map[string]bool{"Load": true}
+			for _, line := range after {
+				name, _, _ := strings.Cut(line, " = ")
+				if seen[name] {
+					t.Fatalf("%s is given twice:\n%s", name, strings.Join(after, "\n"))
+				}
+				seen[name] = true
+			}
+			for _, line := range before {
+				if !slices.Contains(after, line) {
+					t.Fatalf("toolkit %d lost %s:\n%s", major, line, strings.Join(after, "\n"))
+				}
+			}
+			before = after
+		}
+	})
+}
