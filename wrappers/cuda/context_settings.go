@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 )
@@ -17,6 +18,13 @@ const (
 	ScheduleBlock = Schedule(cu.CtxSchedBlockingSync)
 )
 
+func (s Schedule) check() error {
+	if !slices.Contains(schedules, s) {
+		return Refusal(ErrInvalidValue, "%d is not a Schedule", s)
+	}
+	return nil
+}
+
 // ContextOptions are a context's flags. The zero value is the driver's default.
 type ContextOptions struct {
 	Schedule Schedule
@@ -25,8 +33,8 @@ type ContextOptions struct {
 }
 
 func (o ContextOptions) flags() (uint32, error) {
-	if o.Schedule < 0 || o.Schedule > ScheduleBlock || o.Schedule == ScheduleSpin|ScheduleYield {
-		return 0, Refusal(ErrInvalidValue, "%d is not a Schedule", o.Schedule)
+	if err := o.Schedule.check(); err != nil {
+		return 0, err
 	}
 	flags := uint32(o.Schedule)
 	if o.KeepLocalMemory {

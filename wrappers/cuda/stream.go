@@ -36,7 +36,7 @@ func (c *Context) NewPriorityStream(priority int) (s *Stream, err error) {
 // newStream takes a nil parent for the context's own streams, which it closes itself.
 func (c *Context) newStream(priority int, parent *owner.Ref, capture *capture) (*Stream, error) {
 	var raw cu.Stream
-	if err := c.In().StreamCreateWithPriority(&raw, uint32(cu.StreamNonBlocking), int32(max(min(priority, math.MaxInt32), math.MinInt32))); err != nil {
+	if err := c.In().StreamCreateWithPriority(&raw, uint32(cu.StreamNonBlocking), clampPriority(priority)); err != nil {
 		return nil, err
 	}
 	s := c.blankStream()
@@ -46,6 +46,10 @@ func (c *Context) newStream(priority int, parent *owner.Ref, capture *capture) (
 	}
 	c.add(s)
 	return s, nil
+}
+
+func clampPriority(priority int) int32 {
+	return int32(max(min(priority, math.MaxInt32), math.MinInt32))
 }
 
 // BorrowStream wraps a stream of this context that another library owns; 0 is the default stream.
@@ -104,13 +108,6 @@ func (s *Stream) call(op string, f func(in cu.In) error) error {
 	}
 	defer s.ref.Release()
 	return Wrap(op, f(s.context.In()))
-}
-
-// Priority returns the stream's priority.
-func (s *Stream) Priority() (int, error) {
-	var n int32
-	err := s.call("get the stream's priority", func(in cu.In) error { return in.StreamGetPriority(s.raw, &n) })
-	return int(n), err
 }
 
 // Done reports whether all the stream's work has finished.
