@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=overlay.schema.json
 version: 1
 package: cu
 title: the CUDA driver API

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=overlay.schema.json
 version: 1
 package: nvfatbin
 title: nvFatbin, which packs device code for several architectures

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=overlay.schema.json
 version: 1
 package: nvjitlink
 title: nvJitLink, the run-time linker for device code

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=overlay.schema.json
 version: 1
 package: nvrtc
 title: NVRTC, the run-time compiler for CUDA C++

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=overlay.schema.json
 version: 1
 package: nvtx
 title: NVTX, the annotations that profilers show

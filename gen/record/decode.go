@@ -85,7 +85,7 @@ func (d *decoder) line(text string) error {
 
 func (d *decoder) toolkits(text string) error {
 	list, ok := strings.CutPrefix(text, "toolkits ")
-	if !ok {
+	if !ok || strings.TrimSpace(list) == "" {
 		return errors.New("expected the list of toolkits")
 	}
 	for word := range strings.FieldsSeq(list) {

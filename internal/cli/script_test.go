@@ -124,7 +124,9 @@ func rewrite(ts *testscript.TestScript, file string, edit func(string) string) {
 // replace FILE OLD NEW edits the first OLD. Both may hold \n.
 func replace(ts *testscript.TestScript, _ bool, args []string) {
 	lines := strings.NewReplacer(`\n`, "\n")
-	rewrite(ts, args[0], func(text string) string { return strings.Replace(text, lines.Replace(args[1]), lines.Replace(args[2]), 1) })
+	rewrite(ts, args[0], func(text string) string {
+		return strings.Replace(text, lines.Replace(args[1]), lines.Replace(args[2]), 1)
+	})
 }
 
 // cut FILE TEXT ends the file before TEXT.

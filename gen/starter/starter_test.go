@@ -1,0 +1,93 @@
+package starter
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/cudagen/cudagen/gen/overlay"
+	"github.com/cudagen/cudagen/internal/testenv"
+)
+
+var derivedLine = regexp.MustCompile(`(?m)^(files:|names:|status:|  - ).*$`)
+
+func derived(t *testing.T, header string) string {
+	t.Helper()
+	text, err := Overlay(Options{Header: header, Libraries: []string{"libx.so"}, Package: "x"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.Join(derivedLine.FindAllString(string(text), -1), "\n")
+}
+
+func TestStyles(t *testing.T) {
+	for name, c := range map[string]struct{ header, want string }{
+		"no common prefix": {"int open_door(void); int shutWindow(void);", ""},
+		"one function":     {"int addOne(int);", ""},
+		"a verb is no prefix": {
+			"int fooGetA(void); int fooGetB(void); int fooGetC(void);",
+			"names: {strip: [foo]}",
+		},
+		"an enum that is no status": {
+			"typedef enum { FOO_RED, FOO_BLUE } fooColor; fooColor fooTop(void); fooColor fooBottom(void);",
+			"names: {strip: [FOO_, foo]}",
+		},
+		"success is not zero": {
+			"typedef enum { FooFailed, FooOk } FooCode; FooCode FooA(void); FooCode FooB(void);",
+			"names: {strip: [Foo]}\nstatus: {type: FooCode, ok: FooOk}",
+		},
+		"success has another name": {
+			"typedef enum { FOO_FINE, FOO_BAD } foo_status_t; foo_status_t foo_a(void); foo_status_t foo_b(void);",
+			"names: {strip: [FOO_, foo_]}\nstatus: {type: foo_status_t, ok: FOO_FINE}",
+		},
+		"an enum with only a tag": {
+			"enum foo_error { FOO_OK, FOO_BAD }; enum foo_error foo_a(void); enum foo_error foo_b(void);",
+			"names: {strip: [FOO_, foo_]}",
+		},
+		"handles": {
+			`typedef struct a *fooA; typedef struct b fooB; typedef void *fooC;
+			void fooAClose(fooA); void fooADestroy(fooA *); void fooBFree(fooB *); void fooCDestroy(fooC, int);`,
+			"names: {strip: [foo]}\n  - {type: fooA, release: fooADestroy}\n  - {type: fooB, release: fooBFree}",
+		},
+	} {
+		path := filepath.Join(t.TempDir(), "foo.h")
+		if err := os.WriteFile(path, []byte(c.header), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		if d := cmp.Diff(c.want, derived(t, path)); d != "" {
+			t.Errorf("%s: %s", name, d)
+		}
+	}
+}
+
+func TestRealHeaders(t *testing.T) {
+	for _, c := range []struct{ toolkit, header, want string }{
+		{"13.0", "nvJitLink.h", `names: {strip: [NVJITLINK_, nvJitLink]}
+status: {type: nvJitLinkResult, ok: NVJITLINK_SUCCESS}
+  - {type: nvJitLinkHandle, release: nvJitLinkDestroy}`},
+		// It includes cublas_api.h, whose functions are in another library.
+		{"cublas-13.0", "cublasLt.h", `names: {strip: [CUBLASLT_, cublasLt, CUBLAS_, cublas]}
+status: {type: cublasStatus_t, ok: CUBLAS_STATUS_SUCCESS}
+  - {type: cublasLtHandle_t, release: cublasLtDestroy}`},
+	} {
+		if d := cmp.Diff(c.want, derived(t, filepath.Join(testenv.Include(t, c.toolkit), c.header))); d != "" {
+			t.Errorf("%s: %s", c.header, d)
+		}
+	}
+}
+
+func TestArgumentsStayText(t *testing.T) {
+	names := []string{"a, b]", "null", "1.0", "it's \"é\"", "*x #y", "a: b", "{major}.so"}
+	d := draft{Options: Options{Header: "a.h", Package: "no", Libraries: names, Include: []string{`C:\new folder`}}}
+	o, err := overlay.Parse("o.yaml", d.text())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(append(names, `C:\new folder`), overlay.Values(append(o.Library.Linux, o.Include...))); diff != "" {
+		t.Error(diff)
+	}
+}
