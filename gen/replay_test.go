@@ -2,10 +2,6 @@ package gen
 
 import (
 	"fmt"
-	"go/ast"
-	"go/build"
-	"go/importer"
-	"go/parser"
 	"go/token"
 	"go/types"
 	"io/fs"
@@ -19,6 +15,7 @@ import (
 	"golang.org/x/exp/apidiff"
 
 	"github.com/cudagen/cudagen/internal/testenv"
+	"github.com/cudagen/cudagen/internal/typecheck"
 	builtin "github.com/cudagen/cudagen/spec"
 )
 
@@ -34,7 +31,7 @@ type project struct {
 func newProject(t *testing.T, withRecord bool) *project {
 	t.Helper()
 	p := &project{T: t, root: t.TempDir(), files: token.NewFileSet(), packages: map[string]*types.Package{}}
-	p.importer = importer.ForCompiler(p.files, "gc", nil)
+	p.importer = typecheck.Importer(p.files)
 	p.must(os.CopyFS(filepath.Join(p.root, "spec"), builtin.FS))
 	p.must(os.WriteFile(filepath.Join(p.root, "go.mod"), []byte("module github.com/cudagen/cudagen\n"), 0o666))
 	if !withRecord {
@@ -84,15 +81,8 @@ func (p *project) upgrade(toolkits ...string) string {
 }
 
 func (p *project) typeCheck(name string) *types.Package {
-	context := build.Default
-	context.CgoEnabled = false
-	found, err := context.ImportDir(filepath.Join(p.root, "bindings", name), 0)
+	files, err := typecheck.ParseDir(p.files, filepath.Join(p.root, "bindings", name), 0)
 	p.must(err)
-	files := make([]*ast.File, len(found.GoFiles))
-	for i, file := range found.GoFiles {
-		files[i], err = parser.ParseFile(p.files, filepath.Join(found.Dir, file), nil, parser.SkipObjectResolution)
-		p.must(err)
-	}
 	pkg, err := (&types.Config{Importer: p.importer}).Check(name, p.files, files, nil)
 	p.must(err)
 	return pkg

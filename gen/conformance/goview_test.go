@@ -3,16 +3,15 @@ package conformance
 import (
 	"errors"
 	"go/ast"
-	"go/build"
-	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/cudagen/cudagen/internal/typecheck"
 )
 
 var sizes = types.SizesFor("gc", "amd64")
@@ -53,19 +52,11 @@ func (i layoutImporter) Import(path string) (*types.Package, error) {
 
 func readGo(t *testing.T, dir string) *goView {
 	t.Helper()
-	ctx := build.Default
-	ctx.CgoEnabled = false
-	listing, err := ctx.ImportDir(dir, 0)
-	must(t, err)
 	fset := token.NewFileSet()
-	var files []*ast.File
-	for _, name := range listing.GoFiles {
-		f, err := parser.ParseFile(fset, filepath.Join(dir, name), nil, parser.ParseComments|parser.SkipObjectResolution)
-		must(t, err)
-		files = append(files, f)
-	}
+	files, err := typecheck.ParseDir(fset, dir, parser.ParseComments)
+	must(t, err)
 	config := types.Config{
-		Importer: layoutImporter{importer.ForCompiler(fset, "source", nil)}, Sizes: sizes, IgnoreFuncBodies: true,
+		Importer: layoutImporter{typecheck.Importer(fset)}, Sizes: sizes, IgnoreFuncBodies: true,
 		Error: func(err error) {
 			if !strings.Contains(err.Error(), "not needed") {
 				t.Error(err)
@@ -76,7 +67,7 @@ func readGo(t *testing.T, dir string) *goView {
 		objects: map[string][]types.Object{}, symbols: map[string][]*types.Func{},
 		members: map[string]map[string]goMember{}, aligns: map[string]int64{}, unbound: map[string]string{},
 	}
-	v.pkg, _ = config.Check(listing.Name, fset, files, nil) // config.Error has seen them
+	v.pkg, _ = config.Check(files[0].Name.Name, fset, files, nil) // config.Error has seen them
 	for _, f := range files {
 		for _, m := range unboundComment.FindAllStringSubmatch(f.Doc.Text(), -1) {
 			v.unbound[m[1]] = m[2]
