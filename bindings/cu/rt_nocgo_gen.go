@@ -14,19 +14,31 @@ const supported = false
 
 var _ unsafe.Pointer
 
-func dlOpen(string) (uintptr, string, error)                 { return 0, "", ErrUnsupportedPlatform }
-func dlSym(uintptr, string) uintptr                          { return 0 }
-func dlClose(uintptr)                                        {}
-func threadID() uintptr                                      { return 0 }
+func dlOpen(string) (uintptr, string, error) { return 0, "", ErrUnsupportedPlatform }
+
+func dlSym(uintptr, string) uintptr { return 0 }
+
+func dlClose(uintptr) {}
+
+func threadID() uintptr { return 0 }
+
 func askVersion(uintptr) (status uint32, major, minor int32) { return }
-func setContextFuncs(_, _, _ uintptr)                        {}
-func thunkAddress(int32) uintptr                             { return 0 }
 
-func call_i__in(fn uintptr, context uintptr) (_ uint32) { return }
+func setContextFuncs(_, _, _ uintptr) {}
 
-func call_i_i_in(fn uintptr, context uintptr, a0 uint32) (_ uint32) { return }
+func thunkAddress(int32) uintptr { return 0 }
 
-func call_i_ii_in(fn uintptr, context uintptr, a0 uint32, a1 uint32) (_ uint32) { return }
+func call_i__in(fn uintptr, context uintptr) (_ uint32) {
+	return
+}
+
+func call_i_i_in(fn uintptr, context uintptr, a0 uint32) (_ uint32) {
+	return
+}
+
+func call_i_ii_in(fn uintptr, context uintptr, a0 uint32, a1 uint32) (_ uint32) {
+	return
+}
 
 func call_i_iili_in(fn uintptr, context uintptr, a0 uint32, a1 uint32, a2 uint64, a3 uint32) (_ uint32) {
 	return
@@ -36,13 +48,17 @@ func call_i_iip_in(fn uintptr, context uintptr, a0 uint32, a1 uint32, a2 unsafe.
 	return
 }
 
-func call_i_il_in(fn uintptr, context uintptr, a0 uint32, a1 uint64) (_ uint32) { return }
+func call_i_il_in(fn uintptr, context uintptr, a0 uint32, a1 uint64) (_ uint32) {
+	return
+}
 
 func call_i_illp_cb_in(fn uintptr, context uintptr, a0 uint32, a1 uint64, a2 uint64, a3 unsafe.Pointer) (_ uint32) {
 	return
 }
 
-func call_i_ip_in(fn uintptr, context uintptr, a0 uint32, a1 unsafe.Pointer) (_ uint32) { return }
+func call_i_ip_in(fn uintptr, context uintptr, a0 uint32, a1 unsafe.Pointer) (_ uint32) {
+	return
+}
 
 func call_i_ipi_in(fn uintptr, context uintptr, a0 uint32, a1 unsafe.Pointer, a2 uint32) (_ uint32) {
 	return
@@ -64,29 +80,45 @@ func call_i_ippp_in(fn uintptr, context uintptr, a0 uint32, a1 unsafe.Pointer, a
 	return
 }
 
-func call_i_l_in(fn uintptr, context uintptr, a0 uint64) (_ uint32) { return }
+func call_i_l_in(fn uintptr, context uintptr, a0 uint64) (_ uint32) {
+	return
+}
 
-func call_i_lbl_in(fn uintptr, context uintptr, a0 uint64, a1 uint8, a2 uint64) (_ uint32) { return }
+func call_i_lbl_in(fn uintptr, context uintptr, a0 uint64, a1 uint8, a2 uint64) (_ uint32) {
+	return
+}
 
 func call_i_lbll_in(fn uintptr, context uintptr, a0 uint64, a1 uint8, a2 uint64, a3 uint64) (_ uint32) {
 	return
 }
 
-func call_i_lf_in(fn uintptr, context uintptr, a0 uint64, a1 float32) (_ uint32) { return }
+func call_i_lf_in(fn uintptr, context uintptr, a0 uint64, a1 float32) (_ uint32) {
+	return
+}
 
-func call_i_lff_in(fn uintptr, context uintptr, a0 uint64, a1 float32, a2 float32) (_ uint32) { return }
+func call_i_lff_in(fn uintptr, context uintptr, a0 uint64, a1 float32, a2 float32) (_ uint32) {
+	return
+}
 
-func call_i_lhl_in(fn uintptr, context uintptr, a0 uint64, a1 uint16, a2 uint64) (_ uint32) { return }
+func call_i_lhl_in(fn uintptr, context uintptr, a0 uint64, a1 uint16, a2 uint64) (_ uint32) {
+	return
+}
 
 func call_i_lhll_in(fn uintptr, context uintptr, a0 uint64, a1 uint16, a2 uint64, a3 uint64) (_ uint32) {
 	return
 }
 
-func call_i_li_in(fn uintptr, context uintptr, a0 uint64, a1 uint32) (_ uint32) { return }
+func call_i_li_in(fn uintptr, context uintptr, a0 uint64, a1 uint32) (_ uint32) {
+	return
+}
 
-func call_i_lif_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 float32) (_ uint32) { return }
+func call_i_lif_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 float32) (_ uint32) {
+	return
+}
 
-func call_i_lii_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint32) (_ uint32) { return }
+func call_i_lii_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint32) (_ uint32) {
+	return
+}
 
 func call_i_liii_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint32, a3 uint32) (_ uint32) {
 	return
@@ -104,7 +136,9 @@ func call_i_liil_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint32
 	return
 }
 
-func call_i_lil_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint64) (_ uint32) { return }
+func call_i_lil_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint64) (_ uint32) {
+	return
+}
 
 func call_i_lill_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint64, a3 uint64) (_ uint32) {
 	return
@@ -138,7 +172,9 @@ func call_i_llS8a4iEil_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 
 	return
 }
 
-func call_i_ll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64) (_ uint32) { return }
+func call_i_ll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64) (_ uint32) {
+	return
+}
 
 func call_i_llbll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint8, a3 uint64, a4 uint64) (_ uint32) {
 	return
@@ -160,7 +196,9 @@ func call_i_lliS8a4iE_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 u
 	return
 }
 
-func call_i_lli_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint32) (_ uint32) { return }
+func call_i_lli_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint32) (_ uint32) {
+	return
+}
 
 func call_i_llii_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint32, a3 uint32) (_ uint32) {
 	return
@@ -178,7 +216,9 @@ func call_i_llilll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint
 	return
 }
 
-func call_i_lll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint64) (_ uint32) { return }
+func call_i_lll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint64) (_ uint32) {
+	return
+}
 
 func call_i_llli_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint64, a3 uint32) (_ uint32) {
 	return
@@ -224,7 +264,9 @@ func call_i_llppli_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 unsa
 	return
 }
 
-func call_i_lp_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) { return }
+func call_i_lp_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) {
+	return
+}
 
 func call_i_lpi_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint32) (_ uint32) {
 	return
@@ -286,9 +328,13 @@ func call_i_pS64a1Ei_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsaf
 	return
 }
 
-func call_i_p_in(fn uintptr, context uintptr, a0 unsafe.Pointer) (_ uint32) { return }
+func call_i_p_in(fn uintptr, context uintptr, a0 unsafe.Pointer) (_ uint32) {
+	return
+}
 
-func call_i_pi_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32) (_ uint32) { return }
+func call_i_pi_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32) (_ uint32) {
+	return
+}
 
 func call_i_pii_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint32) (_ uint32) {
 	return
@@ -322,7 +368,9 @@ func call_i_pippip_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32,
 	return
 }
 
-func call_i_pl_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64) (_ uint32) { return }
+func call_i_pl_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64) (_ uint32) {
+	return
+}
 
 func call_i_pli_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32) (_ uint32) {
 	return

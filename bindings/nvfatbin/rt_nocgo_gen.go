@@ -14,15 +14,23 @@ const supported = false
 
 var _ unsafe.Pointer
 
-func dlOpen(string) (uintptr, string, error)                 { return 0, "", ErrUnsupportedPlatform }
-func dlSym(uintptr, string) uintptr                          { return 0 }
-func dlClose(uintptr)                                        {}
-func threadID() uintptr                                      { return 0 }
+func dlOpen(string) (uintptr, string, error) { return 0, "", ErrUnsupportedPlatform }
+
+func dlSym(uintptr, string) uintptr { return 0 }
+
+func dlClose(uintptr) {}
+
+func threadID() uintptr { return 0 }
+
 func askVersion(uintptr) (status uint32, major, minor int32) { return }
 
-func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) { return }
+func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) {
+	return
+}
 
-func call_i_lpl(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64) (_ uint32) { return }
+func call_i_lpl(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64) (_ uint32) {
+	return
+}
 
 func call_i_lplp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer) (_ uint32) {
 	return
@@ -36,10 +44,18 @@ func call_i_lplppp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 unsaf
 	return
 }
 
-func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) { return }
+func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) {
+	return
+}
 
-func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) (_ uint32) { return }
+func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) (_ uint32) {
+	return
+}
 
-func call_i_ppl(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64) (_ uint32) { return }
+func call_i_ppl(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64) (_ uint32) {
+	return
+}
 
-func call_p_i(fn uintptr, a0 uint32) (_ unsafe.Pointer) { return }
+func call_p_i(fn uintptr, a0 uint32) (_ unsafe.Pointer) {
+	return
+}

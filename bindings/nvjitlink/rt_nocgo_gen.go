@@ -14,24 +14,40 @@ const supported = false
 
 var _ unsafe.Pointer
 
-func dlOpen(string) (uintptr, string, error)                 { return 0, "", ErrUnsupportedPlatform }
-func dlSym(uintptr, string) uintptr                          { return 0 }
-func dlClose(uintptr)                                        {}
-func threadID() uintptr                                      { return 0 }
+func dlOpen(string) (uintptr, string, error) { return 0, "", ErrUnsupportedPlatform }
+
+func dlSym(uintptr, string) uintptr { return 0 }
+
+func dlClose(uintptr) {}
+
+func threadID() uintptr { return 0 }
+
 func askVersion(uintptr) (status uint32, major, minor int32) { return }
 
-func call_i_l(fn uintptr, a0 uint64) (_ uint32) { return }
+func call_i_l(fn uintptr, a0 uint64) (_ uint32) {
+	return
+}
 
-func call_i_lip(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) (_ uint32) { return }
+func call_i_lip(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) (_ uint32) {
+	return
+}
 
 func call_i_liplp(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer) (_ uint32) {
 	return
 }
 
-func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) { return }
+func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) {
+	return
+}
 
-func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) { return }
+func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) {
+	return
+}
 
-func call_i_pip(fn uintptr, a0 unsafe.Pointer, a1 uint32, a2 unsafe.Pointer) (_ uint32) { return }
+func call_i_pip(fn uintptr, a0 unsafe.Pointer, a1 uint32, a2 unsafe.Pointer) (_ uint32) {
+	return
+}
 
-func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) (_ uint32) { return }
+func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) (_ uint32) {
+	return
+}

@@ -14,30 +14,52 @@ const supported = false
 
 var _ unsafe.Pointer
 
-func dlOpen(string) (uintptr, string, error)                 { return 0, "", ErrUnsupportedPlatform }
-func dlSym(uintptr, string) uintptr                          { return 0 }
-func dlClose(uintptr)                                        {}
-func threadID() uintptr                                      { return 0 }
+func dlOpen(string) (uintptr, string, error) { return 0, "", ErrUnsupportedPlatform }
+
+func dlSym(uintptr, string) uintptr { return 0 }
+
+func dlClose(uintptr) {}
+
+func threadID() uintptr { return 0 }
+
 func askVersion(uintptr) (status uint32, major, minor int32) { return }
-func runEmpty(_, _, _ uintptr, _ []string) bool              { return false }
-func thunkAddress(int32) uintptr                             { return 0 }
 
-func call_i_l(fn uintptr, a0 uint64) (_ uint32) { return }
+func runEmpty(_, _, _ uintptr, _ []string) bool { return false }
 
-func call_i_lip_cb(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) (_ uint32) { return }
+func thunkAddress(int32) uintptr { return 0 }
 
-func call_i_lll(fn uintptr, a0 uint64, a1 uint64, a2 uint64) (_ uint32) { return }
+func call_i_l(fn uintptr, a0 uint64) (_ uint32) {
+	return
+}
 
-func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) { return }
+func call_i_lip_cb(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) (_ uint32) {
+	return
+}
 
-func call_i_lpp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer) (_ uint32) { return }
+func call_i_lll(fn uintptr, a0 uint64, a1 uint64, a2 uint64) (_ uint32) {
+	return
+}
 
-func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) { return }
+func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) {
+	return
+}
 
-func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) (_ uint32) { return }
+func call_i_lpp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer) (_ uint32) {
+	return
+}
+
+func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) {
+	return
+}
+
+func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) (_ uint32) {
+	return
+}
 
 func call_i_pppipp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint32, a4 unsafe.Pointer, a5 unsafe.Pointer) (_ uint32) {
 	return
 }
 
-func call_p_i(fn uintptr, a0 uint32) (_ unsafe.Pointer) { return }
+func call_p_i(fn uintptr, a0 uint32) (_ unsafe.Pointer) {
+	return
+}

@@ -15,32 +15,60 @@ const supported = false
 
 var _ unsafe.Pointer
 
-func dlOpen(string) (uintptr, string, error)  { return 0, "", ErrUnsupportedPlatform }
-func dlSym(uintptr, string) uintptr           { return 0 }
-func dlClose(uintptr)                         {}
-func threadID() uintptr                       { return 0 }
+func dlOpen(string) (uintptr, string, error) { return 0, "", ErrUnsupportedPlatform }
+
+func dlSym(uintptr, string) uintptr { return 0 }
+
+func dlClose(uintptr) {}
+
+func threadID() uintptr { return 0 }
+
 func handshake(uintptr) *[1024]atomic.Uintptr { return nil }
 
-func call_i_(fn uintptr) (_ uint32) { return }
+func call_i_(fn uintptr) (_ uint32) {
+	return
+}
 
-func call_i_l(fn uintptr, a0 uint64) (_ uint32) { return }
+func call_i_l(fn uintptr, a0 uint64) (_ uint32) {
+	return
+}
 
-func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) { return }
+func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) {
+	return
+}
 
-func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) { return }
+func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) {
+	return
+}
 
-func call_l_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint64) { return }
+func call_l_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint64) {
+	return
+}
 
-func call_l_p(fn uintptr, a0 unsafe.Pointer) (_ uint64) { return }
+func call_l_p(fn uintptr, a0 unsafe.Pointer) (_ uint64) {
+	return
+}
 
-func call_v_ip(fn uintptr, a0 uint32, a1 unsafe.Pointer) { return }
+func call_v_ip(fn uintptr, a0 uint32, a1 unsafe.Pointer) {
+	return
+}
 
-func call_v_l(fn uintptr, a0 uint64) { return }
+func call_v_l(fn uintptr, a0 uint64) {
+	return
+}
 
-func call_v_lip(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) { return }
+func call_v_lip(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) {
+	return
+}
 
-func call_v_ll(fn uintptr, a0 uint64, a1 uint64) { return }
+func call_v_ll(fn uintptr, a0 uint64, a1 uint64) {
+	return
+}
 
-func call_v_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) { return }
+func call_v_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) {
+	return
+}
 
-func call_v_p(fn uintptr, a0 unsafe.Pointer) { return }
+func call_v_p(fn uintptr, a0 unsafe.Pointer) {
+	return
+}

@@ -3,6 +3,7 @@ package conformance
 import (
 	"flag"
 	"fmt"
+	"go/format"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -63,6 +64,9 @@ func excerpt(t *testing.T, dir string) string {
 	var b strings.Builder
 	for _, f := range files {
 		text := read(t, filepath.Join(dir, f.Name()))
+		if formatted, err := format.Source([]byte(text)); err != nil || string(formatted) != text {
+			t.Errorf("%s is not as gofmt would have it: %v", filepath.Join(dir, f.Name()), err)
+		}
 		if _, unbound, ok := strings.Cut(text, "// # Not bound\n//\n"); ok {
 			b.WriteString("== not bound\n" + strings.TrimSuffix(unbound, "package lib\n"))
 		} else if f.Name() != "doc_gen.go" && !strings.HasPrefix(f.Name(), "rt_") {

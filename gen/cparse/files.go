@@ -90,6 +90,9 @@ func (h *headerFS) read(name string) ([]byte, error) {
 
 // tooDeep returns the line at which text passes maxNesting, or 0.
 func tooDeep(text []byte) int {
+	if bytes.Count(text, []byte("("))+bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) <= maxNesting {
+		return 0
+	}
 	depth := 0
 	for i, c := range text {
 		switch c {

@@ -57,6 +57,12 @@ func Parse(in Input) (*model.Library, error) {
 	return lib, nil
 }
 
+// Check only runs the parser.
+func Check(in Input) error {
+	_, err := translate(in, &headerFS{text: map[string][]byte{}})
+	return err
+}
+
 func translate(in Input, files *headerFS) (ast *cc.AST, err error) {
 	// The parser panics on some malformed input, and when endless includes reach expansionLimit.
 	defer func() {

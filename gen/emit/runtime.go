@@ -43,6 +43,10 @@ func runtimeJobs(pkg *plan.Package, home string) map[string]job {
 			if err := set.ExecuteTemplate(&b, name+".go.tmpl", pkg); err != nil {
 				return nil, err
 			}
+			// These two are long, and their templates keep to gofmt's form.
+			if name == "cgo" || name == "nocgo" {
+				return b.Bytes(), nil
+			}
 			return format.Source(b.Bytes())
 		}
 	}

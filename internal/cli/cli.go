@@ -6,6 +6,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -57,6 +58,11 @@ func version() string {
 
 // Run executes root and returns the exit code: 0, 1 for a failure, 2 for wrong usage.
 func Run(root *cobra.Command) int {
+	// A run is short and its heap starts small, so the collector would run a dozen times to free what fits anyway.
+	// Pages that are never touched cost nothing, and put the first collection off until the heap has twice their size.
+	ballast := make([]byte, 32<<20)
+	defer runtime.KeepAlive(ballast)
+
 	cmd, err := root.ExecuteC()
 	switch {
 	case err == nil:
