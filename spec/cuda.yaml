@@ -53,6 +53,7 @@ handles:
   - {type: CUcontext, into: wrappers/cuda, release: cuCtxDestroy}
   - {type: CUstream, into: wrappers/cuda, release: cuStreamDestroy, parent: CUcontext}
   - {type: CUevent, into: wrappers/cuda, release: cuEventDestroy, parent: CUcontext}
+  - {type: CUgreenCtx, into: wrappers/cuda, as: Partition, release: cuGreenCtxDestroy, parent: CUcontext}
   - {type: CUmodule, into: wrappers/kernel, release: cuModuleUnload, parent: CUcontext}
   - {type: CUlibrary, into: wrappers/kernel, release: cuLibraryUnload}
   - {type: CUmemoryPool, into: wrappers/mem, as: Pool, release: cuMemPoolDestroy}
