@@ -22,7 +22,6 @@ type Context struct {
 	retired []*Stream            // those closed ones
 	spare   []*Stream            // idle ones, for Run
 	events  []cu.Event           // unused ones, for marks
-	peers   map[cu.Context]bool
 	locals  sync.Map
 	cleanup []func() error
 

@@ -1,0 +1,46 @@
+package gputest
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"testing"
+
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/cudatest"
+	"github.com/cudagen/cudagen/wrappers/owner"
+)
+
+var frees = regexp.MustCompile(`Free|Destroy|Release|Unload|Unregister|Unmap|Close`)
+
+// FailEachCall runs scenario again and again on a new fake, with its first driver call failing, then its second,
+// and so on. The scenario closes what it makes. Nothing may be left behind, but for what a failed free was to free.
+func FailEachCall(t *testing.T, scenario func(t *testing.T) error) {
+	t.Helper()
+	for n, fired := 1, true; fired && !t.Failed(); n++ {
+		t.Run(fmt.Sprint(n), func(t *testing.T) {
+			fake, stop := cudatest.NewFake(t, cudatest.FakeOptions{}), owner.TrackLeaks()
+			failure := fake.FailCall(n, cuda.ErrUnknown)
+			err := scenario(t)
+			failure.Cancel()
+			var symbol string
+			if symbol, fired = failure.Fired(); err != nil && !errors.Is(err, cuda.ErrUnknown) || !fired && n == 1 {
+				t.Errorf("with %q failing: %v", symbol, err)
+			}
+			for _, leak := range stop() {
+				if leak.Err == nil {
+					t.Errorf("with %s failing: %v", symbol, leak)
+				}
+			}
+			if frees.MatchString(symbol) {
+				if err == nil {
+					t.Errorf("the failure of %s did not reach the caller", symbol)
+				}
+				if leaks := fake.TakeLeaks(); len(leaks) > 1 {
+					t.Errorf("with %s failing: %v", symbol, leaks)
+				}
+			}
+			t.Log("failed", symbol)
+		})
+	}
+}
