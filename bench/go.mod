@@ -2,6 +2,15 @@ module github.com/cudagen/cudagen/bench
 
 go 1.25.0
 
-require github.com/cudagen/cudagen v0.0.0
+require (
+	github.com/cudagen/cudagen v0.0.0
+	github.com/ebitengine/purego v0.11.3
+	gorgonia.org/cu v0.9.6
+)
+
+require (
+	github.com/google/uuid v1.1.1 // indirect
+	github.com/pkg/errors v0.9.1 // indirect
+)
 
 replace github.com/cudagen/cudagen => ../

@@ -30,24 +30,26 @@ func register(g group) { groups = append(groups, g) }
 type bench struct {
 	gpu    *gpu // nil without one
 	rounds int
+	done   []measured
 }
 
 func main() {
 	pattern := regexp.MustCompile("")
 	flag.TextVar(pattern, "run", pattern, "run only the groups whose name matches this `pattern`")
 	rounds := flag.Int("rounds", 201, "samples of each side, for the rows that do not set their own")
+	chart := flag.String("chart", "", "also draw the rows into this SVG `file`")
 	flag.Parse()
 	if flag.NArg() > 0 || *rounds < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(pattern, *rounds); err != nil {
+	if err := run(pattern, *rounds, *chart); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(pattern *regexp.Regexp, rounds int) (err error) {
+func run(pattern *regexp.Regexp, rounds int, chart string) (err error) {
 	chosen := slices.DeleteFunc(groups, func(g group) bool { return !pattern.MatchString(g.name) })
 	if len(chosen) == 0 {
 		return fmt.Errorf("no group matches %q", pattern)
@@ -74,6 +76,9 @@ func run(pattern *regexp.Regexp, rounds int) (err error) {
 		} else if err := g.run(b); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", g.name, err))
 		}
+	}
+	if chart != "" {
+		failures = append(failures, os.WriteFile(chart, drawChart(b.done), 0o666))
 	}
 	return errors.Join(failures...)
 }

@@ -30,6 +30,11 @@ type result struct {
 	allocs         float64 // for one operation, in the median round
 }
 
+type measured struct {
+	row
+	result
+}
+
 // compare measures a row and prints it. A missed target is printed; it is not an error.
 func (b *bench) compare(r row) error {
 	res, err := measure(r, cmp.Or(r.rounds, b.rounds))
@@ -37,6 +42,7 @@ func (b *bench) compare(r row) error {
 		return fmt.Errorf("%s: %w", r.name, err)
 	}
 	printRow(r, res)
+	b.done = append(b.done, measured{r, res})
 	return nil
 }
 

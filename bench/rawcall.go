@@ -35,9 +35,9 @@ func init() {
 	}})
 }
 
-// compareCall's baseline is the same call from C, plus the cheapest crossing that cgo has.
+const callAttribute = cu.DeviceAttributeMultiprocessorCount
+
 func compareCall(b *bench, name string, device cu.Device, goal target) error {
-	const attribute = cu.DeviceAttributeMultiprocessorCount
 	fn, err := cu.Symbol("cuDeviceGetAttribute")
 	if err != nil {
 		return err
@@ -45,14 +45,19 @@ func compareCall(b *bench, name string, device cu.Device, goal target) error {
 	ours := func(n int) error {
 		var value int32
 		for range n {
-			if err := cu.DeviceGetAttribute(&value, attribute, device); err != nil {
+			if err := cu.DeviceGetAttribute(&value, callAttribute, device); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
+	return b.compare(row{name: name, ours: ours, baseline: callBaseline(fn, device), target: goal, n: 20_000})
+}
+
+// callBaseline is the same call from C, plus the cheapest crossing that cgo has.
+func callBaseline(fn uintptr, device cu.Device) []loop {
 	fromC := func(n int) error {
-		return cError(C.get_attributes(C.uintptr_t(fn), C.int(n), C.int(attribute), C.int(device)))
+		return cError(C.get_attributes(C.uintptr_t(fn), C.int(n), C.int(callAttribute), C.int(device)))
 	}
 	crossing := func(n int) error {
 		for range n {
@@ -60,5 +65,5 @@ func compareCall(b *bench, name string, device cu.Device, goal target) error {
 		}
 		return nil
 	}
-	return b.compare(row{name: name, ours: ours, baseline: []loop{fromC, crossing}, target: goal, n: 20_000})
+	return []loop{fromC, crossing}
 }

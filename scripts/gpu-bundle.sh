@@ -46,7 +46,7 @@ done
 
 if [[ -f bench/go.mod && $(chosen <<<bench) ]]; then
 	add bench bench
-	go build -C bench "${flags[@]}" -o "$top/bench/bench.bin" .
+	scripts/with-gorgonia.sh go build -C bench "${flags[@]}" -o "$top/bench/bench.bin" .
 fi
 
 if [[ ! -f $top/programs ]]; then

@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/cudagen/cudagen/bindings/cu"
@@ -117,4 +116,3 @@ func (c *Context) PriorityRange() (least, greatest int, err error) {
 	err = c.Call("get the range of priorities", func(in cu.In) error { return in.CtxGetStreamPriorityRange(&l, &g) })
 	return int(l), int(g), err
 }
-

@@ -116,6 +116,14 @@ func (k *Kernel) Name() string {
 	return k.name
 }
 
+// Module returns the module that the kernel is in.
+func (k *Kernel) Module() *Module {
+	if k == nil {
+		return nil
+	}
+	return k.module
+}
+
 // Params returns the kernel's parameters. Before CUDA 12.4 the driver cannot tell, and launches are checked less.
 func (k *Kernel) Params() (params []Param, err error) {
 	err = k.call("get the parameters", func(cu.In) error {

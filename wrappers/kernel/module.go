@@ -166,7 +166,15 @@ func Global[T any](m *Module, name string) (b *mem.Buffer[T], err error) {
 		if err := in.ModuleGetGlobal(&address, &size, m.raw, m.symbol(name)); err != nil {
 			return err
 		}
-		b, err = mem.Within[T](&m.code, mem.Block{Address: address, Size: int(size)})
+		var managed uint32
+		if err := in.PointerGetAttribute(unsafe.Pointer(&managed), cu.PointerAttributeIsManaged, address); err != nil {
+			return err
+		}
+		block := mem.Block{Address: address, Size: int(size)}
+		if managed != 0 {
+			block.Host = unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), size) // one address serves both sides
+		}
+		b, err = mem.Within[T](&m.code, block)
 		return err
 	})
 	return b, err
