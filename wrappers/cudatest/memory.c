@@ -1,7 +1,7 @@
 //go:build linux || windows
 
 // Allocating, registering and freeing memory.
-#include "internal.h"
+#include "pool.h"
 
 static fk_result allocate(fk_address *address, fk_place place, size_t size, unsigned flags) {
 	fk_region *region;
@@ -126,20 +126,10 @@ static void enqueue(fk_stream *stream, fk_region *region, void (*run)(fk_op *)) 
 	fk_enqueue(stream, &op->op);
 }
 
-static fk_result cuMemAllocAsync(fk_address *address, size_t size, fk_handle handle) {
-	FK_ENTER(FK_NEEDS_CONTEXT);
-	FK_STREAM(stream, handle);
-	if (!FK_ATTRIBUTE(stream->object.device, MEMORY_POOLS_SUPPORTED)) return FK_ERROR_NOT_SUPPORTED;
-	FK_REQUIRE(address);
-	if (!size) {
-		*address = 0;
-		return 0;
-	}
-	fk_region *region;
-	FK_TRY(fk_region_allocate(&region, FK_IN_POOL, size, NULL, stream->object.device));
-	region->pending = true;
-	enqueue(stream, region, run_allocate);
-	*address = region->object.base;
+fk_result fk_allocate_on(fk_region **region, fk_stream *stream, size_t size, int device) {
+	FK_TRY(fk_region_allocate(region, FK_IN_POOL, size, NULL, device));
+	(*region)->pending = true;
+	enqueue(stream, *region, run_allocate);
 	return 0;
 }
 
@@ -167,6 +157,5 @@ const fk_part fk_memory_part = {FK_SYMBOLS(
 	FK_ALWAYS(cuMemFreeHost),
 	FK_ALWAYS(cuMemHostRegister_v2),
 	FK_ALWAYS(cuMemHostUnregister),
-	FK_ALWAYS(cuMemAllocAsync),
 	FK_ALWAYS(cuMemFreeAsync)
 )};

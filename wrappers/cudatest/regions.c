@@ -1,7 +1,7 @@
 //go:build linux || windows
 
 // The ranges of memory that the fake knows, and how much of each budget they use.
-#include "internal.h"
+#include "pool.h"
 
 enum { GARBAGE = 0xa5 };
 
@@ -42,6 +42,7 @@ static void retire(fk_object *object) {
 	size_t after = rank(object->base);
 	memmove(&regions.at[after - 1], &regions.at[after], (regions.count - after) * sizeof *regions.at);
 	regions.count--;
+	fk_pool_returned(region);
 	if (!region->adopted) *meter(region->place, object->device) -= object->size;
 	if (!region->deferred) fk_region_release(region);
 }

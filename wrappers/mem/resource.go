@@ -10,7 +10,7 @@ type Resource interface {
 	// Free takes back a block. If the resource is stream-ordered, work on q may still be using it, and Free must only
 	// queue work on q. Otherwise all work on it has finished, and q has no stream.
 	Free(q cuda.Queue, b Block) error
-	// Traits says who can access the memory, and how it is freed. The answer never changes.
+	// Traits says who can access the memory, and how it is freed. A buffer keeps the answer from its allocation.
 	Traits() Traits
 }
 
