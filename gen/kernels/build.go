@@ -1,0 +1,133 @@
+package kernels
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/jit"
+	"github.com/cudagen/cudagen/wrappers/kernel"
+)
+
+// A source is a text with the options that all its compiles share.
+type source struct {
+	text string
+	opts jit.Options
+}
+
+// A build is the code to embed, and what it declares for each of its architectures.
+type build struct {
+	file   string
+	fatbin kernel.Image
+	units  []*unit
+}
+
+func (s source) build(ctx context.Context, archs []cuda.Arch, log io.Writer) (*build, error) {
+	fatbin, err := jit.CompileFatbin(ctx, s.text, archs, s.opts)
+	if err != nil {
+		return nil, err
+	}
+	if warnings := strings.TrimSpace(fatbin.Log); warnings != "" {
+		fmt.Fprintln(log, warnings)
+	}
+	parts, err := fatbin.Parts()
+	if err != nil {
+		return nil, err
+	}
+	parts = slices.DeleteFunc(parts, func(p kernel.Part) bool { return p.Format != kernel.Cubin })
+	b, errs := &build{s.opts.FileName, fatbin, make([]*unit, len(parts))}, make([]error, len(parts))
+	var wg sync.WaitGroup
+	for i, part := range parts {
+		wg.Go(func() { b.units[i], errs[i] = s.describe(ctx, part.Arch) })
+	}
+	wg.Wait()
+	for _, err := range errs {
+		if err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+// describe returns the kernels and variables of the optimised code, with the types that a debug build gives them.
+func (s source) describe(ctx context.Context, arch cuda.Arch) (*unit, error) {
+	s.opts.Arch = arch
+	opts := s.opts
+	opts.Output = jit.PTX
+	ptx, err := jit.Compile(ctx, s.text, opts)
+	if err != nil {
+		return nil, err
+	}
+	symbols := readPTX(string(ptx.Code))
+	u, err := s.debugBuild(ctx, "", symbols)
+	if err != nil {
+		return nil, err
+	}
+	u, err = s.complete(ctx, u, symbols)
+	if err != nil {
+		return nil, err
+	}
+	u.arch = arch
+	return u, nil
+}
+
+func (s source) debugBuild(ctx context.Context, probe string, symbols ptxSymbols) (*unit, error) {
+	s.opts.Debug = true
+	cubin, err := jit.Compile(ctx, s.text+probe, s.opts)
+	if err != nil {
+		return nil, fmt.Errorf("the debug build, which gives the signatures: %w", err)
+	}
+	compiler, err := jit.Info()
+	if err != nil {
+		return nil, err
+	}
+	u, err := readUnit(cubin.Code, symbols, compiler.IncludeDirs)
+	if err != nil {
+		return nil, fmt.Errorf("%s: reading the debug build: %w", s.opts.FileName, err)
+	}
+	return u, nil
+}
+
+// plan decides the Go package, which must be the same for every architecture. given has the user's names, by symbol.
+func (b *build) plan(given map[string]string) (*api, error) {
+	var first *api
+	for _, u := range b.units {
+		a, err := newAPI(u, given)
+		if err != nil {
+			return nil, err
+		}
+		if first == nil {
+			first = a
+		} else if name := firstDifference(first, a); name != "" {
+			return nil, fmt.Errorf("%s: %s is not the same for %s and %s; test __CUDA_ARCH__ only inside functions, or choose other architectures",
+				b.file, name, b.units[0].arch, u.arch)
+		}
+	}
+	if first == nil || len(first.Kernels) == 0 {
+		return nil, errors.New(b.file + " has no kernels; it needs a __global__ function, or for a template an --instance such as 'scale<float>'")
+	}
+	return first, nil
+}
+
+// firstDifference names a declaration that only one of the two has in that form.
+func firstDifference(a, b *api) string {
+	x, y := a.declarations(), b.declarations()
+	for _, pair := range [][2][]declaration{{x, y}, {y, x}} {
+		forms := map[string][]declaration{}
+		for _, d := range pair[1] {
+			forms[d.cName()] = append(forms[d.cName()], d)
+		}
+		for _, d := range pair[0] {
+			if !slices.ContainsFunc(forms[d.cName()], func(other declaration) bool { return reflect.DeepEqual(d, other) }) {
+				return d.cName()
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,5 @@
+//go:build toolkit
+
+package typedtest
+
+//go:generate go run ../../../cmd/cudagen kernels awkward.cu --package typedtest --out . --arch sm_80,sm_90 --instance scale<float> --instance ScaleWide=scale<double>
