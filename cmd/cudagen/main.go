@@ -7,4 +7,4 @@ import (
 	"github.com/cudagen/cudagen/internal/cli"
 )
 
-func main() { os.Exit(cli.Run(cli.Root(kernelsCommand()))) }
+func main() { os.Exit(cli.Run(cli.Root(kernelsCommand(), doctorCommand()))) }
