@@ -4,6 +4,9 @@ export TOOLKIT ONLY BENCHFLAGS
 LINT_VERSION := 2.12.2
 LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
 
+# CI clears this, to run the slow proofs too.
+SHORT := -short
+
 # The packages that cross into C.
 CGO_PACKAGES := ./bindings/... ./wrappers/...
 
@@ -16,8 +19,8 @@ generate:
 # Needs Go and a C compiler. Tests that need a GPU skip without one.
 test:
 	@scripts/toolkits.sh --optional
-	go test ./...
-	GOEXPERIMENT=cgocheck2 go test -race $(CGO_PACKAGES)
+	go test $(SHORT) ./...
+	GOEXPERIMENT=cgocheck2 go test -short -race $(CGO_PACKAGES)
 	go test -C bench ./...
 
 # Installs real headers and libraries into .toolkits/, with micromamba, mamba or conda.

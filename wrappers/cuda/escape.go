@@ -3,6 +3,7 @@ package cuda
 import (
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/owner"
@@ -53,6 +54,7 @@ func (c *Context) Ref() *owner.Ref { return &c.ref }
 
 // Local is a value that each context has one of, such as a library's handle. Declare it as a package variable.
 // The value must not be a child of the context, which it would keep alive for ever.
+// New and Free run with the context current, as in [Context.Do].
 type Local[T any] struct {
 	New  func(c *Context) (T, error)
 	Free func(c *Context, value T) error // runs after the context's work, before it is freed; may be nil
@@ -60,7 +62,7 @@ type Local[T any] struct {
 
 type localValue[T any] struct {
 	sync.Mutex
-	made  bool
+	made  atomic.Bool
 	value T
 }
 
@@ -71,19 +73,27 @@ func (l *Local[T]) Get(c *Context) (T, error) {
 		entry, _ = c.locals.LoadOrStore(l, new(localValue[T]))
 	}
 	v := entry.(*localValue[T])
-	v.Lock()
-	defer v.Unlock()
-	if v.made {
+	if v.made.Load() {
 		return v.value, nil
 	}
-	value, err := l.New(c)
+	v.Lock()
+	defer v.Unlock()
+	if v.made.Load() {
+		return v.value, nil
+	}
+	var value T
+	err := bound(c.raw, func() (err error) {
+		value, err = l.New(c)
+		return err
+	})
 	if err != nil {
 		return value, err
 	}
-	if v.value, v.made = value, true; l.Free != nil {
+	v.value = value
+	if v.made.Store(true); l.Free != nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.cleanup = append(c.cleanup, func() error { return l.Free(c, value) })
+		c.cleanup = append(c.cleanup, func() error { return bound(c.raw, func() error { return l.Free(c, value) }) })
 	}
 	return value, nil
 }
