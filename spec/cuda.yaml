@@ -58,7 +58,6 @@ handles:
   - {type: CUlibrary, into: wrappers/kernel, release: cuLibraryUnload}
   - {type: CUmemoryPool, into: wrappers/mem, as: Pool, release: cuMemPoolDestroy}
   - {type: CUmemGenericAllocationHandle, into: wrappers/mem, as: Physical, release: cuMemRelease}
-  - {type: CUarray, into: wrappers/mem, release: cuArrayDestroy, parent: CUcontext}
   - {type: CUtexObject, into: wrappers/mem, as: Texture, release: cuTexObjectDestroy, parent: CUcontext}
   - {type: CUsurfObject, into: wrappers/mem, as: Surface, release: cuSurfObjectDestroy, parent: CUcontext}
   - {type: CUexternalMemory, into: wrappers/mem, release: cuDestroyExternalMemory, parent: CUcontext}

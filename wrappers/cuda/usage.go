@@ -14,6 +14,7 @@ type Usage struct {
 	ref     *owner.Ref
 	context *Context
 	shared  bool
+	backing *Usage // of the memory that the object reads or writes, or nil
 	first   atomic.Pointer[Stream]
 	rest    atomic.Pointer[[]*Stream] // replaced, never changed
 }
@@ -23,10 +24,20 @@ func (u *Usage) Init(c *Context, ref *owner.Ref, shared bool) {
 	u.context, u.ref, u.shared = c, ref, shared
 }
 
+// InitOver is Init for an object through which work reaches another, as a texture does its array. Work that uses the
+// object counts as using backing too. It returns backing's reference, to be the parent of ref.
+func (u *Usage) InitOver(backing *Usage, ref *owner.Ref) *owner.Ref {
+	u.context, u.ref, u.backing = backing.context, ref, backing
+	return backing.ref
+}
+
 // Context returns the object's context.
 func (u *Usage) Context() *Context { return u.context }
 
 func (u *Usage) note(s *Stream) {
+	if u.backing != nil {
+		u.backing.note(s)
+	}
 	if first := u.first.Load(); first == s || first == nil && u.first.CompareAndSwap(nil, s) {
 		return
 	}

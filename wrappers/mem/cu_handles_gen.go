@@ -122,63 +122,6 @@ func (x *Physical) Raw(f func(raw cu.MemGenericAllocationHandle) error) error {
 	return f(x.raw)
 }
 
-// arrayHandle owns or borrows a CUarray. Array embeds it, and has a method free,
-// which runs once it is closed and no longer held, and calls destroy.
-type arrayHandle struct {
-	ref      owner.Ref
-	raw      cu.Array
-	borrowed bool
-	exposed  atomic.Bool // code outside the wrappers has seen raw
-}
-
-// own takes raw over, and a reference on its CUcontext, which must be alive.
-func (x *Array) own(raw cu.Array, parent *owner.Ref) {
-	x.raw = raw
-	x.ref.Open("array", parent, x.free)
-}
-
-// borrow is own for a handle that someone else destroys.
-func (x *Array) borrow(raw cu.Array, parent *owner.Ref) {
-	x.borrowed = true
-	x.exposed.Store(true)
-	x.own(raw, parent)
-}
-
-// destroy calls cuArrayDestroy, unless the handle is borrowed.
-func (x *Array) destroy(in cu.In) error {
-	if x.borrowed {
-		return nil
-	}
-	return in.ArrayDestroy(x.raw)
-}
-
-// hold keeps the handle alive until x.ref.Release.
-func (x *Array) hold() error {
-	if x == nil {
-		return owner.Nil("array")
-	}
-	return x.ref.Hold()
-}
-
-// Close ends the use of the array, and frees it as soon as nothing else needs it.
-// A borrowed one is only detached. Close may be called more than once.
-func (x *Array) Close() error {
-	if x == nil {
-		return nil
-	}
-	return x.ref.Close()
-}
-
-// Raw runs f with the CUarray, which stays alive until f returns.
-func (x *Array) Raw(f func(raw cu.Array) error) error {
-	if err := x.hold(); err != nil {
-		return err
-	}
-	defer x.ref.Release()
-	x.exposed.Store(true)
-	return f(x.raw)
-}
-
 // textureHandle owns or borrows a CUtexObject. Texture embeds it, and has a method free,
 // which runs once it is closed and no longer held, and calls destroy.
 type textureHandle struct {
