@@ -1,6 +1,201 @@
 package mem
 
-// Texture is a filtered view of memory.
-type Texture struct{ textureHandle }
+import (
+	"math"
 
-func (x *Texture) free() error { return x.destroy(0) }
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+)
+
+// Texture reads memory through the texture hardware. A kernel receives it as a cudaTextureObject_t.
+// It keeps that memory alive, and its Close waits for the work that uses it.
+type Texture struct {
+	textureHandle
+	operand
+	usage cuda.Usage
+}
+
+// Edge says what a texture returns for a coordinate that is out of range.
+type Edge int
+
+// The rules for an edge.
+const (
+	EdgeClamp  Edge = iota // the nearest element
+	EdgeBorder             // TextureOptions.Border
+	EdgeWrap               // the texture repeats; needs NormalizedCoordinates
+	EdgeMirror             // it repeats, every other time backwards; needs NormalizedCoordinates
+)
+
+var edgeModes = [...]cu.AddressMode{cu.TrAddressModeClamp, cu.TrAddressModeBorder, cu.TrAddressModeWrap, cu.TrAddressModeMirror}
+
+// TextureOptions say how a texture is sampled. The zero value returns the nearest element as it is.
+type TextureOptions struct {
+	Edges  [3]Edge    // for x, y and z
+	Border [4]float32 // a value for each channel, as the kernel is to read it
+
+	Interpolate           bool // blend neighbouring elements; the kernel must read floats
+	NormalizedCoordinates bool // coordinates run from 0 to 1
+	NormalizedValues      bool // 8- and 16-bit integers are read as floats from 0 to 1, or from -1 if signed
+	SRGB                  bool // decode sRGB as well; needs NormalizedValues and uint8 channels
+	SeamlessCubemap       bool // blend across a cubemap's edges
+}
+
+func (o TextureOptions) check(x texel, cubemap bool) error {
+	for _, edge := range o.Edges {
+		if edge < 0 || int(edge) >= len(edgeModes) {
+			return invalid("%d is not an Edge", edge)
+		}
+		if edge >= EdgeWrap && !o.NormalizedCoordinates {
+			return invalid("EdgeWrap and EdgeMirror need NormalizedCoordinates")
+		}
+	}
+	switch {
+	case o.NormalizedValues && (x.isFloat() || x.channelSize() > 2):
+		return invalid("NormalizedValues is only for integers of 8 or 16 bits")
+	case o.Interpolate && !x.isFloat() && !o.NormalizedValues:
+		return invalid("Interpolate needs float elements, or NormalizedValues")
+	case o.SRGB && (!o.NormalizedValues || x.format != cu.AdFormatUnsignedInt8):
+		return invalid("SRGB needs NormalizedValues and uint8 channels")
+	case o.SeamlessCubemap && !cubemap:
+		return invalid("SeamlessCubemap needs a cubemap")
+	}
+	return nil
+}
+
+func (o TextureOptions) describe(x texel) *cu.TextureDesc {
+	desc := &cu.TextureDesc{BorderColor: o.Border}
+	for i, edge := range o.Edges {
+		desc.AddressMode[i] = edgeModes[edge]
+	}
+	if o.Interpolate {
+		desc.FilterMode = cu.TrFilterModeLinear
+	}
+	integers := !x.isFloat() && !o.NormalizedValues
+	for bit, on := range map[uint32]bool{
+		cu.TrsfReadAsInteger: integers, cu.TrsfNormalizedCoordinates: o.NormalizedCoordinates,
+		cu.TrsfSrgb: o.SRGB, cu.TrsfSeamlessCubemap: o.SeamlessCubemap,
+	} {
+		if on {
+			desc.Flags |= bit
+		}
+	}
+	if integers { // the hardware returns the border's bits
+		for i, v := range o.Border {
+			desc.BorderColor[i] = math.Float32frombits(uint32(int64(v)))
+		}
+	}
+	return desc
+}
+
+const opNewTexture = "create a texture"
+
+// NewTexture returns a texture over the array.
+func (a *Array[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
+	err = a.hold(func() error {
+		resource, err := a.resource()
+		if err == nil {
+			t, err = newTexture(&a.store.usage, resource, a.store.texel, opts, a.store.options.Cubemap)
+		}
+		return err
+	})
+	return t, cuda.Wrap(opNewTexture, err)
+}
+
+// NewTexture returns a texture for tex2D over one slice. T is as for an [Array]. The first element and the pitch must be
+// aligned for textures, as those of [AllocPitched] are.
+func (p *Pitched[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
+	err = p.span().hold(opNewTexture, func(u *cuda.Usage) error {
+		x, err := texelOf[T]()
+		if err != nil {
+			return err
+		}
+		e, device := p.box.extent, u.Context().Device().Attributes()
+		if e.slices() > 1 {
+			return invalid("%v has three dimensions; view one slice, or use an Array", e)
+		}
+		if err := (extentLimits{device.MaximumTexture2DLinearWidth, device.MaximumTexture2DLinearHeight}).check("a pitched texture", e); err != nil {
+			return err
+		}
+		if err := checkTexturePitch(device, p.box.pitch); err != nil {
+			return err
+		}
+		if err := checkTextureAddress(device, p.box.address); err != nil {
+			return err
+		}
+		resource := &cu.ResourceDesc{ResType: cu.ResourceTypePitch2D}
+		*resource.Res.Pitch2D() = cu.ResourceDescResPitch2D{
+			DevPtr: p.box.address, Format: x.format, NumChannels: x.channels,
+			Width: uint64(e.Width), Height: uint64(e.rows()), PitchInBytes: uint64(p.box.pitch),
+		}
+		t, err = newTexture(u, resource, x, opts, false)
+		return err
+	})
+	return t, err
+}
+
+// NewTexture returns a texture for tex1Dfetch over the buffer. T is as for an [Array].
+// Of the options, only NormalizedValues and SRGB may be set.
+func (b *Buffer[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
+	err = b.hold(opNewTexture, func(u *cuda.Usage) error {
+		x, err := texelOf[T]()
+		switch {
+		case err != nil:
+			return err
+		case b.Len() == 0:
+			return invalid("the buffer is empty")
+		case opts != TextureOptions{NormalizedValues: opts.NormalizedValues, SRGB: opts.SRGB}:
+			return invalid("a buffer is fetched by index, with no edges or interpolation; use an Array or a Pitched")
+		}
+		device := u.Context().Device().Attributes()
+		if err := (extentLimits{device.MaximumTexture1DLinearWidth}).check("a texture over a buffer", Extent{Width: b.Len()}); err != nil {
+			return err
+		}
+		if err := checkTextureAddress(device, b.block.Address); err != nil {
+			return err
+		}
+		resource := &cu.ResourceDesc{ResType: cu.ResourceTypeLinear}
+		*resource.Res.Linear() = cu.ResourceDescResLinear{DevPtr: b.block.Address, Format: x.format, NumChannels: x.channels, SizeInBytes: uint64(b.Size())}
+		t, err = newTexture(u, resource, x, opts, false)
+		return err
+	})
+	return t, err
+}
+
+func checkTextureAddress(device cuda.DeviceAttributes, address Address) error {
+	align, err := device.TextureAlignment()
+	if err == nil && address%Address(max(align, 1)) != 0 {
+		return invalid("the address %#x is not a multiple of %d, the device's alignment for textures", uint64(address), align)
+	}
+	return err
+}
+
+func checkTexturePitch(device cuda.DeviceAttributes, pitch int) error {
+	align, err := device.TexturePitchAlignment()
+	if err != nil {
+		return err
+	}
+	limit, err := device.MaximumTexture2DLinearPitch()
+	if err == nil && (pitch%max(align, 1) != 0 || pitch > limit) {
+		return invalid("a texture's pitch is a multiple of %d bytes up to %d, not %d", align, limit, pitch)
+	}
+	return err
+}
+
+// newTexture takes memory that is held.
+func newTexture(memory *cuda.Usage, resource *cu.ResourceDesc, x texel, opts TextureOptions, cubemap bool) (*Texture, error) {
+	if err := opts.check(x, cubemap); err != nil {
+		return nil, err
+	}
+	var raw cu.TexObject
+	if err := memory.Context().In().TexObjectCreate(&raw, resource, opts.describe(x), nil); err != nil {
+		return nil, err
+	}
+	t := new(Texture)
+	t.own(raw, t.usage.InitOver(memory, &t.ref))
+	cuda.Bind(t, &t.usage, uint64(raw))
+	return t, nil
+}
+
+func (t *Texture) free() error {
+	return cuda.Wrap("free the texture", t.usage.Free(func() error { return t.destroy(t.usage.Context().In()) }))
+}

@@ -1,0 +1,177 @@
+package mem
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+)
+
+// Advice is what holds for every page of a range of managed memory. Where pages differ, a field has its zero value.
+type Advice struct {
+	ReadMostly   bool
+	Preferred    Location
+	AccessedBy   []Location // the host first, then devices by ordinal
+	LastPrefetch Location   // as last requested; the pages may not be there yet
+}
+
+// ifManaged calls f for managed memory, does nothing for an empty block, and refuses the rest.
+func ifManaged(in cu.In, block Block, f func() error) error {
+	if block.Size == 0 {
+		return nil
+	}
+	switch managed, err := inManagedMemory(in, block); {
+	case err != nil:
+		return err
+	case !managed:
+		return invalid("the buffer is not managed memory")
+	}
+	return f()
+}
+
+func (b *Buffer[T]) holdManaged(op string, f func(in cu.In) error) error {
+	return b.hold(op, func(u *cuda.Usage) error {
+		if b.Size() == 0 { // and perhaps of no context
+			return nil
+		}
+		in := u.Context().In()
+		return ifManaged(in, b.block, func() error { return f(in) })
+	})
+}
+
+func (b *Buffer[T]) advise(advice cu.MemAdviseType, l Location) error {
+	return b.holdManaged("give advice", func(in cu.In) error {
+		if err := l.check(); err != nil {
+			return err
+		}
+		at, size := b.block.Address, uint64(b.Size())
+		return l.pass(
+			func(d cu.Device) error { return in.MemAdvise(at, size, advice, d) },
+			func(l cu.MemLocation) error { return in.MemAdviseV2(at, size, advice, l) })
+	})
+}
+
+// SetReadMostly lets each processor that reads the managed buffer keep a copy of its pages, which makes writes slow.
+// Like all advice it covers whole pages, and never changes a result.
+func (b *Buffer[T]) SetReadMostly(on bool) error {
+	if on {
+		return b.advise(cu.MemAdviseSetReadMostly, OnHost())
+	}
+	return b.advise(cu.MemAdviseUnsetReadMostly, OnHost())
+}
+
+// SetPreferredLocation asks that the managed buffer's pages stay at l once they are there. The zero Location takes that back.
+func (b *Buffer[T]) SetPreferredLocation(l Location) error {
+	if l == (Location{}) {
+		return b.advise(cu.MemAdviseUnsetPreferredLocation, OnHost())
+	}
+	return b.advise(cu.MemAdviseSetPreferredLocation, l)
+}
+
+// SetAccessedBy keeps the managed buffer mapped for a device or the host, which then uses the pages where they are.
+func (b *Buffer[T]) SetAccessedBy(l Location, on bool) error {
+	switch {
+	case l.kind == cu.MemLocationTypeHostNuma:
+		return cuda.Wrap("give advice", invalid("memory is accessed by a device or the host, not by %v", l))
+	case on:
+		return b.advise(cu.MemAdviseSetAccessedBy, l)
+	}
+	return b.advise(cu.MemAdviseUnsetAccessedBy, l)
+}
+
+// Advice returns the advice that holds for the managed buffer.
+func (b *Buffer[T]) Advice() (a Advice, err error) {
+	err = b.holdManaged("get the advice", func(in cu.In) error {
+		a, err = readAdvice(in, b.block)
+		return err
+	})
+	return a, err
+}
+
+func readAdvice(in cu.In, block Block) (Advice, error) {
+	version, err := cuda.DriverVersion()
+	if err != nil {
+		return Advice{}, err
+	}
+	devices, err := cuda.DeviceCount()
+	read := func(attribute cu.MemRangeAttribute, n int) []int32 {
+		values := make([]int32, n)
+		if err == nil {
+			err = in.MemRangeGetAttribute(unsafe.Pointer(&values[0]), uint64(4*n), attribute, block.Address, uint64(block.Size))
+		}
+		return values
+	}
+	// The older attribute takes a NUMA node for the host.
+	location := func(older, kind, id cu.MemRangeAttribute) Location {
+		if version.AtLeast(12, 2) && cu.MemLocationType(read(kind, 1)[0]) == cu.MemLocationTypeHostNuma {
+			return OnNUMANode(int(read(id, 1)[0]))
+		}
+		return locationOfOrdinal(read(older, 1)[0])
+	}
+	a := Advice{
+		ReadMostly:   read(cu.MemRangeAttributeReadMostly, 1)[0] != 0,
+		Preferred:    location(cu.MemRangeAttributePreferredLocation, cu.MemRangeAttributePreferredLocationType, cu.MemRangeAttributePreferredLocationId),
+		LastPrefetch: location(cu.MemRangeAttributeLastPrefetchLocation, cu.MemRangeAttributeLastPrefetchLocationType, cu.MemRangeAttributeLastPrefetchLocationId),
+	}
+	for _, ordinal := range slices.Sorted(slices.Values(read(cu.MemRangeAttributeAccessedBy, devices+1))) {
+		if l := locationOfOrdinal(ordinal); l != (Location{}) {
+			a.AccessedBy = append(a.AccessedBy, l)
+		}
+	}
+	if err != nil {
+		return Advice{}, err
+	}
+	return a, nil
+}
+
+// PrefetchAsync queues the move of the managed buffer's pages to l, which spares later work their faults.
+func (b *Buffer[T]) PrefetchAsync(s *cuda.Stream, l Location) error {
+	return s.Enqueue("prefetch", func(q cuda.Queue) error {
+		return ifManaged(q.In(), b.block, func() error {
+			if err := OnDevice(q.Context.Device()).check(); err != nil {
+				return err
+			}
+			if err := l.check(); err != nil {
+				return err
+			}
+			at, size := b.block.Address, uint64(b.Size())
+			return l.pass(
+				func(d cu.Device) error { return q.In().MemPrefetchAsync(at, size, d, q.Stream) },
+				func(l cu.MemLocation) error { return q.In().MemPrefetchAsyncV2(at, size, l, 0, q.Stream) })
+		})
+	}, b)
+}
+
+// Attachment is a promise about who uses managed memory. It matters on a device without ConcurrentManagedAccess,
+// where the CPU may touch the memory only while no work that could use it runs.
+type Attachment int
+
+// The promises.
+const (
+	AttachGlobal Attachment = iota // work on any stream may use it, as at first
+	AttachStream                   // only work on this stream
+	AttachHost                     // no work
+)
+
+// AttachAsync queues a change of who may use the managed buffer, which must be a whole allocation.
+func (b *Buffer[T]) AttachAsync(s *cuda.Stream, to Attachment) error {
+	flags := [...]cu.MemAttachFlags{cu.MemAttachGlobal, cu.MemAttachSingle, cu.MemAttachHost}
+	return s.Enqueue("attach", func(q cuda.Queue) error {
+		if to < 0 || int(to) >= len(flags) {
+			return invalid("%d is not an Attachment", to)
+		}
+		return ifManaged(q.In(), b.block, func() error {
+			whole, err := locate(q.In(), b.block.Address)
+			switch {
+			case err != nil:
+				return err
+			case whole.Base != b.block.Address || whole.Size != b.Size():
+				return invalid("the buffer is %d bytes of an allocation of %d, which can only be attached whole", b.Size(), whole.Size)
+			case to == AttachStream && (q.Stream == 0 || q.Stream == cu.StreamLegacy):
+				return invalid("memory cannot be attached to the default stream")
+			}
+			return q.In().StreamAttachMemAsync(q.Stream, b.block.Address, 0, uint32(flags[to]))
+		})
+	}, b)
+}

@@ -1,0 +1,179 @@
+package mem
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/owner"
+)
+
+// Array is device memory in the texture hardware's own layout. Kernels reach it through a [Texture] or a [Surface].
+// T is a float32, a [Float16], an integer of up to 32 bits, or an array or struct of 2 or 4 of one of those.
+type Array[T any] struct {
+	operand
+	box   box[T]
+	store *arrayStore
+	view  bool
+}
+
+// An arrayStore is what an array and its views share.
+type arrayStore struct {
+	ref     owner.Ref
+	usage   cuda.Usage
+	texel   texel
+	options ArrayOptions
+}
+
+// ArrayOptions say what an array is for. The zero value is a plain array for textures.
+type ArrayOptions struct {
+	Surface bool // kernels may also write it, through a Surface
+	Layered bool // Depth counts separate layers, of one dimension if Height is 0
+	Cubemap bool // Depth counts square faces: 6, or a multiple of 6 if Layered
+	Gather  bool // tex2Dgather may read it; it has two dimensions
+}
+
+// NewArray returns an array with undefined contents. It has one dimension if Height and Depth are 0, and two if Depth is.
+func NewArray[T any](c *cuda.Context, e Extent, opts ArrayOptions) (a *Array[T], err error) {
+	err = c.Call("create an array", func(in cu.In) error {
+		desc, err := describeArray[T](c.Device(), e, opts)
+		if err != nil {
+			return err
+		}
+		var raw cu.Array
+		if err := in.Array3DCreate(&raw, &desc); err != nil {
+			return err
+		}
+		a = openArray[T](c, c.Ref(), raw, desc, func() error { return in.ArrayDestroy(raw) })
+		return nil
+	})
+	return a, err
+}
+
+// BorrowArray wraps an array of c that another library owns. It must outlive the result and its textures and surfaces.
+// Close waits for the work that was queued on it, and frees nothing.
+func BorrowArray[T any](c *cuda.Context, raw cu.Array) (a *Array[T], err error) {
+	err = c.Call("borrow an array", func(in cu.In) error {
+		want, err := texelOf[T]()
+		if err != nil {
+			return err
+		}
+		if raw == 0 {
+			return owner.Nil("raw array")
+		}
+		var desc cu.Array3DDescriptor
+		if err := in.Array3DGetDescriptor(&desc, raw); err != nil {
+			return err
+		}
+		if got := (texel{desc.Format, desc.NumChannels}); got != want {
+			return invalid("its elements are %v, and %v is %v", got, reflect.TypeFor[T](), want)
+		}
+		a = openArray[T](c, c.Ref(), raw, desc, func() error { return nil })
+		return nil
+	})
+	return a, err
+}
+
+func openArray[T any](c *cuda.Context, parent *owner.Ref, raw cu.Array, desc cu.Array3DDescriptor, destroy func() error) *Array[T] {
+	store := &arrayStore{texel: texel{desc.Format, desc.NumChannels}, options: arrayOptionsOf(desc.Flags)}
+	store.usage.Init(c, &store.ref, false)
+	store.ref.Open("array", parent, func() error { return cuda.Wrap("free the array", store.usage.Free(destroy)) })
+	return bindArray(store, box[T]{extent: Extent{int(desc.Width), int(desc.Height), int(desc.Depth)}, home: c, array: raw}, false)
+}
+
+// bindArray gives the array no bytes for a kernel, so that a launch that passes it in place of its texture is refused.
+func bindArray[T any](store *arrayStore, b box[T], view bool) *Array[T] {
+	a := &Array[T]{box: b, store: store, view: view}
+	cuda.BindBytes(a, &store.usage, []byte{})
+	return a
+}
+
+// Close frees the array once its textures and surfaces are closed, after waiting for the work that has been queued on it.
+// Closing a view only detaches the view. It may be called more than once.
+func (a *Array[T]) Close() error {
+	switch {
+	case a == nil || a.store == nil:
+		return nil
+	case a.view:
+		cuda.Detach(a)
+		return nil
+	}
+	return a.store.ref.Close()
+}
+
+// hold keeps the array alive while f runs.
+func (a *Array[T]) hold(f func() error) error {
+	if a == nil {
+		return owner.Nil("array")
+	}
+	u, err := cuda.Hold(a)
+	if err != nil {
+		return err
+	}
+	defer u.Release()
+	return f()
+}
+
+// Raw runs f with the CUarray, which stays alive until f returns. To queue work on it, name the array in [cuda.Stream.Do].
+func (a *Array[T]) Raw(f func(raw cu.Array) error) error {
+	return a.hold(func() error { return f(a.box.array) })
+}
+
+func (a *Array[T]) layout() *box[T] {
+	if a == nil {
+		return new(box[T])
+	}
+	return &a.box
+}
+
+// Extent returns the size in elements.
+func (a *Array[T]) Extent() Extent { return a.layout().extent }
+
+// Options returns what the array was made for.
+func (a *Array[T]) Options() ArrayOptions {
+	if a == nil || a.store == nil {
+		return ArrayOptions{}
+	}
+	return a.store.options
+}
+
+// View returns a part of the array, for copies. Z selects a layer or a face. It needs no Close, and ends with the array.
+func (a *Array[T]) View(at Offset, e Extent) (v *Array[T], err error) {
+	err = a.hold(func() error {
+		if err := a.box.extent.checkPart(at, e); err != nil {
+			return err
+		}
+		v = bindArray(a.store, a.box.part(at, e), true)
+		return nil
+	})
+	return v, cuda.Wrap("view", err)
+}
+
+// CopyAsync queues a copy of src into a. They must have the same extent and must not overlap. Either may be of any context.
+func (a *Array[T]) CopyAsync(s *cuda.Stream, src Shaped[T]) error { return copyShaped(s, a, src) }
+
+// Write waits for the work queued on s, and copies data, which holds the rows one after another, into a.
+func (a *Array[T]) Write(ctx context.Context, s *cuda.Stream, data []T) error {
+	return moveShaped(ctx, s, a, data, true)
+}
+
+// Download returns the rows one after another, as they are after the work queued on s.
+func (a *Array[T]) Download(ctx context.Context, s *cuda.Stream) ([]T, error) {
+	return downloadShaped(ctx, s, a)
+}
+
+// Read is Download into a slice of the extent's length.
+func (a *Array[T]) Read(ctx context.Context, s *cuda.Stream, data []T) error {
+	return moveShaped(ctx, s, a, data, false)
+}
+
+// resource describes the array to a texture or a surface.
+func (a *Array[T]) resource() (*cu.ResourceDesc, error) {
+	if a.view {
+		return nil, invalid("it needs the array itself, not a view")
+	}
+	desc := &cu.ResourceDesc{ResType: cu.ResourceTypeArray}
+	desc.Res.Array().HArray = a.box.array
+	return desc, nil
+}
