@@ -130,6 +130,28 @@ static fk_result cuMemcpyPeerAsync(fk_address to, fk_handle to_context, fk_addre
 	return copy(to, DEVICE, from, DEVICE, size, stream, true);
 }
 
+// The copies of a batch have no order, so the last goes first.
+static fk_result copy_batch(const fk_address *to, const fk_address *from, const size_t *sizes, size_t count, const int *attributes,
+	const size_t *starts, size_t kinds, fk_handle stream) {
+	FK_REQUIRE(to && from && sizes && count && attributes && *attributes && starts && *starts == 0 && kinds && kinds <= count);
+	FK_REQUIRE(stream && stream != FK_STREAM_LEGACY);
+	for (size_t i = count; i-- > 0;) FK_TRY(copy(to[i], EITHER, from[i], EITHER, sizes[i], stream, true));
+	return 0;
+}
+
+static fk_result cuMemcpyBatchAsync(const fk_address *to, const fk_address *from, const size_t *sizes, size_t count, const int *attributes,
+	const size_t *starts, size_t kinds, size_t *failed, fk_handle stream) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	FK_REQUIRE(failed);
+	return copy_batch(to, from, sizes, count, attributes, starts, kinds, stream);
+}
+
+static fk_result cuMemcpyBatchAsync_v2(const fk_address *to, const fk_address *from, const size_t *sizes, size_t count, const int *attributes,
+	const size_t *starts, size_t kinds, fk_handle stream) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return copy_batch(to, from, sizes, count, attributes, starts, kinds, stream);
+}
+
 const fk_part fk_copy_part = {FK_SYMBOLS(
 	FK_ALWAYS(cuMemcpy),
 	FK_ALWAYS(cuMemcpyAsync),
@@ -140,5 +162,7 @@ const fk_part fk_copy_part = {FK_SYMBOLS(
 	FK_ALWAYS(cuMemcpyDtoD_v2),
 	FK_ALWAYS(cuMemcpyDtoDAsync_v2),
 	FK_ALWAYS(cuMemcpyPeer),
-	FK_ALWAYS(cuMemcpyPeerAsync)
+	FK_ALWAYS(cuMemcpyPeerAsync),
+	FK_SINCE(12080, cuMemcpyBatchAsync),
+	FK_SINCE(13000, cuMemcpyBatchAsync_v2)
 )};

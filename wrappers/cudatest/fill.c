@@ -1,6 +1,7 @@
 //go:build linux || windows
 
-// Fills. Even a plain one returns at once, unless the host can see the memory.
+// Fills, and a stream's writes of and waits for one value. Even a plain fill returns at once, unless the host can see the memory.
+#include "abi_arrays.h"
 #include "internal.h"
 
 typedef struct {
@@ -101,6 +102,100 @@ static fk_result cuMemsetD2D32Async(fk_address address, size_t pitch, uint32_t v
 	return fill((pattern){address, pitch, width, height, value, sizeof value}, stream, true);
 }
 
+typedef struct {
+	fk_op op;
+	fk_value_step step;
+} value_op;
+
+static bool is_wide(const fk_value_step *s) { return s->operation >= FK_STREAM_MEM_OP_WAIT_VALUE_64; }
+static bool is_wait(const fk_value_step *s) { return s->operation == FK_STREAM_MEM_OP_WAIT_VALUE_32 || s->operation == FK_STREAM_MEM_OP_WAIT_VALUE_64; }
+
+static bool is_met(const fk_value_step *s) {
+	// A narrow value is compared in the upper half.
+	void *at = (void *)(uintptr_t)s->address;
+	uint64_t word = is_wide(s) ? __atomic_load_n((uint64_t *)at, __ATOMIC_ACQUIRE) : (uint64_t)__atomic_load_n((uint32_t *)at, __ATOMIC_ACQUIRE) << 32;
+	uint64_t value = is_wide(s) ? s->value : s->value << 32;
+	switch (s->flags) {
+	case FK_STREAM_WAIT_VALUE_GEQ: return (int64_t)(word - value) >= 0;
+	case FK_STREAM_WAIT_VALUE_EQ: return word == value;
+	case FK_STREAM_WAIT_VALUE_AND: return word & value;
+	default: return ~(word | value) >> (is_wide(s) ? 0 : 32);
+	}
+}
+
+static void run_value(fk_op *op);
+
+static fk_op *new_value_op(fk_value_step step) {
+	enum { POLL_NANOSECONDS = 100000 };
+	value_op *op = fk_op_new(sizeof *op, run_value);
+	op->op.nanoseconds = is_wait(&step) ? POLL_NANOSECONDS : 0;
+	op->step = step;
+	fk_op_use(&op->op, fk_region_at(step.address));
+	return &op->op;
+}
+
+// A wait that is not met puts a copy of itself in its own place in the stream.
+static void run_value(fk_op *op) {
+	const fk_value_step *step = &((value_op *)op)->step;
+	if (!is_wait(step)) {
+		memcpy((void *)(uintptr_t)step->address, &step->value, is_wide(step) ? 8 : 4);
+	} else if (is_met(step)) {
+		return;
+	} else if (!op->due) { // no time passes once the test has ended
+		fk_violate(0, "a stream still waits for the value at 0x%llx", (unsigned long long)step->address);
+	} else {
+		fk_op *again = new_value_op(*step);
+		again->stream = op->stream;
+		again->number = op->number;
+		again->next = op->next;
+		op->next = again;
+		if (op->stream->tail == op) op->stream->tail = again;
+	}
+}
+
+static fk_result queue_values(fk_handle handle, const fk_value_step *steps, unsigned count) {
+	FK_STREAM(stream, handle);
+	for (const fk_value_step *s = steps; s < steps + count; s++) {
+		FK_REQUIRE(is_wait(s) || s->operation == FK_STREAM_MEM_OP_WRITE_VALUE_32 || s->operation == FK_STREAM_MEM_OP_WRITE_VALUE_64);
+		size_t size = is_wide(s) ? 8 : 4;
+		fk_region *region;
+		FK_TRY(fk_region_span(&region, s->address, size, false));
+		FK_REQUIRE(s->address % size == 0 && region->place != FK_MANAGED && s->flags <= (is_wait(s) ? FK_STREAM_WAIT_VALUE_NOR : 1));
+	}
+	for (unsigned i = 0; i < count; i++) fk_enqueue(stream, new_value_op(steps[i]));
+	return 0;
+}
+
+static fk_result cuStreamBatchMemOp_v2(fk_handle stream, unsigned count, const fk_value_step *steps, unsigned flags) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	FK_REQUIRE(steps && count && count < 256 && !flags);
+	return queue_values(stream, steps, count);
+}
+
+static fk_result cuStreamWaitValue32_v2(fk_handle stream, fk_address address, uint32_t value, unsigned flags) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return queue_values(stream, &(fk_value_step){FK_STREAM_MEM_OP_WAIT_VALUE_32, address, value, flags, {0}}, 1);
+}
+
+static fk_result cuStreamWaitValue64_v2(fk_handle stream, fk_address address, uint64_t value, unsigned flags) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return queue_values(stream, &(fk_value_step){FK_STREAM_MEM_OP_WAIT_VALUE_64, address, value, flags, {0}}, 1);
+}
+
+static fk_result cuStreamWriteValue32_v2(fk_handle stream, fk_address address, uint32_t value, unsigned flags) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return queue_values(stream, &(fk_value_step){FK_STREAM_MEM_OP_WRITE_VALUE_32, address, value, flags, {0}}, 1);
+}
+
+static fk_result cuStreamWriteValue64_v2(fk_handle stream, fk_address address, uint64_t value, unsigned flags) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return queue_values(stream, &(fk_value_step){FK_STREAM_MEM_OP_WRITE_VALUE_64, address, value, flags, {0}}, 1);
+}
+
+static void reset(void) {
+	for (int i = 0; i < FK_MAX_DEVICES; i++) FK_ATTRIBUTE(i, CAN_USE_64_BIT_STREAM_MEM_OPS) = FK_ATTRIBUTE(i, CAN_USE_STREAM_WAIT_VALUE_NOR) = 1;
+}
+
 const fk_part fk_fill_part = {FK_SYMBOLS(
 	FK_ALWAYS(cuMemsetD8_v2),
 	FK_ALWAYS(cuMemsetD8Async),
@@ -113,5 +208,10 @@ const fk_part fk_fill_part = {FK_SYMBOLS(
 	FK_ALWAYS(cuMemsetD32_v2),
 	FK_ALWAYS(cuMemsetD32Async),
 	FK_ALWAYS(cuMemsetD2D32_v2),
-	FK_ALWAYS(cuMemsetD2D32Async)
-)};
+	FK_ALWAYS(cuMemsetD2D32Async),
+	FK_ALWAYS(cuStreamWaitValue32_v2),
+	FK_ALWAYS(cuStreamWaitValue64_v2),
+	FK_ALWAYS(cuStreamWriteValue32_v2),
+	FK_ALWAYS(cuStreamWriteValue64_v2),
+	FK_ALWAYS(cuStreamBatchMemOp_v2)
+), .reset = reset};
