@@ -1,7 +1,8 @@
 //go:build linux || windows
 
 // Questions about an address. Asking about an unknown one is an error, not a violation.
-#include "internal.h"
+#include "abi_arrays.h"
+#include "pool.h"
 
 static fk_result cuMemGetAddressRange_v2(fk_address *base, size_t *size, fk_address address) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
@@ -51,6 +52,7 @@ static fk_result answer(void *out, int attribute, const fk_region *region, fk_ad
 	case FK_POINTER_ATTRIBUTE_RANGE_START_ADDR: return ANSWER(fk_address, region->object.base, 0);
 	case FK_POINTER_ATTRIBUTE_RANGE_SIZE: return ANSWER(size_t, region->object.size, 0);
 	case FK_POINTER_ATTRIBUTE_MAPPED: return ANSWER(bool, true, false);
+	case FK_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return ANSWER(fk_handle, fk_pool_of(region) ? fk_pool_of(region)->object.handle : 0, 0);
 	default: return FK_ERROR_INVALID_VALUE;
 	}
 }
