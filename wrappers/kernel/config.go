@@ -105,9 +105,6 @@ func (c Config) Kernel() *Kernel { return c.kernel }
 
 // Shape returns the grid and the block that Launch will use.
 func (c Config) Shape() (grid, block [3]int, err error) {
-	err = c.kernel.call("compute the shape", func(cu.In) error {
-		grid, block, err = c.shape()
-		return err
-	})
+	err = c.kernel.call("compute the shape", func(cu.In) error { return c.shape((*dims)(&grid), (*dims)(&block)) })
 	return grid, block, err
 }

@@ -72,15 +72,14 @@ func (c *Config) assemble(w *cuda.Work, l *launch, args []any) error {
 
 // prepare fills l.config, less its stream.
 func (c *Config) prepare(l *launch) error {
-	grid, block, err := c.shape()
-	if err != nil {
+	var grid, block dims
+	if err := c.shape(&grid, &block); err != nil {
 		return err
 	}
-	l.config = cu.LaunchConfig{
-		GridDimX: uint32(grid[0]), GridDimY: uint32(grid[1]), GridDimZ: uint32(grid[2]),
-		BlockDimX: uint32(block[0]), BlockDimY: uint32(block[1]), BlockDimZ: uint32(block[2]),
-		SharedMemBytes: uint32(c.shared),
-	}
+	g := &l.config
+	g.GridDimX, g.GridDimY, g.GridDimZ = uint32(grid[0]), uint32(grid[1]), uint32(grid[2])
+	g.BlockDimX, g.BlockDimY, g.BlockDimZ = uint32(block[0]), uint32(block[1]), uint32(block[2])
+	g.SharedMemBytes, g.NumAttrs = uint32(c.shared), 0
 	if c.options&(hasCluster|hasPriority|cooperative|programmatic) == 0 && c.kernel.limits.cluster[0] == 0 {
 		return nil
 	}
@@ -131,10 +130,9 @@ func (l *launch) extras() *uintptr {
 		return nil
 	}
 	l.size = uint64(len(l.args))
-	l.extra = [5]uintptr{
-		cu.LaunchParamBufferPointer, uintptr(unsafe.Pointer(&l.args[0])),
-		cu.LaunchParamBufferSize, uintptr(unsafe.Pointer(&l.size)), cu.LaunchParamEnd,
-	}
+	l.extra[0], l.extra[1] = cu.LaunchParamBufferPointer, uintptr(unsafe.Pointer(&l.args[0]))
+	l.extra[2], l.extra[3] = cu.LaunchParamBufferSize, uintptr(unsafe.Pointer(&l.size))
+	l.extra[4] = cu.LaunchParamEnd
 	return &l.extra[0]
 }
 
