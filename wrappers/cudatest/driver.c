@@ -99,9 +99,22 @@ static fk_result cuGetErrorString(fk_result error, const char **text) {
 	return name_error(error, text);
 }
 
+// With no profiler, the driver only asks for a context.
+static fk_result cuProfilerStart(void) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return 0;
+}
+
+static fk_result cuProfilerStop(void) {
+	FK_ENTER(FK_NEEDS_CONTEXT);
+	return 0;
+}
+
 const fk_part fk_driver_part = {FK_SYMBOLS(
 	FK_ALWAYS(cuInit),
 	FK_ALWAYS(cuDriverGetVersion),
 	FK_ALWAYS(cuGetErrorName),
-	FK_ALWAYS(cuGetErrorString)
+	FK_ALWAYS(cuGetErrorString),
+	FK_ALWAYS(cuProfilerStart),
+	FK_ALWAYS(cuProfilerStop)
 )};

@@ -72,7 +72,7 @@ func loadCompiler() (*compiler, error) {
 	if info, err := os.Stat(path); err == nil {
 		c.identity += fmt.Sprintf(" %d", info.Size())
 	}
-	c.headers = sync.OnceValue(func() toolkitHeaders { return findHeaders(headerRoots(path, c.major)) })
+	c.headers = sync.OnceValue(func() toolkitHeaders { return findHeaders(headerRoots(path, c.major), c.major) })
 	loaded.CompareAndSwap(nil, c)
 	return loaded.Load(), nil
 }

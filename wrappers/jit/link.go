@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/nvjitlink"
@@ -47,18 +48,25 @@ func link(ctx context.Context, images []kernel.Image, opts *LinkOptions) (im ker
 	lto, defined := false, definitions{}
 	for _, in := range inputs {
 		usable, err := in.linkableParts(to)
+		hasLTO := slices.ContainsFunc(usable, func(p kernel.Part) bool { return p.Format == kernel.LTOIR })
+		if !hasLTO && slices.ContainsFunc(usable, func(p kernel.Part) bool { return p.Code == nil }) {
+			usable, err = in.unpack(ctx, opts.Arch)
+		}
 		if err == nil {
 			err = defined.add(in.name, usable)
 		}
 		if err != nil {
 			return im, fmt.Errorf("%s: %w", in.name, err)
 		}
-		lto = lto || slices.ContainsFunc(usable, func(p kernel.Part) bool { return p.Format == kernel.LTOIR })
+		lto = lto || hasLTO
 	}
 	flags := slices.Concat([]string{"-arch=" + string(opts.Arch)},
 		when(lto, "-lto"), when(opts.Debug, "-g"), when(opts.LineInfo && !opts.Debug, "-lineinfo"), opts.Flags)
 	if im, err = offload(ctx, func() (kernel.Image, error) { return runLinker(inputs, flags) }); err != nil {
 		return im, err
+	}
+	if strings.Contains(im.Log, "Multiple definition of") { // between LTO-IR and the rest, only the log tells
+		return im, fmt.Errorf("a symbol is %w", ErrDefinedTwice)
 	}
 	if !slices.ContainsFunc(cubinSymbols(im.Code), isKernel) {
 		return im, fmt.Errorf("%w; one of the images must define a __global__ function", ErrNoKernels)
@@ -84,6 +92,20 @@ func (in input) linkableParts(to target) (usable []kernel.Part, err error) {
 		return nil, fmt.Errorf("%w: the %v is for %v, and cannot be linked for %s", kernel.ErrBadImage, in.format, archs, to.plain())
 	}
 	return usable, nil
+}
+
+// unpack returns the code that the linker takes from a compressed fatbin, so that it can be checked like the rest.
+func (in input) unpack(ctx context.Context, arch cuda.Arch) ([]kernel.Part, error) {
+	im, err := offload(ctx, func() (kernel.Image, error) { return runLinker([]input{in}, []string{"-arch=" + string(arch), "-r"}) })
+	switch {
+	case errors.Is(err, nvjitlink.ErrUnrecognizedOption):
+		return nil, fmt.Errorf("%w: linking a compressed fatbin needs nvJitLink 13; make it without Compress, or with nvcc -no-compress", kernel.ErrBadImage)
+	case err != nil:
+		return nil, &Error{Op: "unpack", Err: err, Log: im.Log}
+	case !slices.ContainsFunc(cubinSymbols(im.Code), isExported):
+		return nil, fmt.Errorf("%w: it has nothing to link; compile it with Options.Relocatable", kernel.ErrBadImage)
+	}
+	return im.Parts()
 }
 
 var linkInputTypes = map[kernel.Format]nvjitlink.InputType{

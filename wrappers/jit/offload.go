@@ -13,6 +13,9 @@ var slots = make(chan struct{}, max(4, runtime.NumCPU()))
 // offload runs work on a thread of its own with a large stack, and waits until it ends or ctx does.
 // work may outlive the call, so it must not use the caller's memory.
 func offload(ctx context.Context, work func() (kernel.Image, error)) (kernel.Image, error) {
+	if err := ctx.Err(); err != nil {
+		return kernel.Image{}, err
+	}
 	select {
 	case slots <- struct{}{}:
 		defer func() { <-slots }() // abandoned work must not hold up the rest

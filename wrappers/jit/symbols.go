@@ -32,6 +32,10 @@ func isKernel(s elf.Symbol) bool {
 	return elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Other&entryPoint != 0
 }
 
+func isExported(s elf.Symbol) bool {
+	return elf.ST_BIND(s.Info) != elf.STB_LOCAL && s.Section != elf.SHN_UNDEF
+}
+
 var (
 	ptxFunction = regexp.MustCompile(`(?m)^\.visible\s+\.(?:entry|func)\s+(?:\.attribute\([^\n]*?\)\)\s*)?(?:\([^)]*\)\s*)?([\w$]+)\s*(?:\([^)]*\))?[^;{]*([;{])`)
 	ptxVariable = regexp.MustCompile(`(?m)^\.visible\s+\.(?:global|const)\s[^=;\[]*?([\w$]+)\s*[=;\[]`)

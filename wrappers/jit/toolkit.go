@@ -26,9 +26,12 @@ var headerSets = []struct{ name, marker string }{
 }
 
 // includeLayouts are where headers lie in a toolkit, a conda prefix, or pip's nvidia folder.
-var includeLayouts = []string{
-	"include", "targets/*/include", "Library/include", "Library/include/targets/*",
-	"cu[0-9]*/include", "cuda_runtime/include", "cuda_cccl/include", "cuda_nvcc/include",
+// pip may hold several major versions side by side: 12 in a folder for each package, later ones in a folder each.
+func includeLayouts(major int) []string {
+	return []string{
+		"include", "targets/*/include", "Library/include", "Library/include/targets/*", "cu" + strconv.Itoa(major) + "/include",
+		"cuda_runtime/include", "cuda_cccl/include", "cuda_nvcc/include", "cu[0-9]*/include",
+	}
 }
 
 // glob matches patterns inside root, whose own name may hold any character. Later versions come first.
@@ -54,7 +57,7 @@ func headerRoots(library string, major int) []string {
 	roots := []string{own, filepath.Dir(own)}
 	var others []string
 	for _, root := range installations() {
-		if runtimeMajor(root) == major {
+		if hasRuntime(root, major) {
 			roots = append(roots, root)
 		} else {
 			others = append(others, root)
@@ -78,27 +81,27 @@ func installations() []string {
 
 var runtimeVersion = regexp.MustCompile(`#define\s+CUDART_VERSION\s+(\d+)`)
 
-// runtimeMajor returns the major version of the headers in root, or 0.
-func runtimeMajor(root string) int {
-	for _, dir := range glob(root, includeLayouts...) {
+// hasRuntime reports whether the runtime's headers in root are of a major version.
+func hasRuntime(root string, major int) bool {
+	for _, dir := range glob(root, includeLayouts(major)...) {
 		text, _ := os.ReadFile(filepath.Join(dir, "cuda_runtime_api.h")) // most folders lack it
 		if m := runtimeVersion.FindSubmatch(text); m != nil {
 			version, _ := strconv.Atoi(string(m[1]))
-			return version / 1000
+			return version/1000 == major
 		}
 	}
-	return 0
+	return false
 }
 
 // findHeaders takes each set of headers from the first root that has it.
-func findHeaders(roots []string) (h toolkitHeaders) {
+func findHeaders(roots []string, major int) (h toolkitHeaders) {
 	var candidates []string
 	for _, root := range roots {
 		if root == "" || slices.Contains(h.searched, root) {
 			continue
 		}
 		h.searched = append(h.searched, root)
-		for _, dir := range glob(root, includeLayouts...) {
+		for _, dir := range glob(root, includeLayouts(major)...) {
 			candidates = append(candidates, filepath.Join(dir, "cccl"), dir) // CUDA 13 moved CCCL down
 		}
 	}

@@ -52,6 +52,8 @@ func readCubin(code []byte) (Part, error) {
 	}
 	h := headers[0]
 	switch {
+	case !bytes.HasPrefix(code, []byte(elf.ELFMAG)):
+		return Part{}, errors.New("the cubin is not an ELF file")
 	case elf.Machine(h.Machine) != elf.EM_CUDA:
 		return Part{}, fmt.Errorf("it is an ELF file for %v, not for a GPU", elf.Machine(h.Machine))
 	case elf.Class(h.Ident[elf.EI_CLASS]) != elf.ELFCLASS64 || elf.Data(h.Ident[elf.EI_DATA]) != elf.ELFDATA2LSB:

@@ -58,6 +58,10 @@ func TestNamingNeedsAnOpenHandle(t *testing.T) {
 }
 
 func TestStartAndStopNeedNoProfiler(t *testing.T) {
-	e := GPU(t)
-	OK(t, errors.Join(profile.Stop(e.GPU), profile.Start(e.GPU), profile.Start(e.GPU), profile.Stop(e.GPU)))
+	Each(t, func(t *testing.T, e *Env) {
+		OK(t, errors.Join(profile.Stop(e.GPU), profile.Start(e.GPU), profile.Start(e.GPU), profile.Stop(e.GPU)))
+		if e.Fake != nil {
+			Equal(t, []int{e.Fake.Calls("cuProfilerStart"), e.Fake.Calls("cuProfilerStop")}, []int{2, 2})
+		}
+	})
 }
