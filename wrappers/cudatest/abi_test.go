@@ -6,24 +6,18 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/cudagen/cudagen/internal/testenv"
 )
 
-// eachToolkit runs test on the include folder of every toolkit unpacked at the repository's root.
+// eachToolkit runs test on the include folder of every toolkit.
 func eachToolkit(t *testing.T, test func(t *testing.T, include string)) {
 	t.Helper()
-	headers, err := filepath.Glob("../../.toolkits/[0-9]*/targets/*/include/cuda.h")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := exec.LookPath("cc"); err != nil || len(headers) == 0 || runtime.GOOS != "linux" {
-		t.Skip("needs Linux, a C compiler and toolkits in .toolkits")
-	}
-	for _, header := range headers {
-		t.Run(strings.Split(header, "/")[3], func(t *testing.T) { test(t, filepath.Dir(header)) })
+	for _, version := range testenv.Versions {
+		t.Run(version, func(t *testing.T) { test(t, testenv.Include(t, version)) })
 	}
 }
 
@@ -59,6 +53,7 @@ func scan(t *testing.T, glob, pattern string) (matches [][]string) {
 }
 
 func TestNumbersAndLayoutsMatchTheToolkits(t *testing.T) {
+	testenv.Toolkit(t, "13.0") // where there is none, the sources may be absent too
 	var source strings.Builder
 	source.WriteString("#include <cuda.h>\n")
 	headers, err := filepath.Glob("abi*.h")
@@ -95,6 +90,7 @@ func TestNumbersAndLayoutsMatchTheToolkits(t *testing.T) {
 }
 
 func TestSymbolsMatchTheToolkits(t *testing.T) {
+	testenv.Toolkit(t, "13.0")
 	arity := func(params string) int {
 		if params == "void" {
 			return 0
@@ -110,10 +106,14 @@ func TestSymbolsMatchTheToolkits(t *testing.T) {
 		t.Errorf("%d functions begin with FK_ENTER, but %d are exported", len(defined), len(since))
 	}
 	// The 13.0 header dropped these; drivers still export them.
-	dropped := map[string]bool{"cuCtxCreate_v2": true, "cuDeviceGetUuid": true, "cuEventElapsedTime": true}
+	dropped := map[string]bool{
+		"cuCtxCreate_v2": true, "cuDeviceGetUuid": true, "cuEventElapsedTime": true,
+		"cuMemAdvise": true, "cuMemPrefetchAsync": true, "cuMemcpyBatchAsync": true,
+	}
 
 	eachToolkit(t, func(t *testing.T, include string) {
-		header := compile(t, "#include <cuda.h>\nCUDA_VERSION", "-E", "-P", "-I", include)
+		profiler := testenv.Include(t, "12.1") // the 12.0 packages have no such header
+		header := compile(t, "#include <cuda.h>\n#include <cudaProfiler.h>\nCUDA_VERSION", "-E", "-P", "-I", include, "-I", profiler)
 		words := strings.Fields(header)
 		version, err := strconv.Atoi(words[len(words)-1])
 		if err != nil {
