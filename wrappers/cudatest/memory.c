@@ -19,7 +19,7 @@ static fk_result to_free(fk_region **out, fk_address address, bool pinned) {
 		problem = fk_pages_ours(address) ? "is freed twice" : "was never allocated";
 	} else if (region->object.base != address) {
 		problem = "is not the start of its allocation";
-	} else if (region->in_module || region->adopted || pinned != (region->place == FK_PINNED)) {
+	} else if (region->in_module || (region->adopted && !fk_pool_of(region)) || pinned != (region->place == FK_PINNED)) {
 		problem = "is not of a kind that this call frees";
 	}
 	return problem ? fk_violate(FK_ERROR_INVALID_VALUE, "memory at 0x%llx %s", (unsigned long long)address, problem) : 0;

@@ -34,10 +34,11 @@ void fk_region_release(fk_region *region) {
 			(unsigned long long)region->object.base);
 	}
 	region->released = true;
+	fk_forget_export(region);
 	if (!region->adopted) fk_pages_drop((void *)(uintptr_t)region->object.base, region->span);
 }
 
-static void retire(fk_object *object) {
+void fk_region_retire(fk_object *object) {
 	fk_region *region = (fk_region *)object;
 	size_t after = rank(object->base);
 	memmove(&regions.at[after - 1], &regions.at[after], (regions.count - after) * sizeof *regions.at);
@@ -48,11 +49,11 @@ static void retire(fk_object *object) {
 }
 
 static const fk_kind kinds[] = {
-	[FK_ON_DEVICE] = {.name = "device memory", .retire = retire},
-	[FK_IN_POOL] = {.name = "pool memory", .retire = retire},
-	[FK_MANAGED] = {.name = "managed memory", .retire = retire},
-	[FK_PINNED] = {.name = "pinned memory", .retire = retire},
-	[FK_REGISTERED] = {.name = "registered memory", .retire = retire},
+	[FK_ON_DEVICE] = {.name = "device memory", .retire = fk_region_retire},
+	[FK_IN_POOL] = {.name = "pool memory", .retire = fk_region_retire},
+	[FK_MANAGED] = {.name = "managed memory", .retire = fk_region_retire},
+	[FK_PINNED] = {.name = "pinned memory", .retire = fk_region_retire},
+	[FK_REGISTERED] = {.name = "registered memory", .retire = fk_region_retire},
 };
 
 fk_region *fk_region_adopt(fk_place place, fk_address base, size_t size, fk_context *context, int device) {
@@ -66,6 +67,12 @@ fk_region *fk_region_adopt(fk_place place, fk_address base, size_t size, fk_cont
 	FK_APPEND(regions, region);
 	memmove(&regions.at[at + 1], &regions.at[at], (regions.count - 1 - at) * sizeof *regions.at);
 	regions.at[at] = region;
+	return region;
+}
+
+fk_region *fk_region_map(const fk_kind *kind, fk_address base, size_t size, int device) {
+	fk_region *region = fk_region_adopt(FK_IN_POOL, base, size, NULL, device);
+	region->object.kind = kind;
 	return region;
 }
 
@@ -98,11 +105,22 @@ bool fk_region_overlaps(fk_address base, size_t size) { return fk_region_near(ba
 
 bool fk_on_host(const fk_region *region) { return !region || region->place == FK_PINNED || region->place == FK_REGISTERED; }
 
+// extent counts the mappings that follow a mapping with no gap as part of it.
+static size_t extent(const fk_region *region) {
+	size_t total = region->object.size;
+	if (region->object.kind != &fk_mapping_kind) return total;
+	for (fk_region *next; (next = fk_region_at(region->object.base + total)) && next->object.kind == &fk_mapping_kind;) {
+		total += next->object.size;
+	}
+	return total;
+}
+
 fk_result fk_region_span(fk_region **out, fk_address address, size_t size, bool pageable) {
 	FK_REQUIRE(address);
 	fk_region *region = *out = fk_region_near(address);
 	if (region) {
-		size_t offset = address - region->object.base, total = region->object.size;
+		size_t offset = address - region->object.base, total = extent(region);
+		if (region->object.kind == &fk_mapping_kind) FK_TRY(fk_check_mapped(address, size));
 		if (offset <= total && size <= total - offset) return 0;
 		return fk_violate(FK_ERROR_INVALID_VALUE, "%zu bytes at offset %zu overrun %zu bytes of %s", size, offset, total,
 			region->object.kind->name);

@@ -1,0 +1,2 @@
+// Package descriptor turns the file descriptors that the driver exports into files.
+package descriptor
