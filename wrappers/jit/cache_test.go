@@ -16,7 +16,7 @@ import (
 )
 
 func cachedPTX(t *testing.T) jit.Options {
-	return jit.Options{Output: jit.PTX, Cache: jit.Cache{Dir: filepath.Join(t.TempDir(), "my cache")}}
+	return jit.Options{Arch: "sm_80", Output: jit.PTX, Cache: jit.Cache{Dir: filepath.Join(t.TempDir(), "my cache")}}
 }
 
 // wantCompile checks a kernel from storing, and where it came from.

@@ -37,20 +37,22 @@ func TestOutputs(t *testing.T) {
 		im := compile(t, storing(1), c.opts)
 		Equal(t, partsOf(t, im), c.want)
 		Equal(t, Must(im.Parts())(t)[0].Linked, c.linked)
-		Equal(t, im.Log, "")
+		if c.opts.Arch != "" { // NVRTC 12.9 warns that its oldest is deprecated
+			Equal(t, im.Log, "")
+		}
 	}
 }
 
 func TestOptionsChangeTheCode(t *testing.T) {
 	const source = `extern "C" __global__ void k(float *p) { *p = 1 / *p; }`
-	plain := compile(t, source, jit.Options{Output: jit.PTX})
+	plain := compile(t, source, jit.Options{Arch: "sm_90", Output: jit.PTX})
 	for phrase, opts := range map[string]jit.Options{
 		".debug_info":  {Debug: true, LineInfo: true},
 		"my file.cu\"": {LineInfo: true, FileName: "my file.cu"},
 		".approx":      {FastMath: true},
 		".ftz":         {Flags: []string{"--ftz=true"}},
 	} {
-		opts.Output = jit.PTX
+		opts.Arch, opts.Output = "sm_90", jit.PTX
 		im := compile(t, source, opts)
 		if !bytes.Contains(im.Code, []byte(phrase)) || bytes.Contains(plain.Code, []byte(phrase)) || im.Log != "" {
 			t.Errorf("%+v does not add %q; log: %s", opts, phrase, im.Log)

@@ -82,6 +82,7 @@ func TestTheDriverPicksFromAFatbin(t *testing.T) {
 }
 
 func TestEverythingFrom32Goroutines(t *testing.T) {
+	slow(t)
 	compiler(t)
 	cache := jit.Cache{Dir: t.TempDir()}
 	work := func(g int) error {

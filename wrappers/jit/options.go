@@ -157,7 +157,6 @@ func (c *compiler) newRequest(source string, o *Options) (*request, error) {
 	}
 	r.flags = slices.Concat(
 		[]string{"--gpu-architecture=" + target},
-		when(o.Arch == "" && c.major == 12 && c.minor >= 8, "--Wno-deprecated-gpu-targets"), // the caller did not choose it
 		when(o.Output == LTOIR, "-dlto"),
 		when(o.Relocatable || o.Output == LTOIR, "--relocatable-device-code=true"),
 		when(o.Debug, "--device-debug"),
