@@ -1,10 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"sync"
 
 	"github.com/cudagen/cudagen/bindings/cu"
@@ -21,19 +19,11 @@ type handle struct {
 
 // handles gives each context one handle, at first use, and destroys it before the context.
 var handles = cuda.Local[*handle]{
-	New: func(c *cuda.Context) (*handle, error) {
+	New: func(*cuda.Context) (*handle, error) {
 		h := new(handle)
-		return h, c.Do(func(cu.Context) error { return cublas.Create(&h.raw) })
+		return h, cublas.Create(&h.raw)
 	},
-	Free: func(c *cuda.Context, h *handle) error {
-		// The context is being closed, so Do would refuse; but cuBLAS needs it current.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		if err := cu.CtxPushCurrent(cu.Context(c.In())); err != nil {
-			return err
-		}
-		return errors.Join(cublas.Destroy(h.raw), cu.CtxPopCurrent(new(cu.Context)))
-	},
+	Free: func(_ *cuda.Context, h *handle) error { return cublas.Destroy(h.raw) },
 }
 
 // multiply queues c = a × b, where a has m rows of k, and b has k rows of n.

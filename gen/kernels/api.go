@@ -127,6 +127,10 @@ func holdsPointer(t *cType) bool {
 }
 
 func (a *api) addVariable(s *symbol) {
+	// The kernels have the value of a constant built in, so writing it would change nothing.
+	if k := s.typ.resolved().kind; s.typ.isCalled(constQualifier) && k != kindArray && k != kindRecord {
+		return
+	}
 	v := &goVariable{named: named{exported(sourceName(s.link)), sourceName(s.link)}, Link: s.link, Len: 1}
 	t := s.typ.resolved()
 	if t.kind == kindArray {

@@ -15,6 +15,7 @@ import (
 
 const (
 	attrMIPSLinkageName dwarf.Attr = 0x2007
+	elfVersionOffset               = 20
 	opPlusUconst                   = 0x23
 )
 
@@ -57,6 +58,9 @@ func readUnit(cubin []byte, symbols ptxSymbols, toolkit []string) (*unit, error)
 	if len(symbols.kernels) == 0 { // there may be no DWARF either
 		return u, nil
 	}
+	// NVRTC 12 puts its own version in the header, which package elf refuses.
+	cubin = slices.Clone(cubin)
+	binary.LittleEndian.PutUint32(cubin[elfVersionOffset:], uint32(elf.EV_CURRENT))
 	file, err := elf.NewFile(bytes.NewReader(cubin))
 	if err != nil {
 		return nil, err
@@ -75,13 +79,14 @@ func readUnit(cubin []byte, symbols ptxSymbols, toolkit []string) (*unit, error)
 		files := fileNames(data, root)
 		for _, n := range root.children {
 			s := &symbol{link: cmp.Or(n.text(attrMIPSLinkageName), n.text(dwarf.AttrLinkageName), n.text(dwarf.AttrName))}
-			s.file, s.line = files[n.number(dwarf.AttrDeclFile)], n.number(dwarf.AttrDeclLine)
+			path := files[n.number(dwarf.AttrDeclFile)]
+			s.file, s.line = strings.TrimPrefix(path, root.text(dwarf.AttrCompDir)+"/"), n.number(dwarf.AttrDeclLine)
 			switch {
 			case n.Tag == dwarf.TagSubprogram && missing[s.link] != nil:
 				s.params, s.layout = d.members(n, dwarf.TagFormalParameter), missing[s.link]
 				u.kernels = append(u.kernels, s)
 				delete(missing, s.link)
-			case n.Tag == dwarf.TagVariable && symbols.variables[s.link] && !strings.HasPrefix(s.link, localPrefix) && !isUnder(s.file, toolkit):
+			case n.Tag == dwarf.TagVariable && symbols.variables[s.link] && !strings.HasPrefix(s.link, localPrefix) && !isUnder(path, toolkit):
 				s.typ = d.typeOf(n)
 				u.variables = append(u.variables, s)
 			}
@@ -111,7 +116,7 @@ func fileNames(data *dwarf.Data, root *node) map[int]string {
 	if lines, err := data.LineReader(root.Entry); err == nil && lines != nil {
 		for i, f := range lines.Files() {
 			if f != nil {
-				names[i] = filepath.FromSlash(strings.TrimPrefix(f.Name, root.text(dwarf.AttrCompDir)+"/"))
+				names[i] = f.Name
 			}
 		}
 	}
@@ -149,8 +154,10 @@ func (d debugInfo) typeOf(user *node) *cType {
 	switch n.Tag {
 	case dwarf.TagBaseType:
 		t.kind = encodings[n.number(dwarf.AttrEncoding)]
-	case dwarf.TagTypedef, dwarf.TagConstType, dwarf.TagVolatileType, dwarf.TagRestrictType:
+	case dwarf.TagTypedef, dwarf.TagVolatileType, dwarf.TagRestrictType:
 		t.kind, t.elem = kindAlias, d.typeOf(n)
+	case dwarf.TagConstType:
+		t.kind, t.name, t.elem = kindAlias, constQualifier, d.typeOf(n)
 	case dwarf.TagPointerType:
 		t.kind, t.size, t.elem = kindPointer, 8, d.typeOf(n)
 	case dwarf.TagReferenceType, dwarf.TagRvalueReferenceType:

@@ -56,9 +56,9 @@ func Generate(ctx context.Context, opts Options) ([]gen.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	given := map[string]string{}
-	for _, in := range instances {
-		given[b.fatbin.Names[in.expression]] = in.goName
+	given, err := givenNames(instances, b.fatbin.Names)
+	if err != nil {
+		return nil, err
 	}
 	api, err := b.plan(given)
 	if err != nil {
@@ -110,6 +110,20 @@ func parseInstances(args []string) (list []instance, err error) {
 		list = append(list, in)
 	}
 	return list, nil
+}
+
+// givenNames returns the Go names that the user chose, by symbol.
+func givenNames(instances []instance, symbols map[string]string) (map[string]string, error) {
+	given := map[string]string{}
+	for _, in := range instances {
+		symbol := symbols[in.expression]
+		if other := given[symbol]; other == "" {
+			given[symbol] = in.goName
+		} else if in.goName != "" && in.goName != other {
+			return nil, fmt.Errorf("instance %s: it cannot be both %s and %s", in.expression, other, in.goName)
+		}
+	}
+	return given, nil
 }
 
 func readSource(path string) (string, error) {

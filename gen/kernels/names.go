@@ -37,19 +37,31 @@ func functionType(link string) string {
 // unqualified returns the last part of a name that may be mangled.
 func unqualified(name string) string {
 	name = sourceName(name)
-	return name[strings.LastIndex(name, ":")+1:]
+	start, depth := 0, 0
+	for i, r := range name {
+		switch {
+		case r == '<':
+			depth++
+		case r == '>':
+			depth--
+		case r == ':' && depth == 0:
+			start = i + 1
+		}
+	}
+	return name[start:]
 }
 
 var (
-	nameWord = regexp.MustCompile(`[\pL\pN]+|[*-]`)
+	nameWord = regexp.MustCompile(`[\pL\pN]+`)
 	// literalSuffix matches the "ul" of a template argument such as 4ul.
 	literalSuffix = regexp.MustCompile(`\b(\d+)[ul]+\b`)
 )
 
 // exported makes a Go name: "ns::scale_by<float*, 4>" gives NsScaleByFloatPtr4, and "MAX_SPEED" gives MaxSpeed.
+// A single word such as AABB keeps its capitals.
 func exported(name string) string {
 	name = literalSuffix.ReplaceAllString(name, "$1")
-	shouting := name == strings.ToUpper(name)
+	shouting := name == strings.ToUpper(name) && strings.Contains(name, "_")
 	var out []rune
 	for _, word := range nameWord.FindAllString(strings.NewReplacer("*", " Ptr ", "-", " Minus ").Replace(name), -1) {
 		if shouting {
@@ -65,6 +77,15 @@ func exported(name string) string {
 		return "X" + string(out)
 	}
 	return string(out)
+}
+
+// constantName starts with the enum's name, once: Mode's FAST and MODE_FAST both give ModeFast.
+func constantName(enum, enumerator string) string {
+	name := exported(enumerator + "_")
+	if rest, ok := strings.CutPrefix(name, enum); ok && token.IsExported(rest) {
+		return name
+	}
+	return enum + name
 }
 
 // A scope gives out names. Its keys are taken.

@@ -9,26 +9,26 @@ import (
 // The compiler leaves out the definition of a struct that is only pointed to. A probe is text after the source that
 // needs those definitions, so that a Go type does not depend on what the kernels' bodies happen to touch.
 // DWARF has no namespaces, so a probe reaches each struct by a path from a kernel or a variable.
+// Its names are of the reserved kind, so that no macro or function of the user's meets them.
 const probeHead = `
 
-namespace cudagen_probe {
-template <class T> struct core { typedef T type; };
-template <class T> struct core<T *> : core<T> {};
-template <class T> struct core<const T> : core<T> {};
-template <class T> struct core<volatile T> : core<T> {};
-template <class T> struct core<const volatile T> : core<T> {};
-template <class T, size_t N> struct core<T[N]> : core<T> {};
-template <class T, size_t N> struct core<const T[N]> : core<T> {};
-template <int I, class F> struct param;
-template <class T, class... U> struct param<0, void(T, U...)> { typedef T type; };
-template <int I, class T, class... U> struct param<I, void(T, U...)> : param<I - 1, void(U...)> {};
-template <class T> __device__ auto need(T *p, int) -> decltype(void(sizeof(T))) { p++; }
-__device__ void need(void *, long) {}
+template <class __T> struct __cg_core { typedef __T __type; };
+template <class __T> struct __cg_core<__T *> : __cg_core<__T> {};
+template <class __T> struct __cg_core<const __T> : __cg_core<__T> {};
+template <class __T> struct __cg_core<volatile __T> : __cg_core<__T> {};
+template <class __T> struct __cg_core<const volatile __T> : __cg_core<__T> {};
+template <class __T, size_t __n> struct __cg_core<__T[__n]> : __cg_core<__T> {};
+template <class __T, size_t __n> struct __cg_core<const __T[__n]> : __cg_core<__T> {};
+template <int __i, class __F> struct __cg_param;
+template <class __T, class... __U> struct __cg_param<0, void(__T, __U...)> { typedef __T __type; };
+template <int __i, class __T, class... __U> struct __cg_param<__i, void(__T, __U...)> : __cg_param<__i - 1, void(__U...)> {};
+template <class __T> __device__ auto __cg_need(__T *__p, int) -> decltype(void(sizeof(__T))) { __p++; }
+__device__ void __cg_need(void *, long) {}
 `
 
-// probeMember declares a function whose result has the type of a member, or void if that is private.
-const probeMember = `template <class T> __device__ auto member%[1]d(T *p, int) -> decltype(p->%[2]s) *;
-__device__ void *member%[1]d(void *, long);
+// probeMember declares a function whose result points to the type of a member, or to void if that is private.
+const probeMember = `template <class __T> __device__ auto __cg_member%[1]d(__T *__p, int) -> decltype(__p->%[2]s) *;
+__device__ void *__cg_member%[1]d(void *, long);
 `
 
 // maxProbes bounds a chain of structs that only point to each other.
@@ -64,7 +64,7 @@ type path struct {
 }
 
 func (p *probe) String() string {
-	return probeHead + p.declarations.String() + "__global__ void all() {\n" + p.needs.String() + "}\n}\n"
+	return probeHead + p.declarations.String() + "__global__ void __cg_probe() {\n" + p.needs.String() + "}\n"
 }
 
 // extend asks for the structs that u lacks, and reports whether any is new.
@@ -72,7 +72,7 @@ func (p *probe) extend(u *unit) bool {
 	before, seen := len(p.asked), map[*cType]bool{}
 	for _, k := range u.kernels {
 		for i, param := range k.params {
-			p.visit(param.typ, path{root: fmt.Sprintf("param<%d, %s>::type", i, functionType(k.link))}, seen)
+			p.visit(param.typ, path{root: fmt.Sprintf("__cg_param<%d, %s>::__type", i, functionType(k.link))}, seen)
 		}
 	}
 	for _, v := range u.variables {
@@ -99,11 +99,11 @@ func (p *probe) ask(at path) {
 		return
 	}
 	p.asked[key] = true
-	pointer := fmt.Sprintf("(core<%s>::type *)0", at.root)
+	pointer := fmt.Sprintf("(__cg_core<%s>::__type *)0", at.root)
 	for _, name := range at.members {
 		p.count++
 		fmt.Fprintf(&p.declarations, probeMember, p.count, name)
-		pointer = fmt.Sprintf("(core<decltype(member%d(%s, 0))>::type *)0", p.count, pointer)
+		pointer = fmt.Sprintf("(__cg_core<decltype(__cg_member%d(%s, 0))>::__type *)0", p.count, pointer)
 	}
-	fmt.Fprintf(&p.needs, "need(%s, 0);\n", pointer)
+	fmt.Fprintf(&p.needs, "__cg_need(%s, 0);\n", pointer)
 }

@@ -75,7 +75,7 @@ func whyNoForm(t *cType) error {
 	case t.kind == kindFunction || t.kind == kindPointer && t.elem.resolved().kind == kindFunction:
 		return errors.New("it is a function pointer, which only device code can make; use an enum and a switch")
 	case t.kind == kindRecord && t.size == 0:
-		return fmt.Errorf("the definition of %s is out of reach", t.name)
+		return fmt.Errorf("the definition of %s is not in the source, or is private", t.name)
 	case t.kind == kindRecord && slices.ContainsFunc(flatten(t), func(m member) bool { return m.name == virtualTable }):
 		return fmt.Errorf("%s has virtual functions or bases, so only device code can make one", t.name)
 	case t.kind == kindRecord:
@@ -122,9 +122,9 @@ func (a *api) valueType(t *cType, hint string) (goType, error) {
 // madeUp matches the names that the front end gives to types that have none.
 var madeUp = regexp.MustCompile(`^(__[CE]\d+|_Z.*U[tl].*|)$`)
 
-// typeName claims the Go name of a struct or an enum.
+// typeName claims the Go name of a struct or an enum. Only some compilers give its namespace, so that has no part in it.
 func (a *api) typeName(t *cType, hint string) named {
-	n := named{CName: sourceName(t.name)}
+	n := named{CName: unqualified(t.name)}
 	want := exported(strings.NewReplacer("__nv_bfloat162", "BFloat162", "__nv_bfloat16", "BFloat16").Replace(n.CName))
 	if madeUp.MatchString(t.name) {
 		if n.CName, want = "an unnamed type", hint+"Type"; hint == "" {
@@ -153,10 +153,7 @@ func (a *api) enum(t *cType, hint string) goType {
 	seen := map[int64]bool{}
 	for _, v := range t.values {
 		c := goConstant{named{CName: unqualified(v.name)}, strconv.FormatInt(v.value, 10), seen[v.value]}
-		if c.Name = exported(c.CName); !strings.HasPrefix(c.Name, e.Name) || c.Name == e.Name {
-			c.Name = e.Name + c.Name
-		}
-		c.Name, seen[v.value] = a.names.claim(c.Name), true
+		c.Name, seen[v.value] = a.names.claim(constantName(e.Name, c.CName)), true
 		e.Values = append(e.Values, c)
 	}
 	a.Enums, a.types[t] = append(a.Enums, e), goType{e.Name, t.size}

@@ -38,8 +38,11 @@ const (
 	kindPointer
 	kindReference
 	kindFunction
-	kindAlias // a typedef; or, without a name, a qualifier
+	kindAlias // a typedef or a qualifier
 )
+
+// constQualifier is the name of the alias that makes a type const.
+const constQualifier = "const"
 
 // A cType is a C++ type. One type is one pointer.
 type cType struct {

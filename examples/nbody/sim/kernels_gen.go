@@ -35,7 +35,6 @@ func Load(c *cuda.Context) (*Module, error) {
 		"Advance": "_Z7advancePK4BodyPS_i",
 		"Plot":    "_Z4plotPK4Bodyi6Canvas",
 		"Physics": "physics",
-		"Tile":    "TILE",
 	}
 	mod := new(Module)
 	if mod.module, err = kernel.Load(c, kernel.Image{Code: code, Names: names}); err != nil {
@@ -84,11 +83,6 @@ func (mod *Module) Plot(stream *cuda.Stream, config kernel.Config, bodies *mem.B
 // Physics returns the variable physics as a view of length 1, which ends with the module.
 func (mod *Module) Physics() (*mem.Buffer[Physics], error) {
 	return kernel.Global[Physics](mod.orClosed().module, "Physics")
-}
-
-// Tile returns the variable TILE as a view of length 1, which ends with the module.
-func (mod *Module) Tile() (*mem.Buffer[int32], error) {
-	return kernel.Global[int32](mod.orClosed().module, "Tile")
 }
 
 // Body is Body, of size 28.

@@ -89,3 +89,12 @@ template <class T> __global__ void scale(T *data, T by) { data[threadIdx.x] *= b
 __global__ void sample(cudaTextureObject_t from, cudaSurfaceObject_t to) {
 	surf2Dwrite(2 * tex2D<float>(from, threadIdx.x + 0.5f, 0.5f), to, threadIdx.x * sizeof(float), 0);
 }
+
+// cuda.h needs the host's C library, which NVRTC lacks.
+struct __align__(64) CUtensorMap { unsigned long long opaque[16]; };
+
+__global__ void map_words(int before, const __grid_constant__ CUtensorMap map, int after, unsigned long long *out) {
+	for (int i = 0; i < 16; i++) out[i] = map.opaque[i];
+	out[16] = before;
+	out[17] = after;
+}

@@ -2,4 +2,4 @@
 
 package typedtest
 
-//go:generate go run ../../../cmd/cudagen kernels awkward.cu --package typedtest --out . --arch sm_80,sm_90 --instance scale<float> --instance ScaleWide=scale<double>
+//go:generate go run github.com/cudagen/cudagen/cmd/cudagen kernels awkward.cu --package typedtest --out . --arch sm_80,sm_90 --instance scale<float> --instance ScaleWide=scale<double> --nvrtc-flag=--diag-suppress=177

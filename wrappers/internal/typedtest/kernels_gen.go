@@ -35,6 +35,7 @@ type Kernels struct {
 	ScaleWide      *kernel.Kernel
 	ScaleFloat     *kernel.Kernel
 	Sample         *kernel.Kernel
+	MapWords       *kernel.Kernel
 }
 
 // Load loads the embedded code into c, and needs only the driver.
@@ -56,6 +57,7 @@ func Load(c *cuda.Context) (*Module, error) {
 		"ScaleWide":      "_Z5scaleIdEvPT_S0_",
 		"ScaleFloat":     "_Z5scaleIfEvPT_S0_",
 		"Sample":         "_Z6sampleyy",
+		"MapWords":       "_Z9map_wordsi11CUtensorMapiPy",
 		"OpsBias":        "_ZN3ops4biasE",
 		"OpsCalls":       "_ZN41_INTERNAL_00000000_10_awkward_cu_306f37813ops5callsE",
 		"SharedInner":    "shared_inner",
@@ -80,6 +82,7 @@ func Load(c *cuda.Context) (*Module, error) {
 	declare(&mod.kernels.ScaleWide, "ScaleWide", []kernel.Param{{Offset: 0, Size: 8}, {Offset: 8, Size: 8}})
 	declare(&mod.kernels.ScaleFloat, "ScaleFloat", []kernel.Param{{Offset: 0, Size: 8}, {Offset: 8, Size: 4}})
 	declare(&mod.kernels.Sample, "Sample", []kernel.Param{{Offset: 0, Size: 8}, {Offset: 8, Size: 8}})
+	declare(&mod.kernels.MapWords, "MapWords", []kernel.Param{{Offset: 0, Size: 4}, {Offset: -1, Size: 128}, {Offset: -1, Size: 4}, {Offset: -1, Size: 8}})
 	if err != nil {
 		return nil, errors.Join(err, mod.Close())
 	}
@@ -156,6 +159,11 @@ func (mod *Module) ScaleFloat(stream *cuda.Stream, config kernel.Config, data *m
 // Sample launches sample(unsigned long long, unsigned long long).
 func (mod *Module) Sample(stream *cuda.Stream, config kernel.Config, from *mem.Texture, to *mem.Surface) error {
 	return config.For(mod.orClosed().kernels.Sample).Launch(stream, from, to)
+}
+
+// MapWords launches map_words(int, CUtensorMap, int, unsigned long long*).
+func (mod *Module) MapWords(stream *cuda.Stream, config kernel.Config, before int32, mapArg *mem.TensorMap, after int32, out *mem.Buffer[uint64]) error {
+	return config.For(mod.orClosed().kernels.MapWords).Launch(stream, before, mapArg, after, out)
 }
 
 // OpsBias returns the variable ops::bias as a view of length 2, which ends with the module.
