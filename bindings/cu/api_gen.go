@@ -39,11 +39,5 @@ func GetExportTable(ppExportTable *unsafe.Pointer, pExportTableId *Uuid) (err er
 
 // GetExportTable calls cuGetExportTable in the context, from CUDA 12.0.
 func (in In) GetExportTable(ppExportTable *unsafe.Pointer, pExportTableId *Uuid) (err error) {
-	entry := proc_cuGetExportTable.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGetExportTable.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(ppExportTable), unsafe.Pointer(pExportTableId)))
+	return call_e_pp(&proc_cuGetExportTable, uintptr(in), unsafe.Pointer(ppExportTable), unsafe.Pointer(pExportTableId))
 }

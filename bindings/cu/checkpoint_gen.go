@@ -13,13 +13,7 @@ func CheckpointProcessCheckpoint(pid int32, argsArg *CheckpointCheckpointArgs) (
 
 // CheckpointProcessCheckpoint calls cuCheckpointProcessCheckpoint in the context, from CUDA 12.8.
 func (in In) CheckpointProcessCheckpoint(pid int32, argsArg *CheckpointCheckpointArgs) (err error) {
-	entry := proc_cuCheckpointProcessCheckpoint.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCheckpointProcessCheckpoint.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ip_in(entry, uintptr(in), uint32(pid), unsafe.Pointer(argsArg)))
+	return call_e_ip(&proc_cuCheckpointProcessCheckpoint, uintptr(in), uint32(pid), unsafe.Pointer(argsArg))
 }
 
 // CheckpointProcessGetRestoreThreadId calls cuCheckpointProcessGetRestoreThreadId, from CUDA 12.8.
@@ -31,13 +25,7 @@ func CheckpointProcessGetRestoreThreadId(pid int32, tid *int32) (err error) {
 
 // CheckpointProcessGetRestoreThreadId calls cuCheckpointProcessGetRestoreThreadId in the context, from CUDA 12.8.
 func (in In) CheckpointProcessGetRestoreThreadId(pid int32, tid *int32) (err error) {
-	entry := proc_cuCheckpointProcessGetRestoreThreadId.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCheckpointProcessGetRestoreThreadId.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ip_in(entry, uintptr(in), uint32(pid), unsafe.Pointer(tid)))
+	return call_e_ip(&proc_cuCheckpointProcessGetRestoreThreadId, uintptr(in), uint32(pid), unsafe.Pointer(tid))
 }
 
 // CheckpointProcessGetState calls cuCheckpointProcessGetState, from CUDA 12.8.
@@ -49,13 +37,7 @@ func CheckpointProcessGetState(pid int32, state *ProcessState) (err error) {
 
 // CheckpointProcessGetState calls cuCheckpointProcessGetState in the context, from CUDA 12.8.
 func (in In) CheckpointProcessGetState(pid int32, state *ProcessState) (err error) {
-	entry := proc_cuCheckpointProcessGetState.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCheckpointProcessGetState.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ip_in(entry, uintptr(in), uint32(pid), unsafe.Pointer(state)))
+	return call_e_ip(&proc_cuCheckpointProcessGetState, uintptr(in), uint32(pid), unsafe.Pointer(state))
 }
 
 // CheckpointProcessLock calls cuCheckpointProcessLock, from CUDA 12.8.
@@ -67,13 +49,7 @@ func CheckpointProcessLock(pid int32, argsArg *CheckpointLockArgs) (err error) {
 
 // CheckpointProcessLock calls cuCheckpointProcessLock in the context, from CUDA 12.8.
 func (in In) CheckpointProcessLock(pid int32, argsArg *CheckpointLockArgs) (err error) {
-	entry := proc_cuCheckpointProcessLock.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCheckpointProcessLock.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ip_in(entry, uintptr(in), uint32(pid), unsafe.Pointer(argsArg)))
+	return call_e_ip(&proc_cuCheckpointProcessLock, uintptr(in), uint32(pid), unsafe.Pointer(argsArg))
 }
 
 // CheckpointProcessRestore calls cuCheckpointProcessRestore, from CUDA 12.8.
@@ -85,13 +61,7 @@ func CheckpointProcessRestore(pid int32, argsArg *CheckpointRestoreArgs) (err er
 
 // CheckpointProcessRestore calls cuCheckpointProcessRestore in the context, from CUDA 12.8.
 func (in In) CheckpointProcessRestore(pid int32, argsArg *CheckpointRestoreArgs) (err error) {
-	entry := proc_cuCheckpointProcessRestore.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCheckpointProcessRestore.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ip_in(entry, uintptr(in), uint32(pid), unsafe.Pointer(argsArg)))
+	return call_e_ip(&proc_cuCheckpointProcessRestore, uintptr(in), uint32(pid), unsafe.Pointer(argsArg))
 }
 
 // CheckpointProcessUnlock calls cuCheckpointProcessUnlock, from CUDA 12.8.
@@ -103,11 +73,5 @@ func CheckpointProcessUnlock(pid int32, argsArg *CheckpointUnlockArgs) (err erro
 
 // CheckpointProcessUnlock calls cuCheckpointProcessUnlock in the context, from CUDA 12.8.
 func (in In) CheckpointProcessUnlock(pid int32, argsArg *CheckpointUnlockArgs) (err error) {
-	entry := proc_cuCheckpointProcessUnlock.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCheckpointProcessUnlock.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ip_in(entry, uintptr(in), uint32(pid), unsafe.Pointer(argsArg)))
+	return call_e_ip(&proc_cuCheckpointProcessUnlock, uintptr(in), uint32(pid), unsafe.Pointer(argsArg))
 }

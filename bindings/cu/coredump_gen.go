@@ -116,13 +116,7 @@ func CoredumpDeregisterCompleteCallback(callback CoredumpCallbackHandle) (err er
 
 // CoredumpDeregisterCompleteCallback calls cuCoredumpDeregisterCompleteCallback in the context, from CUDA 13.2.
 func (in In) CoredumpDeregisterCompleteCallback(callback CoredumpCallbackHandle) (err error) {
-	entry := proc_cuCoredumpDeregisterCompleteCallback.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCoredumpDeregisterCompleteCallback.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(callback)))
+	return call_e_l(&proc_cuCoredumpDeregisterCompleteCallback, uintptr(in), uint64(callback))
 }
 
 // CoredumpDeregisterStartCallback calls cuCoredumpDeregisterStartCallback, from CUDA 13.2.
@@ -134,13 +128,7 @@ func CoredumpDeregisterStartCallback(callback CoredumpCallbackHandle) (err error
 
 // CoredumpDeregisterStartCallback calls cuCoredumpDeregisterStartCallback in the context, from CUDA 13.2.
 func (in In) CoredumpDeregisterStartCallback(callback CoredumpCallbackHandle) (err error) {
-	entry := proc_cuCoredumpDeregisterStartCallback.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCoredumpDeregisterStartCallback.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(callback)))
+	return call_e_l(&proc_cuCoredumpDeregisterStartCallback, uintptr(in), uint64(callback))
 }
 
 // CoredumpGetAttribute calls cuCoredumpGetAttribute, from CUDA 12.1.
@@ -152,13 +140,7 @@ func CoredumpGetAttribute(attrib CoredumpSettings, value unsafe.Pointer, size *u
 
 // CoredumpGetAttribute calls cuCoredumpGetAttribute in the context, from CUDA 12.1.
 func (in In) CoredumpGetAttribute(attrib CoredumpSettings, value unsafe.Pointer, size *uint64) (err error) {
-	entry := proc_cuCoredumpGetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCoredumpGetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ipp_in(entry, uintptr(in), uint32(attrib), value, unsafe.Pointer(size)))
+	return call_e_ipp(&proc_cuCoredumpGetAttribute, uintptr(in), uint32(attrib), value, unsafe.Pointer(size))
 }
 
 // CoredumpGetAttributeGlobal calls cuCoredumpGetAttributeGlobal, from CUDA 12.1.
@@ -170,13 +152,7 @@ func CoredumpGetAttributeGlobal(attrib CoredumpSettings, value unsafe.Pointer, s
 
 // CoredumpGetAttributeGlobal calls cuCoredumpGetAttributeGlobal in the context, from CUDA 12.1.
 func (in In) CoredumpGetAttributeGlobal(attrib CoredumpSettings, value unsafe.Pointer, size *uint64) (err error) {
-	entry := proc_cuCoredumpGetAttributeGlobal.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCoredumpGetAttributeGlobal.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ipp_in(entry, uintptr(in), uint32(attrib), value, unsafe.Pointer(size)))
+	return call_e_ipp(&proc_cuCoredumpGetAttributeGlobal, uintptr(in), uint32(attrib), value, unsafe.Pointer(size))
 }
 
 // CoredumpRegisterCompleteCallback calls cuCoredumpRegisterCompleteCallback, from CUDA 13.2.
@@ -188,13 +164,7 @@ func CoredumpRegisterCompleteCallback(callback CoredumpStatusCallback, userData 
 
 // CoredumpRegisterCompleteCallback calls cuCoredumpRegisterCompleteCallback in the context, from CUDA 13.2.
 func (in In) CoredumpRegisterCompleteCallback(callback CoredumpStatusCallback, userData UserData, callbackOut *CoredumpCallbackHandle) (err error) {
-	entry := proc_cuCoredumpRegisterCompleteCallback.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCoredumpRegisterCompleteCallback.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llp_cb_in(entry, uintptr(in), uint64(callback), uint64(userData), unsafe.Pointer(callbackOut)))
+	return call_e_llp_cb(&proc_cuCoredumpRegisterCompleteCallback, uintptr(in), uint64(callback), uint64(userData), unsafe.Pointer(callbackOut))
 }
 
 // CoredumpRegisterStartCallback calls cuCoredumpRegisterStartCallback, from CUDA 13.2.
@@ -206,13 +176,7 @@ func CoredumpRegisterStartCallback(callback CoredumpStatusCallback, userData Use
 
 // CoredumpRegisterStartCallback calls cuCoredumpRegisterStartCallback in the context, from CUDA 13.2.
 func (in In) CoredumpRegisterStartCallback(callback CoredumpStatusCallback, userData UserData, callbackOut *CoredumpCallbackHandle) (err error) {
-	entry := proc_cuCoredumpRegisterStartCallback.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCoredumpRegisterStartCallback.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llp_cb_in(entry, uintptr(in), uint64(callback), uint64(userData), unsafe.Pointer(callbackOut)))
+	return call_e_llp_cb(&proc_cuCoredumpRegisterStartCallback, uintptr(in), uint64(callback), uint64(userData), unsafe.Pointer(callbackOut))
 }
 
 // CoredumpSetAttribute calls cuCoredumpSetAttribute, from CUDA 12.1.
@@ -224,13 +188,7 @@ func CoredumpSetAttribute(attrib CoredumpSettings, value unsafe.Pointer, size *u
 
 // CoredumpSetAttribute calls cuCoredumpSetAttribute in the context, from CUDA 12.1.
 func (in In) CoredumpSetAttribute(attrib CoredumpSettings, value unsafe.Pointer, size *uint64) (err error) {
-	entry := proc_cuCoredumpSetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCoredumpSetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ipp_in(entry, uintptr(in), uint32(attrib), value, unsafe.Pointer(size)))
+	return call_e_ipp(&proc_cuCoredumpSetAttribute, uintptr(in), uint32(attrib), value, unsafe.Pointer(size))
 }
 
 // CoredumpSetAttributeGlobal calls cuCoredumpSetAttributeGlobal, from CUDA 12.1.
@@ -242,11 +200,5 @@ func CoredumpSetAttributeGlobal(attrib CoredumpSettings, value unsafe.Pointer, s
 
 // CoredumpSetAttributeGlobal calls cuCoredumpSetAttributeGlobal in the context, from CUDA 12.1.
 func (in In) CoredumpSetAttributeGlobal(attrib CoredumpSettings, value unsafe.Pointer, size *uint64) (err error) {
-	entry := proc_cuCoredumpSetAttributeGlobal.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCoredumpSetAttributeGlobal.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ipp_in(entry, uintptr(in), uint32(attrib), value, unsafe.Pointer(size)))
+	return call_e_ipp(&proc_cuCoredumpSetAttributeGlobal, uintptr(in), uint32(attrib), value, unsafe.Pointer(size))
 }

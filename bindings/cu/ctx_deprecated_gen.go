@@ -10,13 +10,7 @@ import "unsafe"
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func CtxAttach(pctx *Context, flags uint32) (err error) {
-	entry := proc_cuCtxAttach.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxAttach.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, 0, unsafe.Pointer(pctx), flags))
+	return call_e_pi(&proc_cuCtxAttach, 0, unsafe.Pointer(pctx), flags)
 }
 
 // CtxDetach calls cuCtxDetach, from CUDA 12.0.
@@ -25,13 +19,7 @@ func CtxAttach(pctx *Context, flags uint32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func CtxDetach(ctx Context) (err error) {
-	entry := proc_cuCtxDetach.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxDetach.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, 0, uint64(ctx)))
+	return call_e_l(&proc_cuCtxDetach, 0, uint64(ctx))
 }
 
 // CtxGetSharedMemConfig calls cuCtxGetSharedMemConfig, from CUDA 12.0.
@@ -47,13 +35,7 @@ func CtxGetSharedMemConfig(pConfig *Sharedconfig) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.4.
 func (in In) CtxGetSharedMemConfig(pConfig *Sharedconfig) (err error) {
-	entry := proc_cuCtxGetSharedMemConfig.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetSharedMemConfig.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(pConfig)))
+	return call_e_p(&proc_cuCtxGetSharedMemConfig, uintptr(in), unsafe.Pointer(pConfig))
 }
 
 // CtxSetSharedMemConfig calls cuCtxSetSharedMemConfig, from CUDA 12.0.
@@ -69,11 +51,5 @@ func CtxSetSharedMemConfig(config Sharedconfig) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.4.
 func (in In) CtxSetSharedMemConfig(config Sharedconfig) (err error) {
-	entry := proc_cuCtxSetSharedMemConfig.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxSetSharedMemConfig.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_i_in(entry, uintptr(in), uint32(config)))
+	return call_e_i(&proc_cuCtxSetSharedMemConfig, uintptr(in), uint32(config))
 }

@@ -8,52 +8,28 @@ import "unsafe"
 //
 // See https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__CTX.html
 func CtxCreate(pctx *Context, flags uint32, dev Device) (err error) {
-	entry := proc_cuCtxCreate_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxCreate_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pii_in(entry, 0, unsafe.Pointer(pctx), flags, uint32(dev)))
+	return call_e_pii(&proc_cuCtxCreate_v2, 0, unsafe.Pointer(pctx), flags, uint32(dev))
 }
 
 // CtxCreateV3 calls cuCtxCreate_v3, from CUDA 12.0 to 12.9.
 //
 // See https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__CTX.html
 func CtxCreateV3(pctx *Context, paramsArray *ExecAffinityParam, numParams int32, flags uint32, dev Device) (err error) {
-	entry := proc_cuCtxCreate_v3.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxCreate_v3.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppiii_in(entry, 0, unsafe.Pointer(pctx), unsafe.Pointer(paramsArray), uint32(numParams), flags, uint32(dev)))
+	return call_e_ppiii(&proc_cuCtxCreate_v3, 0, unsafe.Pointer(pctx), unsafe.Pointer(paramsArray), uint32(numParams), flags, uint32(dev))
 }
 
 // CtxCreateV4 calls cuCtxCreate_v4, from CUDA 12.6.
 //
 // See https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__CTX.html
 func CtxCreateV4(pctx *Context, ctxCreateParams *CtxCreateParams, flags uint32, dev Device) (err error) {
-	entry := proc_cuCtxCreate_v4.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxCreate_v4.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppii_in(entry, 0, unsafe.Pointer(pctx), unsafe.Pointer(ctxCreateParams), flags, uint32(dev)))
+	return call_e_ppii(&proc_cuCtxCreate_v4, 0, unsafe.Pointer(pctx), unsafe.Pointer(ctxCreateParams), flags, uint32(dev))
 }
 
 // CtxDestroy calls cuCtxDestroy (cuCtxDestroy_v2), from CUDA 12.0.
 //
 // See https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__CTX.html
 func CtxDestroy(ctx Context) (err error) {
-	entry := proc_cuCtxDestroy_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxDestroy_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, 0, uint64(ctx)))
+	return call_e_l(&proc_cuCtxDestroy_v2, 0, uint64(ctx))
 }
 
 // CtxGetApiVersion calls cuCtxGetApiVersion, from CUDA 12.0.
@@ -65,13 +41,7 @@ func CtxGetApiVersion(ctx Context, version *uint32) (err error) {
 
 // CtxGetApiVersion calls cuCtxGetApiVersion in the context, from CUDA 12.0.
 func (in In) CtxGetApiVersion(ctx Context, version *uint32) (err error) {
-	entry := proc_cuCtxGetApiVersion.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetApiVersion.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(ctx), unsafe.Pointer(version)))
+	return call_e_lp(&proc_cuCtxGetApiVersion, uintptr(in), uint64(ctx), unsafe.Pointer(version))
 }
 
 // CtxGetCacheConfig calls cuCtxGetCacheConfig, from CUDA 12.0.
@@ -83,13 +53,7 @@ func CtxGetCacheConfig(pconfig *FuncCache) (err error) {
 
 // CtxGetCacheConfig calls cuCtxGetCacheConfig in the context, from CUDA 12.0.
 func (in In) CtxGetCacheConfig(pconfig *FuncCache) (err error) {
-	entry := proc_cuCtxGetCacheConfig.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetCacheConfig.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(pconfig)))
+	return call_e_p(&proc_cuCtxGetCacheConfig, uintptr(in), unsafe.Pointer(pconfig))
 }
 
 // CtxGetCurrent calls cuCtxGetCurrent, from CUDA 12.0.
@@ -101,13 +65,7 @@ func CtxGetCurrent(pctx *Context) (err error) {
 
 // CtxGetCurrent calls cuCtxGetCurrent in the context, from CUDA 12.0.
 func (in In) CtxGetCurrent(pctx *Context) (err error) {
-	entry := proc_cuCtxGetCurrent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetCurrent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(pctx)))
+	return call_e_p(&proc_cuCtxGetCurrent, uintptr(in), unsafe.Pointer(pctx))
 }
 
 // CtxGetDevice calls cuCtxGetDevice, from CUDA 12.0.
@@ -119,13 +77,7 @@ func CtxGetDevice(device *Device) (err error) {
 
 // CtxGetDevice calls cuCtxGetDevice in the context, from CUDA 12.0.
 func (in In) CtxGetDevice(device *Device) (err error) {
-	entry := proc_cuCtxGetDevice.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetDevice.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(device)))
+	return call_e_p(&proc_cuCtxGetDevice, uintptr(in), unsafe.Pointer(device))
 }
 
 // CtxGetDeviceV2 calls cuCtxGetDevice_v2, from CUDA 13.0.
@@ -137,13 +89,7 @@ func CtxGetDeviceV2(device *Device, ctx Context) (err error) {
 
 // CtxGetDeviceV2 calls cuCtxGetDevice_v2 in the context, from CUDA 13.0.
 func (in In) CtxGetDeviceV2(device *Device, ctx Context) (err error) {
-	entry := proc_cuCtxGetDevice_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetDevice_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(device), uint64(ctx)))
+	return call_e_pl(&proc_cuCtxGetDevice_v2, uintptr(in), unsafe.Pointer(device), uint64(ctx))
 }
 
 // CtxGetExecAffinity calls cuCtxGetExecAffinity, from CUDA 12.0.
@@ -155,13 +101,7 @@ func CtxGetExecAffinity(pExecAffinity *ExecAffinityParam, typeArg ExecAffinityTy
 
 // CtxGetExecAffinity calls cuCtxGetExecAffinity in the context, from CUDA 12.0.
 func (in In) CtxGetExecAffinity(pExecAffinity *ExecAffinityParam, typeArg ExecAffinityType) (err error) {
-	entry := proc_cuCtxGetExecAffinity.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetExecAffinity.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(pExecAffinity), uint32(typeArg)))
+	return call_e_pi(&proc_cuCtxGetExecAffinity, uintptr(in), unsafe.Pointer(pExecAffinity), uint32(typeArg))
 }
 
 // CtxGetFlags calls cuCtxGetFlags, from CUDA 12.0.
@@ -173,13 +113,7 @@ func CtxGetFlags(flags *uint32) (err error) {
 
 // CtxGetFlags calls cuCtxGetFlags in the context, from CUDA 12.0.
 func (in In) CtxGetFlags(flags *uint32) (err error) {
-	entry := proc_cuCtxGetFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetFlags.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(flags)))
+	return call_e_p(&proc_cuCtxGetFlags, uintptr(in), unsafe.Pointer(flags))
 }
 
 // CtxGetId calls cuCtxGetId, from CUDA 12.0.
@@ -191,13 +125,7 @@ func CtxGetId(ctx Context, ctxId *uint64) (err error) {
 
 // CtxGetId calls cuCtxGetId in the context, from CUDA 12.0.
 func (in In) CtxGetId(ctx Context, ctxId *uint64) (err error) {
-	entry := proc_cuCtxGetId.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetId.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(ctx), unsafe.Pointer(ctxId)))
+	return call_e_lp(&proc_cuCtxGetId, uintptr(in), uint64(ctx), unsafe.Pointer(ctxId))
 }
 
 // CtxGetLimit calls cuCtxGetLimit, from CUDA 12.0.
@@ -209,13 +137,7 @@ func CtxGetLimit(pvalue *uint64, limit Limit) (err error) {
 
 // CtxGetLimit calls cuCtxGetLimit in the context, from CUDA 12.0.
 func (in In) CtxGetLimit(pvalue *uint64, limit Limit) (err error) {
-	entry := proc_cuCtxGetLimit.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetLimit.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(pvalue), uint32(limit)))
+	return call_e_pi(&proc_cuCtxGetLimit, uintptr(in), unsafe.Pointer(pvalue), uint32(limit))
 }
 
 // CtxGetStreamPriorityRange calls cuCtxGetStreamPriorityRange, from CUDA 12.0.
@@ -227,39 +149,21 @@ func CtxGetStreamPriorityRange(leastPriority *int32, greatestPriority *int32) (e
 
 // CtxGetStreamPriorityRange calls cuCtxGetStreamPriorityRange in the context, from CUDA 12.0.
 func (in In) CtxGetStreamPriorityRange(leastPriority *int32, greatestPriority *int32) (err error) {
-	entry := proc_cuCtxGetStreamPriorityRange.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetStreamPriorityRange.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(leastPriority), unsafe.Pointer(greatestPriority)))
+	return call_e_pp(&proc_cuCtxGetStreamPriorityRange, uintptr(in), unsafe.Pointer(leastPriority), unsafe.Pointer(greatestPriority))
 }
 
 // CtxPopCurrent calls cuCtxPopCurrent (cuCtxPopCurrent_v2), from CUDA 12.0.
 //
 // See https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__CTX.html
 func CtxPopCurrent(pctx *Context) (err error) {
-	entry := proc_cuCtxPopCurrent_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxPopCurrent_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, 0, unsafe.Pointer(pctx)))
+	return call_e_p(&proc_cuCtxPopCurrent_v2, 0, unsafe.Pointer(pctx))
 }
 
 // CtxPushCurrent calls cuCtxPushCurrent (cuCtxPushCurrent_v2), from CUDA 12.0.
 //
 // See https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__CTX.html
 func CtxPushCurrent(ctx Context) (err error) {
-	entry := proc_cuCtxPushCurrent_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxPushCurrent_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, 0, uint64(ctx)))
+	return call_e_l(&proc_cuCtxPushCurrent_v2, 0, uint64(ctx))
 }
 
 // CtxRecordEvent calls cuCtxRecordEvent, from CUDA 12.6.
@@ -271,13 +175,7 @@ func CtxRecordEvent(hCtx Context, hEvent Event) (err error) {
 
 // CtxRecordEvent calls cuCtxRecordEvent in the context, from CUDA 12.6.
 func (in In) CtxRecordEvent(hCtx Context, hEvent Event) (err error) {
-	entry := proc_cuCtxRecordEvent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxRecordEvent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(hCtx), uint64(hEvent)))
+	return call_e_ll(&proc_cuCtxRecordEvent, uintptr(in), uint64(hCtx), uint64(hEvent))
 }
 
 // CtxResetPersistingL2Cache calls cuCtxResetPersistingL2Cache, from CUDA 12.0.
@@ -289,13 +187,7 @@ func CtxResetPersistingL2Cache() (err error) {
 
 // CtxResetPersistingL2Cache calls cuCtxResetPersistingL2Cache in the context, from CUDA 12.0.
 func (in In) CtxResetPersistingL2Cache() (err error) {
-	entry := proc_cuCtxResetPersistingL2Cache.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxResetPersistingL2Cache.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i__in(entry, uintptr(in)))
+	return call_e_(&proc_cuCtxResetPersistingL2Cache, uintptr(in))
 }
 
 // CtxSetCacheConfig calls cuCtxSetCacheConfig, from CUDA 12.0.
@@ -307,26 +199,14 @@ func CtxSetCacheConfig(config FuncCache) (err error) {
 
 // CtxSetCacheConfig calls cuCtxSetCacheConfig in the context, from CUDA 12.0.
 func (in In) CtxSetCacheConfig(config FuncCache) (err error) {
-	entry := proc_cuCtxSetCacheConfig.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxSetCacheConfig.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_i_in(entry, uintptr(in), uint32(config)))
+	return call_e_i(&proc_cuCtxSetCacheConfig, uintptr(in), uint32(config))
 }
 
 // CtxSetCurrent calls cuCtxSetCurrent, from CUDA 12.0.
 //
 // See https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__CTX.html
 func CtxSetCurrent(ctx Context) (err error) {
-	entry := proc_cuCtxSetCurrent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxSetCurrent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, 0, uint64(ctx)))
+	return call_e_l(&proc_cuCtxSetCurrent, 0, uint64(ctx))
 }
 
 // CtxSetFlags calls cuCtxSetFlags, from CUDA 12.1.
@@ -338,13 +218,7 @@ func CtxSetFlags(flags uint32) (err error) {
 
 // CtxSetFlags calls cuCtxSetFlags in the context, from CUDA 12.1.
 func (in In) CtxSetFlags(flags uint32) (err error) {
-	entry := proc_cuCtxSetFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxSetFlags.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_i_in(entry, uintptr(in), flags))
+	return call_e_i(&proc_cuCtxSetFlags, uintptr(in), flags)
 }
 
 // CtxSetLimit calls cuCtxSetLimit, from CUDA 12.0.
@@ -356,13 +230,7 @@ func CtxSetLimit(limit Limit, value uint64) (err error) {
 
 // CtxSetLimit calls cuCtxSetLimit in the context, from CUDA 12.0.
 func (in In) CtxSetLimit(limit Limit, value uint64) (err error) {
-	entry := proc_cuCtxSetLimit.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxSetLimit.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_il_in(entry, uintptr(in), uint32(limit), value))
+	return call_e_il(&proc_cuCtxSetLimit, uintptr(in), uint32(limit), value)
 }
 
 // CtxSynchronize calls cuCtxSynchronize, from CUDA 12.0.
@@ -374,13 +242,7 @@ func CtxSynchronize() (err error) {
 
 // CtxSynchronize calls cuCtxSynchronize in the context, from CUDA 12.0.
 func (in In) CtxSynchronize() (err error) {
-	entry := proc_cuCtxSynchronize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxSynchronize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i__in(entry, uintptr(in)))
+	return call_e_(&proc_cuCtxSynchronize, uintptr(in))
 }
 
 // CtxSynchronizeV2 calls cuCtxSynchronize_v2, from CUDA 13.0.
@@ -392,13 +254,7 @@ func CtxSynchronizeV2(ctx Context) (err error) {
 
 // CtxSynchronizeV2 calls cuCtxSynchronize_v2 in the context, from CUDA 13.0.
 func (in In) CtxSynchronizeV2(ctx Context) (err error) {
-	entry := proc_cuCtxSynchronize_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxSynchronize_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(ctx)))
+	return call_e_l(&proc_cuCtxSynchronize_v2, uintptr(in), uint64(ctx))
 }
 
 // CtxWaitEvent calls cuCtxWaitEvent, from CUDA 12.6.
@@ -410,11 +266,5 @@ func CtxWaitEvent(hCtx Context, hEvent Event) (err error) {
 
 // CtxWaitEvent calls cuCtxWaitEvent in the context, from CUDA 12.6.
 func (in In) CtxWaitEvent(hCtx Context, hEvent Event) (err error) {
-	entry := proc_cuCtxWaitEvent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxWaitEvent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(hCtx), uint64(hEvent)))
+	return call_e_ll(&proc_cuCtxWaitEvent, uintptr(in), uint64(hCtx), uint64(hEvent))
 }

@@ -17,13 +17,7 @@ func DeviceComputeCapability(major *int32, minor *int32, dev Device) (err error)
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) DeviceComputeCapability(major *int32, minor *int32, dev Device) (err error) {
-	entry := proc_cuDeviceComputeCapability.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceComputeCapability.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppi_in(entry, uintptr(in), unsafe.Pointer(major), unsafe.Pointer(minor), uint32(dev)))
+	return call_e_ppi(&proc_cuDeviceComputeCapability, uintptr(in), unsafe.Pointer(major), unsafe.Pointer(minor), uint32(dev))
 }
 
 // DeviceGetProperties calls cuDeviceGetProperties, from CUDA 12.0.
@@ -39,11 +33,5 @@ func DeviceGetProperties(prop *Devprop, dev Device) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) DeviceGetProperties(prop *Devprop, dev Device) (err error) {
-	entry := proc_cuDeviceGetProperties.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetProperties.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(prop), uint32(dev)))
+	return call_e_pi(&proc_cuDeviceGetProperties, uintptr(in), unsafe.Pointer(prop), uint32(dev))
 }

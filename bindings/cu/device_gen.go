@@ -13,13 +13,7 @@ func DeviceGet(device *Device, ordinal int32) (err error) {
 
 // DeviceGet calls cuDeviceGet in the context, from CUDA 12.0.
 func (in In) DeviceGet(device *Device, ordinal int32) (err error) {
-	entry := proc_cuDeviceGet.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGet.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(device), uint32(ordinal)))
+	return call_e_pi(&proc_cuDeviceGet, uintptr(in), unsafe.Pointer(device), uint32(ordinal))
 }
 
 // DeviceGetAttribute calls cuDeviceGetAttribute, from CUDA 12.0.
@@ -31,13 +25,7 @@ func DeviceGetAttribute(pi *int32, attrib DeviceAttribute, dev Device) (err erro
 
 // DeviceGetAttribute calls cuDeviceGetAttribute in the context, from CUDA 12.0.
 func (in In) DeviceGetAttribute(pi *int32, attrib DeviceAttribute, dev Device) (err error) {
-	entry := proc_cuDeviceGetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pii_in(entry, uintptr(in), unsafe.Pointer(pi), uint32(attrib), uint32(dev)))
+	return call_e_pii(&proc_cuDeviceGetAttribute, uintptr(in), unsafe.Pointer(pi), uint32(attrib), uint32(dev))
 }
 
 // DeviceGetCount calls cuDeviceGetCount, from CUDA 12.0.
@@ -49,13 +37,7 @@ func DeviceGetCount(count *int32) (err error) {
 
 // DeviceGetCount calls cuDeviceGetCount in the context, from CUDA 12.0.
 func (in In) DeviceGetCount(count *int32) (err error) {
-	entry := proc_cuDeviceGetCount.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetCount.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(count)))
+	return call_e_p(&proc_cuDeviceGetCount, uintptr(in), unsafe.Pointer(count))
 }
 
 // DeviceGetDefaultMemPool calls cuDeviceGetDefaultMemPool, from CUDA 12.0.
@@ -67,13 +49,7 @@ func DeviceGetDefaultMemPool(poolOut *MemoryPool, dev Device) (err error) {
 
 // DeviceGetDefaultMemPool calls cuDeviceGetDefaultMemPool in the context, from CUDA 12.0.
 func (in In) DeviceGetDefaultMemPool(poolOut *MemoryPool, dev Device) (err error) {
-	entry := proc_cuDeviceGetDefaultMemPool.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetDefaultMemPool.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(poolOut), uint32(dev)))
+	return call_e_pi(&proc_cuDeviceGetDefaultMemPool, uintptr(in), unsafe.Pointer(poolOut), uint32(dev))
 }
 
 // DeviceGetExecAffinitySupport calls cuDeviceGetExecAffinitySupport, from CUDA 12.0.
@@ -85,13 +61,7 @@ func DeviceGetExecAffinitySupport(pi *int32, typeArg ExecAffinityType, dev Devic
 
 // DeviceGetExecAffinitySupport calls cuDeviceGetExecAffinitySupport in the context, from CUDA 12.0.
 func (in In) DeviceGetExecAffinitySupport(pi *int32, typeArg ExecAffinityType, dev Device) (err error) {
-	entry := proc_cuDeviceGetExecAffinitySupport.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetExecAffinitySupport.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pii_in(entry, uintptr(in), unsafe.Pointer(pi), uint32(typeArg), uint32(dev)))
+	return call_e_pii(&proc_cuDeviceGetExecAffinitySupport, uintptr(in), unsafe.Pointer(pi), uint32(typeArg), uint32(dev))
 }
 
 // DeviceGetHostAtomicCapabilities calls cuDeviceGetHostAtomicCapabilities, from CUDA 13.0.
@@ -103,13 +73,7 @@ func DeviceGetHostAtomicCapabilities(capabilities *uint32, operations *AtomicOpe
 
 // DeviceGetHostAtomicCapabilities calls cuDeviceGetHostAtomicCapabilities in the context, from CUDA 13.0.
 func (in In) DeviceGetHostAtomicCapabilities(capabilities *uint32, operations *AtomicOperation, count uint32, dev Device) (err error) {
-	entry := proc_cuDeviceGetHostAtomicCapabilities.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetHostAtomicCapabilities.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppii_in(entry, uintptr(in), unsafe.Pointer(capabilities), unsafe.Pointer(operations), count, uint32(dev)))
+	return call_e_ppii(&proc_cuDeviceGetHostAtomicCapabilities, uintptr(in), unsafe.Pointer(capabilities), unsafe.Pointer(operations), count, uint32(dev))
 }
 
 // DeviceGetLuid calls cuDeviceGetLuid, from CUDA 12.0.
@@ -121,13 +85,7 @@ func DeviceGetLuid(luid *byte, deviceNodeMask *uint32, dev Device) (err error) {
 
 // DeviceGetLuid calls cuDeviceGetLuid in the context, from CUDA 12.0.
 func (in In) DeviceGetLuid(luid *byte, deviceNodeMask *uint32, dev Device) (err error) {
-	entry := proc_cuDeviceGetLuid.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetLuid.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppi_in(entry, uintptr(in), unsafe.Pointer(luid), unsafe.Pointer(deviceNodeMask), uint32(dev)))
+	return call_e_ppi(&proc_cuDeviceGetLuid, uintptr(in), unsafe.Pointer(luid), unsafe.Pointer(deviceNodeMask), uint32(dev))
 }
 
 // DeviceGetMemPool calls cuDeviceGetMemPool, from CUDA 12.0.
@@ -139,13 +97,7 @@ func DeviceGetMemPool(pool *MemoryPool, dev Device) (err error) {
 
 // DeviceGetMemPool calls cuDeviceGetMemPool in the context, from CUDA 12.0.
 func (in In) DeviceGetMemPool(pool *MemoryPool, dev Device) (err error) {
-	entry := proc_cuDeviceGetMemPool.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetMemPool.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(pool), uint32(dev)))
+	return call_e_pi(&proc_cuDeviceGetMemPool, uintptr(in), unsafe.Pointer(pool), uint32(dev))
 }
 
 // DeviceGetName calls cuDeviceGetName, from CUDA 12.0.
@@ -157,13 +109,7 @@ func DeviceGetName(name *byte, lenArg int32, dev Device) (err error) {
 
 // DeviceGetName calls cuDeviceGetName in the context, from CUDA 12.0.
 func (in In) DeviceGetName(name *byte, lenArg int32, dev Device) (err error) {
-	entry := proc_cuDeviceGetName.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetName.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pii_in(entry, uintptr(in), unsafe.Pointer(name), uint32(lenArg), uint32(dev)))
+	return call_e_pii(&proc_cuDeviceGetName, uintptr(in), unsafe.Pointer(name), uint32(lenArg), uint32(dev))
 }
 
 // DeviceGetNvSciSyncAttributes calls cuDeviceGetNvSciSyncAttributes, from CUDA 12.0.
@@ -175,13 +121,7 @@ func DeviceGetNvSciSyncAttributes(nvSciSyncAttrList unsafe.Pointer, dev Device, 
 
 // DeviceGetNvSciSyncAttributes calls cuDeviceGetNvSciSyncAttributes in the context, from CUDA 12.0.
 func (in In) DeviceGetNvSciSyncAttributes(nvSciSyncAttrList unsafe.Pointer, dev Device, flags int32) (err error) {
-	entry := proc_cuDeviceGetNvSciSyncAttributes.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetNvSciSyncAttributes.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pii_in(entry, uintptr(in), nvSciSyncAttrList, uint32(dev), uint32(flags)))
+	return call_e_pii(&proc_cuDeviceGetNvSciSyncAttributes, uintptr(in), nvSciSyncAttrList, uint32(dev), uint32(flags))
 }
 
 // DeviceGetTexture1DLinearMaxWidth calls cuDeviceGetTexture1DLinearMaxWidth, from CUDA 12.0.
@@ -193,13 +133,7 @@ func DeviceGetTexture1DLinearMaxWidth(maxWidthInElements *uint64, format ArrayFo
 
 // DeviceGetTexture1DLinearMaxWidth calls cuDeviceGetTexture1DLinearMaxWidth in the context, from CUDA 12.0.
 func (in In) DeviceGetTexture1DLinearMaxWidth(maxWidthInElements *uint64, format ArrayFormat, numChannels uint32, dev Device) (err error) {
-	entry := proc_cuDeviceGetTexture1DLinearMaxWidth.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetTexture1DLinearMaxWidth.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_piii_in(entry, uintptr(in), unsafe.Pointer(maxWidthInElements), uint32(format), numChannels, uint32(dev)))
+	return call_e_piii(&proc_cuDeviceGetTexture1DLinearMaxWidth, uintptr(in), unsafe.Pointer(maxWidthInElements), uint32(format), numChannels, uint32(dev))
 }
 
 // DeviceGetUuid calls cuDeviceGetUuid, from CUDA 12.0 to 12.9.
@@ -211,13 +145,7 @@ func DeviceGetUuid(uuid *Uuid, dev Device) (err error) {
 
 // DeviceGetUuid calls cuDeviceGetUuid in the context, from CUDA 12.0 to 12.9.
 func (in In) DeviceGetUuid(uuid *Uuid, dev Device) (err error) {
-	entry := proc_cuDeviceGetUuid.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetUuid.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(uuid), uint32(dev)))
+	return call_e_pi(&proc_cuDeviceGetUuid, uintptr(in), unsafe.Pointer(uuid), uint32(dev))
 }
 
 // DeviceGetUuidV2 calls cuDeviceGetUuid_v2, from CUDA 12.0.
@@ -229,13 +157,7 @@ func DeviceGetUuidV2(uuid *Uuid, dev Device) (err error) {
 
 // DeviceGetUuidV2 calls cuDeviceGetUuid_v2 in the context, from CUDA 12.0.
 func (in In) DeviceGetUuidV2(uuid *Uuid, dev Device) (err error) {
-	entry := proc_cuDeviceGetUuid_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetUuid_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(uuid), uint32(dev)))
+	return call_e_pi(&proc_cuDeviceGetUuid_v2, uintptr(in), unsafe.Pointer(uuid), uint32(dev))
 }
 
 // DeviceSetMemPool calls cuDeviceSetMemPool, from CUDA 12.0.
@@ -247,13 +169,7 @@ func DeviceSetMemPool(dev Device, pool MemoryPool) (err error) {
 
 // DeviceSetMemPool calls cuDeviceSetMemPool in the context, from CUDA 12.0.
 func (in In) DeviceSetMemPool(dev Device, pool MemoryPool) (err error) {
-	entry := proc_cuDeviceSetMemPool.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceSetMemPool.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_il_in(entry, uintptr(in), uint32(dev), uint64(pool)))
+	return call_e_il(&proc_cuDeviceSetMemPool, uintptr(in), uint32(dev), uint64(pool))
 }
 
 // DeviceTotalMem calls cuDeviceTotalMem (cuDeviceTotalMem_v2), from CUDA 12.0.
@@ -265,13 +181,7 @@ func DeviceTotalMem(bytes *uint64, dev Device) (err error) {
 
 // DeviceTotalMem calls cuDeviceTotalMem (cuDeviceTotalMem_v2) in the context, from CUDA 12.0.
 func (in In) DeviceTotalMem(bytes *uint64, dev Device) (err error) {
-	entry := proc_cuDeviceTotalMem_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceTotalMem_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(bytes), uint32(dev)))
+	return call_e_pi(&proc_cuDeviceTotalMem_v2, uintptr(in), unsafe.Pointer(bytes), uint32(dev))
 }
 
 // FlushGPUDirectRDMAWrites calls cuFlushGPUDirectRDMAWrites, from CUDA 12.0.
@@ -283,11 +193,5 @@ func FlushGPUDirectRDMAWrites(target FlushGPUDirectRDMAWritesTarget, scope Flush
 
 // FlushGPUDirectRDMAWrites calls cuFlushGPUDirectRDMAWrites in the context, from CUDA 12.0.
 func (in In) FlushGPUDirectRDMAWrites(target FlushGPUDirectRDMAWritesTarget, scope FlushGPUDirectRDMAWritesScope) (err error) {
-	entry := proc_cuFlushGPUDirectRDMAWrites.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFlushGPUDirectRDMAWrites.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ii_in(entry, uintptr(in), uint32(target), uint32(scope)))
+	return call_e_ii(&proc_cuFlushGPUDirectRDMAWrites, uintptr(in), uint32(target), uint32(scope))
 }

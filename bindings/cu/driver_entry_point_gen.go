@@ -13,14 +13,8 @@ func GetProcAddress(symbol string, pfn *uintptr, cudaVersion int32, flags uint64
 
 // GetProcAddress calls cuGetProcAddress (cuGetProcAddress_v2) in the context, from CUDA 12.0.
 func (in In) GetProcAddress(symbol string, pfn *uintptr, cudaVersion int32, flags uint64, symbolStatus *DriverProcAddressQueryResult) (err error) {
-	entry := proc_cuGetProcAddress_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGetProcAddress_v2.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuGetProcAddress", symbol); err != nil {
 		return err
 	}
-	return statusError(call_i_ppilp_in(entry, uintptr(in), cString(symbol), unsafe.Pointer(pfn), uint32(cudaVersion), flags, unsafe.Pointer(symbolStatus)))
+	return call_e_ppilp(&proc_cuGetProcAddress_v2, uintptr(in), cString(symbol), unsafe.Pointer(pfn), uint32(cudaVersion), flags, unsafe.Pointer(symbolStatus))
 }

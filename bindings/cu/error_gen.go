@@ -11,16 +11,13 @@ func GetErrorName(errorArg Result, pStr *string) (err error) {
 
 // GetErrorName calls cuGetErrorName in the context, from CUDA 12.0.
 func (in In) GetErrorName(errorArg Result, pStr *string) (err error) {
-	entry := proc_cuGetErrorName.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGetErrorName.resolve(); err != nil {
-			return err
-		}
+	if err = proc_cuGetErrorName.ready(); err != nil {
+		return err
 	}
 	var c_1 stringOut
-	ret := call_i_ip_in(entry, uintptr(in), uint32(errorArg), c_1.pointer(pStr))
+	ret := call_e_ip(&proc_cuGetErrorName, uintptr(in), uint32(errorArg), c_1.pointer(pStr))
 	c_1.store(pStr)
-	return statusError(ret)
+	return ret
 }
 
 // GetErrorString calls cuGetErrorString, from CUDA 12.0.
@@ -32,14 +29,11 @@ func GetErrorString(errorArg Result, pStr *string) (err error) {
 
 // GetErrorString calls cuGetErrorString in the context, from CUDA 12.0.
 func (in In) GetErrorString(errorArg Result, pStr *string) (err error) {
-	entry := proc_cuGetErrorString.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGetErrorString.resolve(); err != nil {
-			return err
-		}
+	if err = proc_cuGetErrorString.ready(); err != nil {
+		return err
 	}
 	var c_1 stringOut
-	ret := call_i_ip_in(entry, uintptr(in), uint32(errorArg), c_1.pointer(pStr))
+	ret := call_e_ip(&proc_cuGetErrorString, uintptr(in), uint32(errorArg), c_1.pointer(pStr))
 	c_1.store(pStr)
-	return statusError(ret)
+	return ret
 }

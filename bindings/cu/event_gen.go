@@ -13,13 +13,7 @@ func EventCreate(phEvent *Event, flags uint32) (err error) {
 
 // EventCreate calls cuEventCreate in the context, from CUDA 12.0.
 func (in In) EventCreate(phEvent *Event, flags uint32) (err error) {
-	entry := proc_cuEventCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuEventCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(phEvent), flags))
+	return call_e_pi(&proc_cuEventCreate, uintptr(in), unsafe.Pointer(phEvent), flags)
 }
 
 // EventDestroy calls cuEventDestroy (cuEventDestroy_v2), from CUDA 12.0.
@@ -31,13 +25,7 @@ func EventDestroy(hEvent Event) (err error) {
 
 // EventDestroy calls cuEventDestroy (cuEventDestroy_v2) in the context, from CUDA 12.0.
 func (in In) EventDestroy(hEvent Event) (err error) {
-	entry := proc_cuEventDestroy_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuEventDestroy_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hEvent)))
+	return call_e_l(&proc_cuEventDestroy_v2, uintptr(in), uint64(hEvent))
 }
 
 // EventElapsedTime calls cuEventElapsedTime, from CUDA 12.0 to 12.9.
@@ -49,13 +37,7 @@ func EventElapsedTime(pMilliseconds *float32, hStart Event, hEnd Event) (err err
 
 // EventElapsedTime calls cuEventElapsedTime in the context, from CUDA 12.0 to 12.9.
 func (in In) EventElapsedTime(pMilliseconds *float32, hStart Event, hEnd Event) (err error) {
-	entry := proc_cuEventElapsedTime.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuEventElapsedTime.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pll_in(entry, uintptr(in), unsafe.Pointer(pMilliseconds), uint64(hStart), uint64(hEnd)))
+	return call_e_pll(&proc_cuEventElapsedTime, uintptr(in), unsafe.Pointer(pMilliseconds), uint64(hStart), uint64(hEnd))
 }
 
 // EventElapsedTimeV2 calls cuEventElapsedTime_v2, from CUDA 12.8.
@@ -67,13 +49,7 @@ func EventElapsedTimeV2(pMilliseconds *float32, hStart Event, hEnd Event) (err e
 
 // EventElapsedTimeV2 calls cuEventElapsedTime_v2 in the context, from CUDA 12.8.
 func (in In) EventElapsedTimeV2(pMilliseconds *float32, hStart Event, hEnd Event) (err error) {
-	entry := proc_cuEventElapsedTime_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuEventElapsedTime_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pll_in(entry, uintptr(in), unsafe.Pointer(pMilliseconds), uint64(hStart), uint64(hEnd)))
+	return call_e_pll(&proc_cuEventElapsedTime_v2, uintptr(in), unsafe.Pointer(pMilliseconds), uint64(hStart), uint64(hEnd))
 }
 
 // EventQuery calls cuEventQuery, from CUDA 12.0.
@@ -85,13 +61,7 @@ func EventQuery(hEvent Event) (err error) {
 
 // EventQuery calls cuEventQuery in the context, from CUDA 12.0.
 func (in In) EventQuery(hEvent Event) (err error) {
-	entry := proc_cuEventQuery.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuEventQuery.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hEvent)))
+	return call_e_l(&proc_cuEventQuery, uintptr(in), uint64(hEvent))
 }
 
 // EventRecord calls cuEventRecord, from CUDA 12.0.
@@ -103,13 +73,7 @@ func EventRecord(hEvent Event, hStream Stream) (err error) {
 
 // EventRecord calls cuEventRecord in the context, from CUDA 12.0.
 func (in In) EventRecord(hEvent Event, hStream Stream) (err error) {
-	entry := proc_cuEventRecord.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuEventRecord.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(hEvent), uint64(hStream)))
+	return call_e_ll(&proc_cuEventRecord, uintptr(in), uint64(hEvent), uint64(hStream))
 }
 
 // EventRecordWithFlags calls cuEventRecordWithFlags, from CUDA 12.0.
@@ -121,13 +85,7 @@ func EventRecordWithFlags(hEvent Event, hStream Stream, flags uint32) (err error
 
 // EventRecordWithFlags calls cuEventRecordWithFlags in the context, from CUDA 12.0.
 func (in In) EventRecordWithFlags(hEvent Event, hStream Stream, flags uint32) (err error) {
-	entry := proc_cuEventRecordWithFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuEventRecordWithFlags.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lli_in(entry, uintptr(in), uint64(hEvent), uint64(hStream), flags))
+	return call_e_lli(&proc_cuEventRecordWithFlags, uintptr(in), uint64(hEvent), uint64(hStream), flags)
 }
 
 // EventSynchronize calls cuEventSynchronize, from CUDA 12.0.
@@ -139,11 +97,5 @@ func EventSynchronize(hEvent Event) (err error) {
 
 // EventSynchronize calls cuEventSynchronize in the context, from CUDA 12.0.
 func (in In) EventSynchronize(hEvent Event) (err error) {
-	entry := proc_cuEventSynchronize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuEventSynchronize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hEvent)))
+	return call_e_l(&proc_cuEventSynchronize, uintptr(in), uint64(hEvent))
 }

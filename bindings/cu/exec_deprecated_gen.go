@@ -17,13 +17,7 @@ func FuncSetBlockShape(hfunc Function, x int32, y int32, z int32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) FuncSetBlockShape(hfunc Function, x int32, y int32, z int32) (err error) {
-	entry := proc_cuFuncSetBlockShape.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncSetBlockShape.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_liii_in(entry, uintptr(in), uint64(hfunc), uint32(x), uint32(y), uint32(z)))
+	return call_e_liii(&proc_cuFuncSetBlockShape, uintptr(in), uint64(hfunc), uint32(x), uint32(y), uint32(z))
 }
 
 // FuncSetSharedMemConfig calls cuFuncSetSharedMemConfig, from CUDA 12.0.
@@ -39,13 +33,7 @@ func FuncSetSharedMemConfig(hfunc Function, config Sharedconfig) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.4.
 func (in In) FuncSetSharedMemConfig(hfunc Function, config Sharedconfig) (err error) {
-	entry := proc_cuFuncSetSharedMemConfig.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncSetSharedMemConfig.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(hfunc), uint32(config)))
+	return call_e_li(&proc_cuFuncSetSharedMemConfig, uintptr(in), uint64(hfunc), uint32(config))
 }
 
 // FuncSetSharedSize calls cuFuncSetSharedSize, from CUDA 12.0.
@@ -61,13 +49,7 @@ func FuncSetSharedSize(hfunc Function, bytes uint32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) FuncSetSharedSize(hfunc Function, bytes uint32) (err error) {
-	entry := proc_cuFuncSetSharedSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncSetSharedSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(hfunc), bytes))
+	return call_e_li(&proc_cuFuncSetSharedSize, uintptr(in), uint64(hfunc), bytes)
 }
 
 // Launch calls cuLaunch, from CUDA 12.0.
@@ -83,13 +65,7 @@ func Launch(f Function) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) Launch(f Function) (err error) {
-	entry := proc_cuLaunch.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLaunch.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(f)))
+	return call_e_l(&proc_cuLaunch, uintptr(in), uint64(f))
 }
 
 // LaunchGrid calls cuLaunchGrid, from CUDA 12.0.
@@ -105,13 +81,7 @@ func LaunchGrid(f Function, gridWidth int32, gridHeight int32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) LaunchGrid(f Function, gridWidth int32, gridHeight int32) (err error) {
-	entry := proc_cuLaunchGrid.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLaunchGrid.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lii_in(entry, uintptr(in), uint64(f), uint32(gridWidth), uint32(gridHeight)))
+	return call_e_lii(&proc_cuLaunchGrid, uintptr(in), uint64(f), uint32(gridWidth), uint32(gridHeight))
 }
 
 // LaunchGridAsync calls cuLaunchGridAsync, from CUDA 12.0.
@@ -127,13 +97,7 @@ func LaunchGridAsync(f Function, gridWidth int32, gridHeight int32, hStream Stre
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) LaunchGridAsync(f Function, gridWidth int32, gridHeight int32, hStream Stream) (err error) {
-	entry := proc_cuLaunchGridAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLaunchGridAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_liil_in(entry, uintptr(in), uint64(f), uint32(gridWidth), uint32(gridHeight), uint64(hStream)))
+	return call_e_liil(&proc_cuLaunchGridAsync, uintptr(in), uint64(f), uint32(gridWidth), uint32(gridHeight), uint64(hStream))
 }
 
 // ParamSetSize calls cuParamSetSize, from CUDA 12.0.
@@ -149,13 +113,7 @@ func ParamSetSize(hfunc Function, numbytes uint32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) ParamSetSize(hfunc Function, numbytes uint32) (err error) {
-	entry := proc_cuParamSetSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuParamSetSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(hfunc), numbytes))
+	return call_e_li(&proc_cuParamSetSize, uintptr(in), uint64(hfunc), numbytes)
 }
 
 // ParamSetTexRef calls cuParamSetTexRef, from CUDA 12.0.
@@ -171,13 +129,7 @@ func ParamSetTexRef(hfunc Function, texunit int32, hTexRef Texref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) ParamSetTexRef(hfunc Function, texunit int32, hTexRef Texref) (err error) {
-	entry := proc_cuParamSetTexRef.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuParamSetTexRef.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lil_in(entry, uintptr(in), uint64(hfunc), uint32(texunit), uint64(hTexRef)))
+	return call_e_lil(&proc_cuParamSetTexRef, uintptr(in), uint64(hfunc), uint32(texunit), uint64(hTexRef))
 }
 
 // ParamSetf calls cuParamSetf, from CUDA 12.0.
@@ -193,13 +145,7 @@ func ParamSetf(hfunc Function, offset int32, value float32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) ParamSetf(hfunc Function, offset int32, value float32) (err error) {
-	entry := proc_cuParamSetf.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuParamSetf.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lif_in(entry, uintptr(in), uint64(hfunc), uint32(offset), value))
+	return call_e_lif(&proc_cuParamSetf, uintptr(in), uint64(hfunc), uint32(offset), value)
 }
 
 // ParamSeti calls cuParamSeti, from CUDA 12.0.
@@ -215,13 +161,7 @@ func ParamSeti(hfunc Function, offset int32, value uint32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) ParamSeti(hfunc Function, offset int32, value uint32) (err error) {
-	entry := proc_cuParamSeti.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuParamSeti.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lii_in(entry, uintptr(in), uint64(hfunc), uint32(offset), value))
+	return call_e_lii(&proc_cuParamSeti, uintptr(in), uint64(hfunc), uint32(offset), value)
 }
 
 // ParamSetv calls cuParamSetv, from CUDA 12.0.
@@ -237,11 +177,5 @@ func ParamSetv(hfunc Function, offset int32, ptr unsafe.Pointer, numbytes uint32
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) ParamSetv(hfunc Function, offset int32, ptr unsafe.Pointer, numbytes uint32) (err error) {
-	entry := proc_cuParamSetv.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuParamSetv.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lipi_in(entry, uintptr(in), uint64(hfunc), uint32(offset), ptr, numbytes))
+	return call_e_lipi(&proc_cuParamSetv, uintptr(in), uint64(hfunc), uint32(offset), ptr, numbytes)
 }

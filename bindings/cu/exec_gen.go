@@ -36,13 +36,7 @@ func FuncGetAttribute(pi *int32, attrib FunctionAttribute, hfunc Function) (err 
 
 // FuncGetAttribute calls cuFuncGetAttribute in the context, from CUDA 12.0.
 func (in In) FuncGetAttribute(pi *int32, attrib FunctionAttribute, hfunc Function) (err error) {
-	entry := proc_cuFuncGetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncGetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pil_in(entry, uintptr(in), unsafe.Pointer(pi), uint32(attrib), uint64(hfunc)))
+	return call_e_pil(&proc_cuFuncGetAttribute, uintptr(in), unsafe.Pointer(pi), uint32(attrib), uint64(hfunc))
 }
 
 // FuncGetModule calls cuFuncGetModule, from CUDA 12.0.
@@ -54,13 +48,7 @@ func FuncGetModule(hmod *Module, hfunc Function) (err error) {
 
 // FuncGetModule calls cuFuncGetModule in the context, from CUDA 12.0.
 func (in In) FuncGetModule(hmod *Module, hfunc Function) (err error) {
-	entry := proc_cuFuncGetModule.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncGetModule.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(hmod), uint64(hfunc)))
+	return call_e_pl(&proc_cuFuncGetModule, uintptr(in), unsafe.Pointer(hmod), uint64(hfunc))
 }
 
 // FuncGetName calls cuFuncGetName, from CUDA 12.4.
@@ -72,16 +60,13 @@ func FuncGetName(name *string, hfunc Function) (err error) {
 
 // FuncGetName calls cuFuncGetName in the context, from CUDA 12.4.
 func (in In) FuncGetName(name *string, hfunc Function) (err error) {
-	entry := proc_cuFuncGetName.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncGetName.resolve(); err != nil {
-			return err
-		}
+	if err = proc_cuFuncGetName.ready(); err != nil {
+		return err
 	}
 	var c_0 stringOut
-	ret := call_i_pl_in(entry, uintptr(in), c_0.pointer(name), uint64(hfunc))
+	ret := call_e_pl(&proc_cuFuncGetName, uintptr(in), c_0.pointer(name), uint64(hfunc))
 	c_0.store(name)
-	return statusError(ret)
+	return ret
 }
 
 // FuncGetParamCount calls cuFuncGetParamCount, from CUDA 13.2.
@@ -93,13 +78,7 @@ func FuncGetParamCount(funcArg Function, paramCount *uint64) (err error) {
 
 // FuncGetParamCount calls cuFuncGetParamCount in the context, from CUDA 13.2.
 func (in In) FuncGetParamCount(funcArg Function, paramCount *uint64) (err error) {
-	entry := proc_cuFuncGetParamCount.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncGetParamCount.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(funcArg), unsafe.Pointer(paramCount)))
+	return call_e_lp(&proc_cuFuncGetParamCount, uintptr(in), uint64(funcArg), unsafe.Pointer(paramCount))
 }
 
 // FuncGetParamInfo calls cuFuncGetParamInfo, from CUDA 12.4.
@@ -111,13 +90,7 @@ func FuncGetParamInfo(funcArg Function, paramIndex uint64, paramOffset *uint64, 
 
 // FuncGetParamInfo calls cuFuncGetParamInfo in the context, from CUDA 12.4.
 func (in In) FuncGetParamInfo(funcArg Function, paramIndex uint64, paramOffset *uint64, paramSize *uint64) (err error) {
-	entry := proc_cuFuncGetParamInfo.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncGetParamInfo.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llpp_in(entry, uintptr(in), uint64(funcArg), paramIndex, unsafe.Pointer(paramOffset), unsafe.Pointer(paramSize)))
+	return call_e_llpp(&proc_cuFuncGetParamInfo, uintptr(in), uint64(funcArg), paramIndex, unsafe.Pointer(paramOffset), unsafe.Pointer(paramSize))
 }
 
 // FuncIsLoaded calls cuFuncIsLoaded, from CUDA 12.4.
@@ -129,13 +102,7 @@ func FuncIsLoaded(state *FunctionLoadingState, function Function) (err error) {
 
 // FuncIsLoaded calls cuFuncIsLoaded in the context, from CUDA 12.4.
 func (in In) FuncIsLoaded(state *FunctionLoadingState, function Function) (err error) {
-	entry := proc_cuFuncIsLoaded.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncIsLoaded.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(state), uint64(function)))
+	return call_e_pl(&proc_cuFuncIsLoaded, uintptr(in), unsafe.Pointer(state), uint64(function))
 }
 
 // FuncLoad calls cuFuncLoad, from CUDA 12.4.
@@ -147,13 +114,7 @@ func FuncLoad(function Function) (err error) {
 
 // FuncLoad calls cuFuncLoad in the context, from CUDA 12.4.
 func (in In) FuncLoad(function Function) (err error) {
-	entry := proc_cuFuncLoad.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncLoad.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(function)))
+	return call_e_l(&proc_cuFuncLoad, uintptr(in), uint64(function))
 }
 
 // FuncSetAttribute calls cuFuncSetAttribute, from CUDA 12.0.
@@ -165,13 +126,7 @@ func FuncSetAttribute(hfunc Function, attrib FunctionAttribute, value int32) (er
 
 // FuncSetAttribute calls cuFuncSetAttribute in the context, from CUDA 12.0.
 func (in In) FuncSetAttribute(hfunc Function, attrib FunctionAttribute, value int32) (err error) {
-	entry := proc_cuFuncSetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncSetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lii_in(entry, uintptr(in), uint64(hfunc), uint32(attrib), uint32(value)))
+	return call_e_lii(&proc_cuFuncSetAttribute, uintptr(in), uint64(hfunc), uint32(attrib), uint32(value))
 }
 
 // FuncSetCacheConfig calls cuFuncSetCacheConfig, from CUDA 12.0.
@@ -183,13 +138,7 @@ func FuncSetCacheConfig(hfunc Function, config FuncCache) (err error) {
 
 // FuncSetCacheConfig calls cuFuncSetCacheConfig in the context, from CUDA 12.0.
 func (in In) FuncSetCacheConfig(hfunc Function, config FuncCache) (err error) {
-	entry := proc_cuFuncSetCacheConfig.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuFuncSetCacheConfig.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(hfunc), uint32(config)))
+	return call_e_li(&proc_cuFuncSetCacheConfig, uintptr(in), uint64(hfunc), uint32(config))
 }
 
 // LaunchCooperativeKernel calls cuLaunchCooperativeKernel, from CUDA 12.0.
@@ -201,13 +150,7 @@ func LaunchCooperativeKernel(f Function, gridDimX uint32, gridDimY uint32, gridD
 
 // LaunchCooperativeKernel calls cuLaunchCooperativeKernel in the context, from CUDA 12.0.
 func (in In) LaunchCooperativeKernel(f Function, gridDimX uint32, gridDimY uint32, gridDimZ uint32, blockDimX uint32, blockDimY uint32, blockDimZ uint32, sharedMemBytes uint32, hStream Stream, kernelParams *unsafe.Pointer) (err error) {
-	entry := proc_cuLaunchCooperativeKernel.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLaunchCooperativeKernel.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_liiiiiiilp_in(entry, uintptr(in), uint64(f), gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes, uint64(hStream), unsafe.Pointer(kernelParams)))
+	return call_e_liiiiiiilp(&proc_cuLaunchCooperativeKernel, uintptr(in), uint64(f), gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes, uint64(hStream), unsafe.Pointer(kernelParams))
 }
 
 // LaunchCooperativeKernelMultiDevice calls cuLaunchCooperativeKernelMultiDevice, from CUDA 12.0.
@@ -223,13 +166,7 @@ func LaunchCooperativeKernelMultiDevice(launchParamsList *LaunchParams, numDevic
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) LaunchCooperativeKernelMultiDevice(launchParamsList *LaunchParams, numDevices uint32, flags uint32) (err error) {
-	entry := proc_cuLaunchCooperativeKernelMultiDevice.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLaunchCooperativeKernelMultiDevice.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pii_in(entry, uintptr(in), unsafe.Pointer(launchParamsList), numDevices, flags))
+	return call_e_pii(&proc_cuLaunchCooperativeKernelMultiDevice, uintptr(in), unsafe.Pointer(launchParamsList), numDevices, flags)
 }
 
 // LaunchHostFunc calls cuLaunchHostFunc, from CUDA 12.0.
@@ -241,13 +178,7 @@ func LaunchHostFunc(hStream Stream, fn HostFn, userData UserData) (err error) {
 
 // LaunchHostFunc calls cuLaunchHostFunc in the context, from CUDA 12.0.
 func (in In) LaunchHostFunc(hStream Stream, fn HostFn, userData UserData) (err error) {
-	entry := proc_cuLaunchHostFunc.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLaunchHostFunc.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lll_in(entry, uintptr(in), uint64(hStream), uint64(fn), uint64(userData)))
+	return call_e_lll(&proc_cuLaunchHostFunc, uintptr(in), uint64(hStream), uint64(fn), uint64(userData))
 }
 
 // LaunchHostFuncV2 calls cuLaunchHostFunc_v2, from CUDA 13.2.
@@ -259,13 +190,7 @@ func LaunchHostFuncV2(hStream Stream, fn HostFn, userData UserData, syncMode uin
 
 // LaunchHostFuncV2 calls cuLaunchHostFunc_v2 in the context, from CUDA 13.2.
 func (in In) LaunchHostFuncV2(hStream Stream, fn HostFn, userData UserData, syncMode uint32) (err error) {
-	entry := proc_cuLaunchHostFunc_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLaunchHostFunc_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llli_in(entry, uintptr(in), uint64(hStream), uint64(fn), uint64(userData), syncMode))
+	return call_e_llli(&proc_cuLaunchHostFunc_v2, uintptr(in), uint64(hStream), uint64(fn), uint64(userData), syncMode)
 }
 
 // LaunchKernel calls cuLaunchKernel, from CUDA 12.0.
@@ -277,13 +202,7 @@ func LaunchKernel(f Function, gridDimX uint32, gridDimY uint32, gridDimZ uint32,
 
 // LaunchKernel calls cuLaunchKernel in the context, from CUDA 12.0.
 func (in In) LaunchKernel(f Function, gridDimX uint32, gridDimY uint32, gridDimZ uint32, blockDimX uint32, blockDimY uint32, blockDimZ uint32, sharedMemBytes uint32, hStream Stream, kernelParams *unsafe.Pointer, extra *uintptr) (err error) {
-	entry := proc_cuLaunchKernel.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLaunchKernel.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_liiiiiiilpp_in(entry, uintptr(in), uint64(f), gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes, uint64(hStream), unsafe.Pointer(kernelParams), unsafe.Pointer(extra)))
+	return call_e_liiiiiiilpp(&proc_cuLaunchKernel, uintptr(in), uint64(f), gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes, uint64(hStream), unsafe.Pointer(kernelParams), unsafe.Pointer(extra))
 }
 
 // LaunchKernelEx calls cuLaunchKernelEx, from CUDA 12.0.
@@ -295,11 +214,5 @@ func LaunchKernelEx(config *LaunchConfig, f Function, kernelParams *unsafe.Point
 
 // LaunchKernelEx calls cuLaunchKernelEx in the context, from CUDA 12.0.
 func (in In) LaunchKernelEx(config *LaunchConfig, f Function, kernelParams *unsafe.Pointer, extra *uintptr) (err error) {
-	entry := proc_cuLaunchKernelEx.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLaunchKernelEx.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plpp_in(entry, uintptr(in), unsafe.Pointer(config), uint64(f), unsafe.Pointer(kernelParams), unsafe.Pointer(extra)))
+	return call_e_plpp(&proc_cuLaunchKernelEx, uintptr(in), unsafe.Pointer(config), uint64(f), unsafe.Pointer(kernelParams), unsafe.Pointer(extra))
 }

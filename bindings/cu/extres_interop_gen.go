@@ -13,13 +13,7 @@ func DestroyExternalMemory(extMem ExternalMemory) (err error) {
 
 // DestroyExternalMemory calls cuDestroyExternalMemory in the context, from CUDA 12.0.
 func (in In) DestroyExternalMemory(extMem ExternalMemory) (err error) {
-	entry := proc_cuDestroyExternalMemory.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDestroyExternalMemory.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(extMem)))
+	return call_e_l(&proc_cuDestroyExternalMemory, uintptr(in), uint64(extMem))
 }
 
 // DestroyExternalSemaphore calls cuDestroyExternalSemaphore, from CUDA 12.0.
@@ -31,13 +25,7 @@ func DestroyExternalSemaphore(extSem ExternalSemaphore) (err error) {
 
 // DestroyExternalSemaphore calls cuDestroyExternalSemaphore in the context, from CUDA 12.0.
 func (in In) DestroyExternalSemaphore(extSem ExternalSemaphore) (err error) {
-	entry := proc_cuDestroyExternalSemaphore.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDestroyExternalSemaphore.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(extSem)))
+	return call_e_l(&proc_cuDestroyExternalSemaphore, uintptr(in), uint64(extSem))
 }
 
 // ExternalMemoryGetMappedBuffer calls cuExternalMemoryGetMappedBuffer, from CUDA 12.0.
@@ -49,13 +37,7 @@ func ExternalMemoryGetMappedBuffer(devPtr *Deviceptr, extMem ExternalMemory, buf
 
 // ExternalMemoryGetMappedBuffer calls cuExternalMemoryGetMappedBuffer in the context, from CUDA 12.0.
 func (in In) ExternalMemoryGetMappedBuffer(devPtr *Deviceptr, extMem ExternalMemory, bufferDesc *ExternalMemoryBufferDesc) (err error) {
-	entry := proc_cuExternalMemoryGetMappedBuffer.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuExternalMemoryGetMappedBuffer.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(devPtr), uint64(extMem), unsafe.Pointer(bufferDesc)))
+	return call_e_plp(&proc_cuExternalMemoryGetMappedBuffer, uintptr(in), unsafe.Pointer(devPtr), uint64(extMem), unsafe.Pointer(bufferDesc))
 }
 
 // ExternalMemoryGetMappedMipmappedArray calls cuExternalMemoryGetMappedMipmappedArray, from CUDA 12.0.
@@ -67,13 +49,7 @@ func ExternalMemoryGetMappedMipmappedArray(mipmap *MipmappedArray, extMem Extern
 
 // ExternalMemoryGetMappedMipmappedArray calls cuExternalMemoryGetMappedMipmappedArray in the context, from CUDA 12.0.
 func (in In) ExternalMemoryGetMappedMipmappedArray(mipmap *MipmappedArray, extMem ExternalMemory, mipmapDesc *ExternalMemoryMipmappedArrayDesc) (err error) {
-	entry := proc_cuExternalMemoryGetMappedMipmappedArray.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuExternalMemoryGetMappedMipmappedArray.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(mipmap), uint64(extMem), unsafe.Pointer(mipmapDesc)))
+	return call_e_plp(&proc_cuExternalMemoryGetMappedMipmappedArray, uintptr(in), unsafe.Pointer(mipmap), uint64(extMem), unsafe.Pointer(mipmapDesc))
 }
 
 // ImportExternalMemory calls cuImportExternalMemory, from CUDA 12.0.
@@ -85,13 +61,7 @@ func ImportExternalMemory(extMemOut *ExternalMemory, memHandleDesc *ExternalMemo
 
 // ImportExternalMemory calls cuImportExternalMemory in the context, from CUDA 12.0.
 func (in In) ImportExternalMemory(extMemOut *ExternalMemory, memHandleDesc *ExternalMemoryHandleDesc) (err error) {
-	entry := proc_cuImportExternalMemory.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuImportExternalMemory.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(extMemOut), unsafe.Pointer(memHandleDesc)))
+	return call_e_pp(&proc_cuImportExternalMemory, uintptr(in), unsafe.Pointer(extMemOut), unsafe.Pointer(memHandleDesc))
 }
 
 // ImportExternalSemaphore calls cuImportExternalSemaphore, from CUDA 12.0.
@@ -103,13 +73,7 @@ func ImportExternalSemaphore(extSemOut *ExternalSemaphore, semHandleDesc *Extern
 
 // ImportExternalSemaphore calls cuImportExternalSemaphore in the context, from CUDA 12.0.
 func (in In) ImportExternalSemaphore(extSemOut *ExternalSemaphore, semHandleDesc *ExternalSemaphoreHandleDesc) (err error) {
-	entry := proc_cuImportExternalSemaphore.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuImportExternalSemaphore.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(extSemOut), unsafe.Pointer(semHandleDesc)))
+	return call_e_pp(&proc_cuImportExternalSemaphore, uintptr(in), unsafe.Pointer(extSemOut), unsafe.Pointer(semHandleDesc))
 }
 
 // SignalExternalSemaphoresAsync calls cuSignalExternalSemaphoresAsync, from CUDA 12.0.
@@ -121,13 +85,7 @@ func SignalExternalSemaphoresAsync(extSemArray *ExternalSemaphore, paramsArray *
 
 // SignalExternalSemaphoresAsync calls cuSignalExternalSemaphoresAsync in the context, from CUDA 12.0.
 func (in In) SignalExternalSemaphoresAsync(extSemArray *ExternalSemaphore, paramsArray *ExternalSemaphoreSignalParams, numExtSems uint32, stream Stream) (err error) {
-	entry := proc_cuSignalExternalSemaphoresAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuSignalExternalSemaphoresAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppil_in(entry, uintptr(in), unsafe.Pointer(extSemArray), unsafe.Pointer(paramsArray), numExtSems, uint64(stream)))
+	return call_e_ppil(&proc_cuSignalExternalSemaphoresAsync, uintptr(in), unsafe.Pointer(extSemArray), unsafe.Pointer(paramsArray), numExtSems, uint64(stream))
 }
 
 // WaitExternalSemaphoresAsync calls cuWaitExternalSemaphoresAsync, from CUDA 12.0.
@@ -139,11 +97,5 @@ func WaitExternalSemaphoresAsync(extSemArray *ExternalSemaphore, paramsArray *Ex
 
 // WaitExternalSemaphoresAsync calls cuWaitExternalSemaphoresAsync in the context, from CUDA 12.0.
 func (in In) WaitExternalSemaphoresAsync(extSemArray *ExternalSemaphore, paramsArray *ExternalSemaphoreWaitParams, numExtSems uint32, stream Stream) (err error) {
-	entry := proc_cuWaitExternalSemaphoresAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuWaitExternalSemaphoresAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppil_in(entry, uintptr(in), unsafe.Pointer(extSemArray), unsafe.Pointer(paramsArray), numExtSems, uint64(stream)))
+	return call_e_ppil(&proc_cuWaitExternalSemaphoresAsync, uintptr(in), unsafe.Pointer(extSemArray), unsafe.Pointer(paramsArray), numExtSems, uint64(stream))
 }

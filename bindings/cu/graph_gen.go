@@ -13,13 +13,7 @@ func DeviceGetGraphMemAttribute(device Device, attr GraphMemAttribute, value uns
 
 // DeviceGetGraphMemAttribute calls cuDeviceGetGraphMemAttribute in the context, from CUDA 12.0.
 func (in In) DeviceGetGraphMemAttribute(device Device, attr GraphMemAttribute, value unsafe.Pointer) (err error) {
-	entry := proc_cuDeviceGetGraphMemAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetGraphMemAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_iip_in(entry, uintptr(in), uint32(device), uint32(attr), value))
+	return call_e_iip(&proc_cuDeviceGetGraphMemAttribute, uintptr(in), uint32(device), uint32(attr), value)
 }
 
 // DeviceGraphMemTrim calls cuDeviceGraphMemTrim, from CUDA 12.0.
@@ -31,13 +25,7 @@ func DeviceGraphMemTrim(device Device) (err error) {
 
 // DeviceGraphMemTrim calls cuDeviceGraphMemTrim in the context, from CUDA 12.0.
 func (in In) DeviceGraphMemTrim(device Device) (err error) {
-	entry := proc_cuDeviceGraphMemTrim.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGraphMemTrim.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_i_in(entry, uintptr(in), uint32(device)))
+	return call_e_i(&proc_cuDeviceGraphMemTrim, uintptr(in), uint32(device))
 }
 
 // DeviceSetGraphMemAttribute calls cuDeviceSetGraphMemAttribute, from CUDA 12.0.
@@ -49,13 +37,7 @@ func DeviceSetGraphMemAttribute(device Device, attr GraphMemAttribute, value uns
 
 // DeviceSetGraphMemAttribute calls cuDeviceSetGraphMemAttribute in the context, from CUDA 12.0.
 func (in In) DeviceSetGraphMemAttribute(device Device, attr GraphMemAttribute, value unsafe.Pointer) (err error) {
-	entry := proc_cuDeviceSetGraphMemAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceSetGraphMemAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_iip_in(entry, uintptr(in), uint32(device), uint32(attr), value))
+	return call_e_iip(&proc_cuDeviceSetGraphMemAttribute, uintptr(in), uint32(device), uint32(attr), value)
 }
 
 // GraphAddBatchMemOpNode calls cuGraphAddBatchMemOpNode, from CUDA 12.0.
@@ -67,13 +49,7 @@ func GraphAddBatchMemOpNode(phGraphNode *GraphNode, hGraph Graph, dependencies *
 
 // GraphAddBatchMemOpNode calls cuGraphAddBatchMemOpNode in the context, from CUDA 12.0.
 func (in In) GraphAddBatchMemOpNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, nodeParams *BatchMemOpNodeParams) (err error) {
-	entry := proc_cuGraphAddBatchMemOpNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddBatchMemOpNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plplp_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams)))
+	return call_e_plplp(&proc_cuGraphAddBatchMemOpNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams))
 }
 
 // GraphAddChildGraphNode calls cuGraphAddChildGraphNode, from CUDA 12.0.
@@ -85,13 +61,7 @@ func GraphAddChildGraphNode(phGraphNode *GraphNode, hGraph Graph, dependencies *
 
 // GraphAddChildGraphNode calls cuGraphAddChildGraphNode in the context, from CUDA 12.0.
 func (in In) GraphAddChildGraphNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, childGraph Graph) (err error) {
-	entry := proc_cuGraphAddChildGraphNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddChildGraphNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plpll_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, uint64(childGraph)))
+	return call_e_plpll(&proc_cuGraphAddChildGraphNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, uint64(childGraph))
 }
 
 // GraphAddDependencies calls cuGraphAddDependencies, from CUDA 12.0 to 12.9.
@@ -103,13 +73,7 @@ func GraphAddDependencies(hGraph Graph, from *GraphNode, to *GraphNode, numDepen
 
 // GraphAddDependencies calls cuGraphAddDependencies in the context, from CUDA 12.0 to 12.9.
 func (in In) GraphAddDependencies(hGraph Graph, from *GraphNode, to *GraphNode, numDependencies uint64) (err error) {
-	entry := proc_cuGraphAddDependencies.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddDependencies.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lppl_in(entry, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), numDependencies))
+	return call_e_lppl(&proc_cuGraphAddDependencies, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), numDependencies)
 }
 
 // GraphAddDependenciesV2 calls cuGraphAddDependencies_v2, from CUDA 12.4.
@@ -121,13 +85,7 @@ func GraphAddDependenciesV2(hGraph Graph, from *GraphNode, to *GraphNode, edgeDa
 
 // GraphAddDependenciesV2 calls cuGraphAddDependencies_v2 in the context, from CUDA 12.4.
 func (in In) GraphAddDependenciesV2(hGraph Graph, from *GraphNode, to *GraphNode, edgeData *GraphEdgeData, numDependencies uint64) (err error) {
-	entry := proc_cuGraphAddDependencies_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddDependencies_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpppl_in(entry, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), unsafe.Pointer(edgeData), numDependencies))
+	return call_e_lpppl(&proc_cuGraphAddDependencies_v2, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), unsafe.Pointer(edgeData), numDependencies)
 }
 
 // GraphAddEmptyNode calls cuGraphAddEmptyNode, from CUDA 12.0.
@@ -139,13 +97,7 @@ func GraphAddEmptyNode(phGraphNode *GraphNode, hGraph Graph, dependencies *Graph
 
 // GraphAddEmptyNode calls cuGraphAddEmptyNode in the context, from CUDA 12.0.
 func (in In) GraphAddEmptyNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64) (err error) {
-	entry := proc_cuGraphAddEmptyNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddEmptyNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plpl_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies))
+	return call_e_plpl(&proc_cuGraphAddEmptyNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies)
 }
 
 // GraphAddEventRecordNode calls cuGraphAddEventRecordNode, from CUDA 12.0.
@@ -157,13 +109,7 @@ func GraphAddEventRecordNode(phGraphNode *GraphNode, hGraph Graph, dependencies 
 
 // GraphAddEventRecordNode calls cuGraphAddEventRecordNode in the context, from CUDA 12.0.
 func (in In) GraphAddEventRecordNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, event Event) (err error) {
-	entry := proc_cuGraphAddEventRecordNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddEventRecordNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plpll_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, uint64(event)))
+	return call_e_plpll(&proc_cuGraphAddEventRecordNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, uint64(event))
 }
 
 // GraphAddEventWaitNode calls cuGraphAddEventWaitNode, from CUDA 12.0.
@@ -175,13 +121,7 @@ func GraphAddEventWaitNode(phGraphNode *GraphNode, hGraph Graph, dependencies *G
 
 // GraphAddEventWaitNode calls cuGraphAddEventWaitNode in the context, from CUDA 12.0.
 func (in In) GraphAddEventWaitNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, event Event) (err error) {
-	entry := proc_cuGraphAddEventWaitNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddEventWaitNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plpll_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, uint64(event)))
+	return call_e_plpll(&proc_cuGraphAddEventWaitNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, uint64(event))
 }
 
 // GraphAddExternalSemaphoresSignalNode calls cuGraphAddExternalSemaphoresSignalNode, from CUDA 12.0.
@@ -193,13 +133,7 @@ func GraphAddExternalSemaphoresSignalNode(phGraphNode *GraphNode, hGraph Graph, 
 
 // GraphAddExternalSemaphoresSignalNode calls cuGraphAddExternalSemaphoresSignalNode in the context, from CUDA 12.0.
 func (in In) GraphAddExternalSemaphoresSignalNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, nodeParams *ExtSemSignalNodeParams) (err error) {
-	entry := proc_cuGraphAddExternalSemaphoresSignalNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddExternalSemaphoresSignalNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plplp_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams)))
+	return call_e_plplp(&proc_cuGraphAddExternalSemaphoresSignalNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams))
 }
 
 // GraphAddExternalSemaphoresWaitNode calls cuGraphAddExternalSemaphoresWaitNode, from CUDA 12.0.
@@ -211,13 +145,7 @@ func GraphAddExternalSemaphoresWaitNode(phGraphNode *GraphNode, hGraph Graph, de
 
 // GraphAddExternalSemaphoresWaitNode calls cuGraphAddExternalSemaphoresWaitNode in the context, from CUDA 12.0.
 func (in In) GraphAddExternalSemaphoresWaitNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, nodeParams *ExtSemWaitNodeParams) (err error) {
-	entry := proc_cuGraphAddExternalSemaphoresWaitNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddExternalSemaphoresWaitNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plplp_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams)))
+	return call_e_plplp(&proc_cuGraphAddExternalSemaphoresWaitNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams))
 }
 
 // GraphAddHostNode calls cuGraphAddHostNode, from CUDA 12.0.
@@ -229,13 +157,7 @@ func GraphAddHostNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphN
 
 // GraphAddHostNode calls cuGraphAddHostNode in the context, from CUDA 12.0.
 func (in In) GraphAddHostNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, nodeParams *HostNodeParams) (err error) {
-	entry := proc_cuGraphAddHostNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddHostNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plplp_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams)))
+	return call_e_plplp(&proc_cuGraphAddHostNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams))
 }
 
 // GraphAddKernelNode calls cuGraphAddKernelNode (cuGraphAddKernelNode_v2), from CUDA 12.0.
@@ -247,13 +169,7 @@ func GraphAddKernelNode(phGraphNode *GraphNode, hGraph Graph, dependencies *Grap
 
 // GraphAddKernelNode calls cuGraphAddKernelNode (cuGraphAddKernelNode_v2) in the context, from CUDA 12.0.
 func (in In) GraphAddKernelNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, nodeParams *KernelNodeParams) (err error) {
-	entry := proc_cuGraphAddKernelNode_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddKernelNode_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plplp_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams)))
+	return call_e_plplp(&proc_cuGraphAddKernelNode_v2, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams))
 }
 
 // GraphAddMemAllocNode calls cuGraphAddMemAllocNode, from CUDA 12.0.
@@ -265,13 +181,7 @@ func GraphAddMemAllocNode(phGraphNode *GraphNode, hGraph Graph, dependencies *Gr
 
 // GraphAddMemAllocNode calls cuGraphAddMemAllocNode in the context, from CUDA 12.0.
 func (in In) GraphAddMemAllocNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, nodeParams *MemAllocNodeParams) (err error) {
-	entry := proc_cuGraphAddMemAllocNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddMemAllocNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plplp_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams)))
+	return call_e_plplp(&proc_cuGraphAddMemAllocNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams))
 }
 
 // GraphAddMemFreeNode calls cuGraphAddMemFreeNode, from CUDA 12.0.
@@ -283,13 +193,7 @@ func GraphAddMemFreeNode(phGraphNode *GraphNode, hGraph Graph, dependencies *Gra
 
 // GraphAddMemFreeNode calls cuGraphAddMemFreeNode in the context, from CUDA 12.0.
 func (in In) GraphAddMemFreeNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, dptr Deviceptr) (err error) {
-	entry := proc_cuGraphAddMemFreeNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddMemFreeNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plpll_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, uint64(dptr)))
+	return call_e_plpll(&proc_cuGraphAddMemFreeNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, uint64(dptr))
 }
 
 // GraphAddMemcpyNode calls cuGraphAddMemcpyNode, from CUDA 12.0.
@@ -301,13 +205,7 @@ func GraphAddMemcpyNode(phGraphNode *GraphNode, hGraph Graph, dependencies *Grap
 
 // GraphAddMemcpyNode calls cuGraphAddMemcpyNode in the context, from CUDA 12.0.
 func (in In) GraphAddMemcpyNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, copyParams *Memcpy3DParams, ctx Context) (err error) {
-	entry := proc_cuGraphAddMemcpyNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddMemcpyNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plplpl_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(copyParams), uint64(ctx)))
+	return call_e_plplpl(&proc_cuGraphAddMemcpyNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(copyParams), uint64(ctx))
 }
 
 // GraphAddMemsetNode calls cuGraphAddMemsetNode, from CUDA 12.0.
@@ -319,13 +217,7 @@ func GraphAddMemsetNode(phGraphNode *GraphNode, hGraph Graph, dependencies *Grap
 
 // GraphAddMemsetNode calls cuGraphAddMemsetNode in the context, from CUDA 12.0.
 func (in In) GraphAddMemsetNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, memsetParams *MemsetNodeParams, ctx Context) (err error) {
-	entry := proc_cuGraphAddMemsetNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddMemsetNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plplpl_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(memsetParams), uint64(ctx)))
+	return call_e_plplpl(&proc_cuGraphAddMemsetNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(memsetParams), uint64(ctx))
 }
 
 // GraphAddNode calls cuGraphAddNode, from CUDA 12.2 to 12.9.
@@ -337,13 +229,7 @@ func GraphAddNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode,
 
 // GraphAddNode calls cuGraphAddNode in the context, from CUDA 12.2 to 12.9.
 func (in In) GraphAddNode(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, numDependencies uint64, nodeParams *GraphNodeParams) (err error) {
-	entry := proc_cuGraphAddNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plplp_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams)))
+	return call_e_plplp(&proc_cuGraphAddNode, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), numDependencies, unsafe.Pointer(nodeParams))
 }
 
 // GraphAddNodeV2 calls cuGraphAddNode_v2, from CUDA 12.4.
@@ -355,13 +241,7 @@ func GraphAddNodeV2(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNod
 
 // GraphAddNodeV2 calls cuGraphAddNode_v2 in the context, from CUDA 12.4.
 func (in In) GraphAddNodeV2(phGraphNode *GraphNode, hGraph Graph, dependencies *GraphNode, dependencyData *GraphEdgeData, numDependencies uint64, nodeParams *GraphNodeParams) (err error) {
-	entry := proc_cuGraphAddNode_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphAddNode_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plpplp_in(entry, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), unsafe.Pointer(dependencyData), numDependencies, unsafe.Pointer(nodeParams)))
+	return call_e_plpplp(&proc_cuGraphAddNode_v2, uintptr(in), unsafe.Pointer(phGraphNode), uint64(hGraph), unsafe.Pointer(dependencies), unsafe.Pointer(dependencyData), numDependencies, unsafe.Pointer(nodeParams))
 }
 
 // GraphBatchMemOpNodeGetParams calls cuGraphBatchMemOpNodeGetParams, from CUDA 12.0.
@@ -373,13 +253,7 @@ func GraphBatchMemOpNodeGetParams(hNode GraphNode, nodeParamsOut *BatchMemOpNode
 
 // GraphBatchMemOpNodeGetParams calls cuGraphBatchMemOpNodeGetParams in the context, from CUDA 12.0.
 func (in In) GraphBatchMemOpNodeGetParams(hNode GraphNode, nodeParamsOut *BatchMemOpNodeParams) (err error) {
-	entry := proc_cuGraphBatchMemOpNodeGetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphBatchMemOpNodeGetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParamsOut)))
+	return call_e_lp(&proc_cuGraphBatchMemOpNodeGetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParamsOut))
 }
 
 // GraphBatchMemOpNodeSetParams calls cuGraphBatchMemOpNodeSetParams, from CUDA 12.0.
@@ -391,13 +265,7 @@ func GraphBatchMemOpNodeSetParams(hNode GraphNode, nodeParams *BatchMemOpNodePar
 
 // GraphBatchMemOpNodeSetParams calls cuGraphBatchMemOpNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphBatchMemOpNodeSetParams(hNode GraphNode, nodeParams *BatchMemOpNodeParams) (err error) {
-	entry := proc_cuGraphBatchMemOpNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphBatchMemOpNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphBatchMemOpNodeSetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphChildGraphNodeGetGraph calls cuGraphChildGraphNodeGetGraph, from CUDA 12.0.
@@ -409,13 +277,7 @@ func GraphChildGraphNodeGetGraph(hNode GraphNode, phGraph *Graph) (err error) {
 
 // GraphChildGraphNodeGetGraph calls cuGraphChildGraphNodeGetGraph in the context, from CUDA 12.0.
 func (in In) GraphChildGraphNodeGetGraph(hNode GraphNode, phGraph *Graph) (err error) {
-	entry := proc_cuGraphChildGraphNodeGetGraph.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphChildGraphNodeGetGraph.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(phGraph)))
+	return call_e_lp(&proc_cuGraphChildGraphNodeGetGraph, uintptr(in), uint64(hNode), unsafe.Pointer(phGraph))
 }
 
 // GraphClone calls cuGraphClone, from CUDA 12.0.
@@ -427,13 +289,7 @@ func GraphClone(phGraphClone *Graph, originalGraph Graph) (err error) {
 
 // GraphClone calls cuGraphClone in the context, from CUDA 12.0.
 func (in In) GraphClone(phGraphClone *Graph, originalGraph Graph) (err error) {
-	entry := proc_cuGraphClone.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphClone.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(phGraphClone), uint64(originalGraph)))
+	return call_e_pl(&proc_cuGraphClone, uintptr(in), unsafe.Pointer(phGraphClone), uint64(originalGraph))
 }
 
 // GraphConditionalHandleCreate calls cuGraphConditionalHandleCreate, from CUDA 12.4.
@@ -445,13 +301,7 @@ func GraphConditionalHandleCreate(pHandleOut *GraphConditionalHandle, hGraph Gra
 
 // GraphConditionalHandleCreate calls cuGraphConditionalHandleCreate in the context, from CUDA 12.4.
 func (in In) GraphConditionalHandleCreate(pHandleOut *GraphConditionalHandle, hGraph Graph, ctx Context, defaultLaunchValue uint32, flags uint32) (err error) {
-	entry := proc_cuGraphConditionalHandleCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphConditionalHandleCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pllii_in(entry, uintptr(in), unsafe.Pointer(pHandleOut), uint64(hGraph), uint64(ctx), defaultLaunchValue, flags))
+	return call_e_pllii(&proc_cuGraphConditionalHandleCreate, uintptr(in), unsafe.Pointer(pHandleOut), uint64(hGraph), uint64(ctx), defaultLaunchValue, flags)
 }
 
 // GraphCreate calls cuGraphCreate, from CUDA 12.0.
@@ -463,13 +313,7 @@ func GraphCreate(phGraph *Graph, flags uint32) (err error) {
 
 // GraphCreate calls cuGraphCreate in the context, from CUDA 12.0.
 func (in In) GraphCreate(phGraph *Graph, flags uint32) (err error) {
-	entry := proc_cuGraphCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(phGraph), flags))
+	return call_e_pi(&proc_cuGraphCreate, uintptr(in), unsafe.Pointer(phGraph), flags)
 }
 
 // GraphDebugDotPrint calls cuGraphDebugDotPrint, from CUDA 12.0.
@@ -481,16 +325,10 @@ func GraphDebugDotPrint(hGraph Graph, path string, flags uint32) (err error) {
 
 // GraphDebugDotPrint calls cuGraphDebugDotPrint in the context, from CUDA 12.0.
 func (in In) GraphDebugDotPrint(hGraph Graph, path string, flags uint32) (err error) {
-	entry := proc_cuGraphDebugDotPrint.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphDebugDotPrint.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuGraphDebugDotPrint", path); err != nil {
 		return err
 	}
-	return statusError(call_i_lpi_in(entry, uintptr(in), uint64(hGraph), cString(path), flags))
+	return call_e_lpi(&proc_cuGraphDebugDotPrint, uintptr(in), uint64(hGraph), cString(path), flags)
 }
 
 // GraphDestroy calls cuGraphDestroy, from CUDA 12.0.
@@ -502,13 +340,7 @@ func GraphDestroy(hGraph Graph) (err error) {
 
 // GraphDestroy calls cuGraphDestroy in the context, from CUDA 12.0.
 func (in In) GraphDestroy(hGraph Graph) (err error) {
-	entry := proc_cuGraphDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphDestroy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hGraph)))
+	return call_e_l(&proc_cuGraphDestroy, uintptr(in), uint64(hGraph))
 }
 
 // GraphDestroyNode calls cuGraphDestroyNode, from CUDA 12.0.
@@ -520,13 +352,7 @@ func GraphDestroyNode(hNode GraphNode) (err error) {
 
 // GraphDestroyNode calls cuGraphDestroyNode in the context, from CUDA 12.0.
 func (in In) GraphDestroyNode(hNode GraphNode) (err error) {
-	entry := proc_cuGraphDestroyNode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphDestroyNode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hNode)))
+	return call_e_l(&proc_cuGraphDestroyNode, uintptr(in), uint64(hNode))
 }
 
 // GraphEventRecordNodeGetEvent calls cuGraphEventRecordNodeGetEvent, from CUDA 12.0.
@@ -538,13 +364,7 @@ func GraphEventRecordNodeGetEvent(hNode GraphNode, eventOut *Event) (err error) 
 
 // GraphEventRecordNodeGetEvent calls cuGraphEventRecordNodeGetEvent in the context, from CUDA 12.0.
 func (in In) GraphEventRecordNodeGetEvent(hNode GraphNode, eventOut *Event) (err error) {
-	entry := proc_cuGraphEventRecordNodeGetEvent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphEventRecordNodeGetEvent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(eventOut)))
+	return call_e_lp(&proc_cuGraphEventRecordNodeGetEvent, uintptr(in), uint64(hNode), unsafe.Pointer(eventOut))
 }
 
 // GraphEventRecordNodeSetEvent calls cuGraphEventRecordNodeSetEvent, from CUDA 12.0.
@@ -556,13 +376,7 @@ func GraphEventRecordNodeSetEvent(hNode GraphNode, event Event) (err error) {
 
 // GraphEventRecordNodeSetEvent calls cuGraphEventRecordNodeSetEvent in the context, from CUDA 12.0.
 func (in In) GraphEventRecordNodeSetEvent(hNode GraphNode, event Event) (err error) {
-	entry := proc_cuGraphEventRecordNodeSetEvent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphEventRecordNodeSetEvent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(hNode), uint64(event)))
+	return call_e_ll(&proc_cuGraphEventRecordNodeSetEvent, uintptr(in), uint64(hNode), uint64(event))
 }
 
 // GraphEventWaitNodeGetEvent calls cuGraphEventWaitNodeGetEvent, from CUDA 12.0.
@@ -574,13 +388,7 @@ func GraphEventWaitNodeGetEvent(hNode GraphNode, eventOut *Event) (err error) {
 
 // GraphEventWaitNodeGetEvent calls cuGraphEventWaitNodeGetEvent in the context, from CUDA 12.0.
 func (in In) GraphEventWaitNodeGetEvent(hNode GraphNode, eventOut *Event) (err error) {
-	entry := proc_cuGraphEventWaitNodeGetEvent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphEventWaitNodeGetEvent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(eventOut)))
+	return call_e_lp(&proc_cuGraphEventWaitNodeGetEvent, uintptr(in), uint64(hNode), unsafe.Pointer(eventOut))
 }
 
 // GraphEventWaitNodeSetEvent calls cuGraphEventWaitNodeSetEvent, from CUDA 12.0.
@@ -592,13 +400,7 @@ func GraphEventWaitNodeSetEvent(hNode GraphNode, event Event) (err error) {
 
 // GraphEventWaitNodeSetEvent calls cuGraphEventWaitNodeSetEvent in the context, from CUDA 12.0.
 func (in In) GraphEventWaitNodeSetEvent(hNode GraphNode, event Event) (err error) {
-	entry := proc_cuGraphEventWaitNodeSetEvent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphEventWaitNodeSetEvent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(hNode), uint64(event)))
+	return call_e_ll(&proc_cuGraphEventWaitNodeSetEvent, uintptr(in), uint64(hNode), uint64(event))
 }
 
 // GraphExecBatchMemOpNodeSetParams calls cuGraphExecBatchMemOpNodeSetParams, from CUDA 12.0.
@@ -610,13 +412,7 @@ func GraphExecBatchMemOpNodeSetParams(hGraphExec GraphExec, hNode GraphNode, nod
 
 // GraphExecBatchMemOpNodeSetParams calls cuGraphExecBatchMemOpNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphExecBatchMemOpNodeSetParams(hGraphExec GraphExec, hNode GraphNode, nodeParams *BatchMemOpNodeParams) (err error) {
-	entry := proc_cuGraphExecBatchMemOpNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecBatchMemOpNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llp_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_llp(&proc_cuGraphExecBatchMemOpNodeSetParams, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphExecChildGraphNodeSetParams calls cuGraphExecChildGraphNodeSetParams, from CUDA 12.0.
@@ -628,13 +424,7 @@ func GraphExecChildGraphNodeSetParams(hGraphExec GraphExec, hNode GraphNode, chi
 
 // GraphExecChildGraphNodeSetParams calls cuGraphExecChildGraphNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphExecChildGraphNodeSetParams(hGraphExec GraphExec, hNode GraphNode, childGraph Graph) (err error) {
-	entry := proc_cuGraphExecChildGraphNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecChildGraphNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lll_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), uint64(childGraph)))
+	return call_e_lll(&proc_cuGraphExecChildGraphNodeSetParams, uintptr(in), uint64(hGraphExec), uint64(hNode), uint64(childGraph))
 }
 
 // GraphExecDestroy calls cuGraphExecDestroy, from CUDA 12.0.
@@ -646,13 +436,7 @@ func GraphExecDestroy(hGraphExec GraphExec) (err error) {
 
 // GraphExecDestroy calls cuGraphExecDestroy in the context, from CUDA 12.0.
 func (in In) GraphExecDestroy(hGraphExec GraphExec) (err error) {
-	entry := proc_cuGraphExecDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecDestroy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hGraphExec)))
+	return call_e_l(&proc_cuGraphExecDestroy, uintptr(in), uint64(hGraphExec))
 }
 
 // GraphExecEventRecordNodeSetEvent calls cuGraphExecEventRecordNodeSetEvent, from CUDA 12.0.
@@ -664,13 +448,7 @@ func GraphExecEventRecordNodeSetEvent(hGraphExec GraphExec, hNode GraphNode, eve
 
 // GraphExecEventRecordNodeSetEvent calls cuGraphExecEventRecordNodeSetEvent in the context, from CUDA 12.0.
 func (in In) GraphExecEventRecordNodeSetEvent(hGraphExec GraphExec, hNode GraphNode, event Event) (err error) {
-	entry := proc_cuGraphExecEventRecordNodeSetEvent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecEventRecordNodeSetEvent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lll_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), uint64(event)))
+	return call_e_lll(&proc_cuGraphExecEventRecordNodeSetEvent, uintptr(in), uint64(hGraphExec), uint64(hNode), uint64(event))
 }
 
 // GraphExecEventWaitNodeSetEvent calls cuGraphExecEventWaitNodeSetEvent, from CUDA 12.0.
@@ -682,13 +460,7 @@ func GraphExecEventWaitNodeSetEvent(hGraphExec GraphExec, hNode GraphNode, event
 
 // GraphExecEventWaitNodeSetEvent calls cuGraphExecEventWaitNodeSetEvent in the context, from CUDA 12.0.
 func (in In) GraphExecEventWaitNodeSetEvent(hGraphExec GraphExec, hNode GraphNode, event Event) (err error) {
-	entry := proc_cuGraphExecEventWaitNodeSetEvent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecEventWaitNodeSetEvent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lll_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), uint64(event)))
+	return call_e_lll(&proc_cuGraphExecEventWaitNodeSetEvent, uintptr(in), uint64(hGraphExec), uint64(hNode), uint64(event))
 }
 
 // GraphExecExternalSemaphoresSignalNodeSetParams calls cuGraphExecExternalSemaphoresSignalNodeSetParams, from CUDA 12.0.
@@ -700,13 +472,7 @@ func GraphExecExternalSemaphoresSignalNodeSetParams(hGraphExec GraphExec, hNode 
 
 // GraphExecExternalSemaphoresSignalNodeSetParams calls cuGraphExecExternalSemaphoresSignalNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphExecExternalSemaphoresSignalNodeSetParams(hGraphExec GraphExec, hNode GraphNode, nodeParams *ExtSemSignalNodeParams) (err error) {
-	entry := proc_cuGraphExecExternalSemaphoresSignalNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecExternalSemaphoresSignalNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llp_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_llp(&proc_cuGraphExecExternalSemaphoresSignalNodeSetParams, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphExecExternalSemaphoresWaitNodeSetParams calls cuGraphExecExternalSemaphoresWaitNodeSetParams, from CUDA 12.0.
@@ -718,13 +484,7 @@ func GraphExecExternalSemaphoresWaitNodeSetParams(hGraphExec GraphExec, hNode Gr
 
 // GraphExecExternalSemaphoresWaitNodeSetParams calls cuGraphExecExternalSemaphoresWaitNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphExecExternalSemaphoresWaitNodeSetParams(hGraphExec GraphExec, hNode GraphNode, nodeParams *ExtSemWaitNodeParams) (err error) {
-	entry := proc_cuGraphExecExternalSemaphoresWaitNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecExternalSemaphoresWaitNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llp_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_llp(&proc_cuGraphExecExternalSemaphoresWaitNodeSetParams, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphExecGetFlags calls cuGraphExecGetFlags, from CUDA 12.0.
@@ -736,13 +496,7 @@ func GraphExecGetFlags(hGraphExec GraphExec, flags *uint64) (err error) {
 
 // GraphExecGetFlags calls cuGraphExecGetFlags in the context, from CUDA 12.0.
 func (in In) GraphExecGetFlags(hGraphExec GraphExec, flags *uint64) (err error) {
-	entry := proc_cuGraphExecGetFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecGetFlags.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hGraphExec), unsafe.Pointer(flags)))
+	return call_e_lp(&proc_cuGraphExecGetFlags, uintptr(in), uint64(hGraphExec), unsafe.Pointer(flags))
 }
 
 // GraphExecGetId calls cuGraphExecGetId, from CUDA 13.1.
@@ -754,13 +508,7 @@ func GraphExecGetId(hGraphExec GraphExec, graphId *uint32) (err error) {
 
 // GraphExecGetId calls cuGraphExecGetId in the context, from CUDA 13.1.
 func (in In) GraphExecGetId(hGraphExec GraphExec, graphId *uint32) (err error) {
-	entry := proc_cuGraphExecGetId.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecGetId.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hGraphExec), unsafe.Pointer(graphId)))
+	return call_e_lp(&proc_cuGraphExecGetId, uintptr(in), uint64(hGraphExec), unsafe.Pointer(graphId))
 }
 
 // GraphExecHostNodeSetParams calls cuGraphExecHostNodeSetParams, from CUDA 12.0.
@@ -772,13 +520,7 @@ func GraphExecHostNodeSetParams(hGraphExec GraphExec, hNode GraphNode, nodeParam
 
 // GraphExecHostNodeSetParams calls cuGraphExecHostNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphExecHostNodeSetParams(hGraphExec GraphExec, hNode GraphNode, nodeParams *HostNodeParams) (err error) {
-	entry := proc_cuGraphExecHostNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecHostNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llp_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_llp(&proc_cuGraphExecHostNodeSetParams, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphExecKernelNodeSetParams calls cuGraphExecKernelNodeSetParams (cuGraphExecKernelNodeSetParams_v2), from CUDA 12.0.
@@ -790,13 +532,7 @@ func GraphExecKernelNodeSetParams(hGraphExec GraphExec, hNode GraphNode, nodePar
 
 // GraphExecKernelNodeSetParams calls cuGraphExecKernelNodeSetParams (cuGraphExecKernelNodeSetParams_v2) in the context, from CUDA 12.0.
 func (in In) GraphExecKernelNodeSetParams(hGraphExec GraphExec, hNode GraphNode, nodeParams *KernelNodeParams) (err error) {
-	entry := proc_cuGraphExecKernelNodeSetParams_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecKernelNodeSetParams_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llp_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_llp(&proc_cuGraphExecKernelNodeSetParams_v2, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphExecMemcpyNodeSetParams calls cuGraphExecMemcpyNodeSetParams, from CUDA 12.0.
@@ -808,13 +544,7 @@ func GraphExecMemcpyNodeSetParams(hGraphExec GraphExec, hNode GraphNode, copyPar
 
 // GraphExecMemcpyNodeSetParams calls cuGraphExecMemcpyNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphExecMemcpyNodeSetParams(hGraphExec GraphExec, hNode GraphNode, copyParams *Memcpy3DParams, ctx Context) (err error) {
-	entry := proc_cuGraphExecMemcpyNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecMemcpyNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llpl_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(copyParams), uint64(ctx)))
+	return call_e_llpl(&proc_cuGraphExecMemcpyNodeSetParams, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(copyParams), uint64(ctx))
 }
 
 // GraphExecMemsetNodeSetParams calls cuGraphExecMemsetNodeSetParams, from CUDA 12.0.
@@ -826,13 +556,7 @@ func GraphExecMemsetNodeSetParams(hGraphExec GraphExec, hNode GraphNode, memsetP
 
 // GraphExecMemsetNodeSetParams calls cuGraphExecMemsetNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphExecMemsetNodeSetParams(hGraphExec GraphExec, hNode GraphNode, memsetParams *MemsetNodeParams, ctx Context) (err error) {
-	entry := proc_cuGraphExecMemsetNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecMemsetNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llpl_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(memsetParams), uint64(ctx)))
+	return call_e_llpl(&proc_cuGraphExecMemsetNodeSetParams, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(memsetParams), uint64(ctx))
 }
 
 // GraphExecNodeSetParams calls cuGraphExecNodeSetParams, from CUDA 12.2.
@@ -844,13 +568,7 @@ func GraphExecNodeSetParams(hGraphExec GraphExec, hNode GraphNode, nodeParams *G
 
 // GraphExecNodeSetParams calls cuGraphExecNodeSetParams in the context, from CUDA 12.2.
 func (in In) GraphExecNodeSetParams(hGraphExec GraphExec, hNode GraphNode, nodeParams *GraphNodeParams) (err error) {
-	entry := proc_cuGraphExecNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llp_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_llp(&proc_cuGraphExecNodeSetParams, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphExecUpdate calls cuGraphExecUpdate (cuGraphExecUpdate_v2), from CUDA 12.0.
@@ -862,13 +580,7 @@ func GraphExecUpdate(hGraphExec GraphExec, hGraph Graph, resultInfo *GraphExecUp
 
 // GraphExecUpdate calls cuGraphExecUpdate (cuGraphExecUpdate_v2) in the context, from CUDA 12.0.
 func (in In) GraphExecUpdate(hGraphExec GraphExec, hGraph Graph, resultInfo *GraphExecUpdateResultInfo) (err error) {
-	entry := proc_cuGraphExecUpdate_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExecUpdate_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llp_in(entry, uintptr(in), uint64(hGraphExec), uint64(hGraph), unsafe.Pointer(resultInfo)))
+	return call_e_llp(&proc_cuGraphExecUpdate_v2, uintptr(in), uint64(hGraphExec), uint64(hGraph), unsafe.Pointer(resultInfo))
 }
 
 // GraphExternalSemaphoresSignalNodeGetParams calls cuGraphExternalSemaphoresSignalNodeGetParams, from CUDA 12.0.
@@ -880,13 +592,7 @@ func GraphExternalSemaphoresSignalNodeGetParams(hNode GraphNode, paramsOut *ExtS
 
 // GraphExternalSemaphoresSignalNodeGetParams calls cuGraphExternalSemaphoresSignalNodeGetParams in the context, from CUDA 12.0.
 func (in In) GraphExternalSemaphoresSignalNodeGetParams(hNode GraphNode, paramsOut *ExtSemSignalNodeParams) (err error) {
-	entry := proc_cuGraphExternalSemaphoresSignalNodeGetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExternalSemaphoresSignalNodeGetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(paramsOut)))
+	return call_e_lp(&proc_cuGraphExternalSemaphoresSignalNodeGetParams, uintptr(in), uint64(hNode), unsafe.Pointer(paramsOut))
 }
 
 // GraphExternalSemaphoresSignalNodeSetParams calls cuGraphExternalSemaphoresSignalNodeSetParams, from CUDA 12.0.
@@ -898,13 +604,7 @@ func GraphExternalSemaphoresSignalNodeSetParams(hNode GraphNode, nodeParams *Ext
 
 // GraphExternalSemaphoresSignalNodeSetParams calls cuGraphExternalSemaphoresSignalNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphExternalSemaphoresSignalNodeSetParams(hNode GraphNode, nodeParams *ExtSemSignalNodeParams) (err error) {
-	entry := proc_cuGraphExternalSemaphoresSignalNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExternalSemaphoresSignalNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphExternalSemaphoresSignalNodeSetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphExternalSemaphoresWaitNodeGetParams calls cuGraphExternalSemaphoresWaitNodeGetParams, from CUDA 12.0.
@@ -916,13 +616,7 @@ func GraphExternalSemaphoresWaitNodeGetParams(hNode GraphNode, paramsOut *ExtSem
 
 // GraphExternalSemaphoresWaitNodeGetParams calls cuGraphExternalSemaphoresWaitNodeGetParams in the context, from CUDA 12.0.
 func (in In) GraphExternalSemaphoresWaitNodeGetParams(hNode GraphNode, paramsOut *ExtSemWaitNodeParams) (err error) {
-	entry := proc_cuGraphExternalSemaphoresWaitNodeGetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExternalSemaphoresWaitNodeGetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(paramsOut)))
+	return call_e_lp(&proc_cuGraphExternalSemaphoresWaitNodeGetParams, uintptr(in), uint64(hNode), unsafe.Pointer(paramsOut))
 }
 
 // GraphExternalSemaphoresWaitNodeSetParams calls cuGraphExternalSemaphoresWaitNodeSetParams, from CUDA 12.0.
@@ -934,13 +628,7 @@ func GraphExternalSemaphoresWaitNodeSetParams(hNode GraphNode, nodeParams *ExtSe
 
 // GraphExternalSemaphoresWaitNodeSetParams calls cuGraphExternalSemaphoresWaitNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphExternalSemaphoresWaitNodeSetParams(hNode GraphNode, nodeParams *ExtSemWaitNodeParams) (err error) {
-	entry := proc_cuGraphExternalSemaphoresWaitNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphExternalSemaphoresWaitNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphExternalSemaphoresWaitNodeSetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphGetEdges calls cuGraphGetEdges, from CUDA 12.0 to 12.9.
@@ -952,13 +640,7 @@ func GraphGetEdges(hGraph Graph, from *GraphNode, to *GraphNode, numEdges *uint6
 
 // GraphGetEdges calls cuGraphGetEdges in the context, from CUDA 12.0 to 12.9.
 func (in In) GraphGetEdges(hGraph Graph, from *GraphNode, to *GraphNode, numEdges *uint64) (err error) {
-	entry := proc_cuGraphGetEdges.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphGetEdges.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lppp_in(entry, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), unsafe.Pointer(numEdges)))
+	return call_e_lppp(&proc_cuGraphGetEdges, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), unsafe.Pointer(numEdges))
 }
 
 // GraphGetEdgesV2 calls cuGraphGetEdges_v2, from CUDA 12.4.
@@ -970,13 +652,7 @@ func GraphGetEdgesV2(hGraph Graph, from *GraphNode, to *GraphNode, edgeData *Gra
 
 // GraphGetEdgesV2 calls cuGraphGetEdges_v2 in the context, from CUDA 12.4.
 func (in In) GraphGetEdgesV2(hGraph Graph, from *GraphNode, to *GraphNode, edgeData *GraphEdgeData, numEdges *uint64) (err error) {
-	entry := proc_cuGraphGetEdges_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphGetEdges_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpppp_in(entry, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), unsafe.Pointer(edgeData), unsafe.Pointer(numEdges)))
+	return call_e_lpppp(&proc_cuGraphGetEdges_v2, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), unsafe.Pointer(edgeData), unsafe.Pointer(numEdges))
 }
 
 // GraphGetId calls cuGraphGetId, from CUDA 13.1.
@@ -988,13 +664,7 @@ func GraphGetId(hGraph Graph, graphId *uint32) (err error) {
 
 // GraphGetId calls cuGraphGetId in the context, from CUDA 13.1.
 func (in In) GraphGetId(hGraph Graph, graphId *uint32) (err error) {
-	entry := proc_cuGraphGetId.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphGetId.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hGraph), unsafe.Pointer(graphId)))
+	return call_e_lp(&proc_cuGraphGetId, uintptr(in), uint64(hGraph), unsafe.Pointer(graphId))
 }
 
 // GraphGetNodes calls cuGraphGetNodes, from CUDA 12.0.
@@ -1006,13 +676,7 @@ func GraphGetNodes(hGraph Graph, nodes *GraphNode, numNodes *uint64) (err error)
 
 // GraphGetNodes calls cuGraphGetNodes in the context, from CUDA 12.0.
 func (in In) GraphGetNodes(hGraph Graph, nodes *GraphNode, numNodes *uint64) (err error) {
-	entry := proc_cuGraphGetNodes.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphGetNodes.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpp_in(entry, uintptr(in), uint64(hGraph), unsafe.Pointer(nodes), unsafe.Pointer(numNodes)))
+	return call_e_lpp(&proc_cuGraphGetNodes, uintptr(in), uint64(hGraph), unsafe.Pointer(nodes), unsafe.Pointer(numNodes))
 }
 
 // GraphGetRootNodes calls cuGraphGetRootNodes, from CUDA 12.0.
@@ -1024,13 +688,7 @@ func GraphGetRootNodes(hGraph Graph, rootNodes *GraphNode, numRootNodes *uint64)
 
 // GraphGetRootNodes calls cuGraphGetRootNodes in the context, from CUDA 12.0.
 func (in In) GraphGetRootNodes(hGraph Graph, rootNodes *GraphNode, numRootNodes *uint64) (err error) {
-	entry := proc_cuGraphGetRootNodes.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphGetRootNodes.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpp_in(entry, uintptr(in), uint64(hGraph), unsafe.Pointer(rootNodes), unsafe.Pointer(numRootNodes)))
+	return call_e_lpp(&proc_cuGraphGetRootNodes, uintptr(in), uint64(hGraph), unsafe.Pointer(rootNodes), unsafe.Pointer(numRootNodes))
 }
 
 // GraphHostNodeGetParams calls cuGraphHostNodeGetParams, from CUDA 12.0.
@@ -1042,13 +700,7 @@ func GraphHostNodeGetParams(hNode GraphNode, nodeParams *HostNodeParams) (err er
 
 // GraphHostNodeGetParams calls cuGraphHostNodeGetParams in the context, from CUDA 12.0.
 func (in In) GraphHostNodeGetParams(hNode GraphNode, nodeParams *HostNodeParams) (err error) {
-	entry := proc_cuGraphHostNodeGetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphHostNodeGetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphHostNodeGetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphHostNodeSetParams calls cuGraphHostNodeSetParams, from CUDA 12.0.
@@ -1060,13 +712,7 @@ func GraphHostNodeSetParams(hNode GraphNode, nodeParams *HostNodeParams) (err er
 
 // GraphHostNodeSetParams calls cuGraphHostNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphHostNodeSetParams(hNode GraphNode, nodeParams *HostNodeParams) (err error) {
-	entry := proc_cuGraphHostNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphHostNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphHostNodeSetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphInstantiate calls cuGraphInstantiate (cuGraphInstantiateWithFlags), from CUDA 12.0.
@@ -1078,13 +724,7 @@ func GraphInstantiate(phGraphExec *GraphExec, hGraph Graph, flags uint64) (err e
 
 // GraphInstantiate calls cuGraphInstantiate (cuGraphInstantiateWithFlags) in the context, from CUDA 12.0.
 func (in In) GraphInstantiate(phGraphExec *GraphExec, hGraph Graph, flags uint64) (err error) {
-	entry := proc_cuGraphInstantiateWithFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphInstantiateWithFlags.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pll_in(entry, uintptr(in), unsafe.Pointer(phGraphExec), uint64(hGraph), flags))
+	return call_e_pll(&proc_cuGraphInstantiateWithFlags, uintptr(in), unsafe.Pointer(phGraphExec), uint64(hGraph), flags)
 }
 
 // GraphInstantiateWithFlags calls cuGraphInstantiateWithFlags, from CUDA 12.0.
@@ -1096,13 +736,7 @@ func GraphInstantiateWithFlags(phGraphExec *GraphExec, hGraph Graph, flags uint6
 
 // GraphInstantiateWithFlags calls cuGraphInstantiateWithFlags in the context, from CUDA 12.0.
 func (in In) GraphInstantiateWithFlags(phGraphExec *GraphExec, hGraph Graph, flags uint64) (err error) {
-	entry := proc_cuGraphInstantiateWithFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphInstantiateWithFlags.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pll_in(entry, uintptr(in), unsafe.Pointer(phGraphExec), uint64(hGraph), flags))
+	return call_e_pll(&proc_cuGraphInstantiateWithFlags, uintptr(in), unsafe.Pointer(phGraphExec), uint64(hGraph), flags)
 }
 
 // GraphInstantiateWithParams calls cuGraphInstantiateWithParams, from CUDA 12.0.
@@ -1114,13 +748,7 @@ func GraphInstantiateWithParams(phGraphExec *GraphExec, hGraph Graph, instantiat
 
 // GraphInstantiateWithParams calls cuGraphInstantiateWithParams in the context, from CUDA 12.0.
 func (in In) GraphInstantiateWithParams(phGraphExec *GraphExec, hGraph Graph, instantiateParams *GraphInstantiateParams) (err error) {
-	entry := proc_cuGraphInstantiateWithParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphInstantiateWithParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(phGraphExec), uint64(hGraph), unsafe.Pointer(instantiateParams)))
+	return call_e_plp(&proc_cuGraphInstantiateWithParams, uintptr(in), unsafe.Pointer(phGraphExec), uint64(hGraph), unsafe.Pointer(instantiateParams))
 }
 
 // GraphKernelNodeCopyAttributes calls cuGraphKernelNodeCopyAttributes, from CUDA 12.0.
@@ -1132,13 +760,7 @@ func GraphKernelNodeCopyAttributes(dst GraphNode, src GraphNode) (err error) {
 
 // GraphKernelNodeCopyAttributes calls cuGraphKernelNodeCopyAttributes in the context, from CUDA 12.0.
 func (in In) GraphKernelNodeCopyAttributes(dst GraphNode, src GraphNode) (err error) {
-	entry := proc_cuGraphKernelNodeCopyAttributes.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphKernelNodeCopyAttributes.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(dst), uint64(src)))
+	return call_e_ll(&proc_cuGraphKernelNodeCopyAttributes, uintptr(in), uint64(dst), uint64(src))
 }
 
 // GraphKernelNodeGetAttribute calls cuGraphKernelNodeGetAttribute, from CUDA 12.0.
@@ -1150,13 +772,7 @@ func GraphKernelNodeGetAttribute(hNode GraphNode, attr LaunchAttributeID, valueO
 
 // GraphKernelNodeGetAttribute calls cuGraphKernelNodeGetAttribute in the context, from CUDA 12.0.
 func (in In) GraphKernelNodeGetAttribute(hNode GraphNode, attr LaunchAttributeID, valueOut *LaunchAttributeValue) (err error) {
-	entry := proc_cuGraphKernelNodeGetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphKernelNodeGetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lip_in(entry, uintptr(in), uint64(hNode), uint32(attr), unsafe.Pointer(valueOut)))
+	return call_e_lip(&proc_cuGraphKernelNodeGetAttribute, uintptr(in), uint64(hNode), uint32(attr), unsafe.Pointer(valueOut))
 }
 
 // GraphKernelNodeGetParams calls cuGraphKernelNodeGetParams (cuGraphKernelNodeGetParams_v2), from CUDA 12.0.
@@ -1168,13 +784,7 @@ func GraphKernelNodeGetParams(hNode GraphNode, nodeParams *KernelNodeParams) (er
 
 // GraphKernelNodeGetParams calls cuGraphKernelNodeGetParams (cuGraphKernelNodeGetParams_v2) in the context, from CUDA 12.0.
 func (in In) GraphKernelNodeGetParams(hNode GraphNode, nodeParams *KernelNodeParams) (err error) {
-	entry := proc_cuGraphKernelNodeGetParams_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphKernelNodeGetParams_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphKernelNodeGetParams_v2, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphKernelNodeSetAttribute calls cuGraphKernelNodeSetAttribute, from CUDA 12.0.
@@ -1186,13 +796,7 @@ func GraphKernelNodeSetAttribute(hNode GraphNode, attr LaunchAttributeID, value 
 
 // GraphKernelNodeSetAttribute calls cuGraphKernelNodeSetAttribute in the context, from CUDA 12.0.
 func (in In) GraphKernelNodeSetAttribute(hNode GraphNode, attr LaunchAttributeID, value *LaunchAttributeValue) (err error) {
-	entry := proc_cuGraphKernelNodeSetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphKernelNodeSetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lip_in(entry, uintptr(in), uint64(hNode), uint32(attr), unsafe.Pointer(value)))
+	return call_e_lip(&proc_cuGraphKernelNodeSetAttribute, uintptr(in), uint64(hNode), uint32(attr), unsafe.Pointer(value))
 }
 
 // GraphKernelNodeSetParams calls cuGraphKernelNodeSetParams (cuGraphKernelNodeSetParams_v2), from CUDA 12.0.
@@ -1204,13 +808,7 @@ func GraphKernelNodeSetParams(hNode GraphNode, nodeParams *KernelNodeParams) (er
 
 // GraphKernelNodeSetParams calls cuGraphKernelNodeSetParams (cuGraphKernelNodeSetParams_v2) in the context, from CUDA 12.0.
 func (in In) GraphKernelNodeSetParams(hNode GraphNode, nodeParams *KernelNodeParams) (err error) {
-	entry := proc_cuGraphKernelNodeSetParams_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphKernelNodeSetParams_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphKernelNodeSetParams_v2, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphLaunch calls cuGraphLaunch, from CUDA 12.0.
@@ -1222,13 +820,7 @@ func GraphLaunch(hGraphExec GraphExec, hStream Stream) (err error) {
 
 // GraphLaunch calls cuGraphLaunch in the context, from CUDA 12.0.
 func (in In) GraphLaunch(hGraphExec GraphExec, hStream Stream) (err error) {
-	entry := proc_cuGraphLaunch.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphLaunch.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(hGraphExec), uint64(hStream)))
+	return call_e_ll(&proc_cuGraphLaunch, uintptr(in), uint64(hGraphExec), uint64(hStream))
 }
 
 // GraphMemAllocNodeGetParams calls cuGraphMemAllocNodeGetParams, from CUDA 12.0.
@@ -1240,13 +832,7 @@ func GraphMemAllocNodeGetParams(hNode GraphNode, paramsOut *MemAllocNodeParams) 
 
 // GraphMemAllocNodeGetParams calls cuGraphMemAllocNodeGetParams in the context, from CUDA 12.0.
 func (in In) GraphMemAllocNodeGetParams(hNode GraphNode, paramsOut *MemAllocNodeParams) (err error) {
-	entry := proc_cuGraphMemAllocNodeGetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphMemAllocNodeGetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(paramsOut)))
+	return call_e_lp(&proc_cuGraphMemAllocNodeGetParams, uintptr(in), uint64(hNode), unsafe.Pointer(paramsOut))
 }
 
 // GraphMemFreeNodeGetParams calls cuGraphMemFreeNodeGetParams, from CUDA 12.0.
@@ -1258,13 +844,7 @@ func GraphMemFreeNodeGetParams(hNode GraphNode, dptrOut *Deviceptr) (err error) 
 
 // GraphMemFreeNodeGetParams calls cuGraphMemFreeNodeGetParams in the context, from CUDA 12.0.
 func (in In) GraphMemFreeNodeGetParams(hNode GraphNode, dptrOut *Deviceptr) (err error) {
-	entry := proc_cuGraphMemFreeNodeGetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphMemFreeNodeGetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(dptrOut)))
+	return call_e_lp(&proc_cuGraphMemFreeNodeGetParams, uintptr(in), uint64(hNode), unsafe.Pointer(dptrOut))
 }
 
 // GraphMemcpyNodeGetParams calls cuGraphMemcpyNodeGetParams, from CUDA 12.0.
@@ -1276,13 +856,7 @@ func GraphMemcpyNodeGetParams(hNode GraphNode, nodeParams *Memcpy3DParams) (err 
 
 // GraphMemcpyNodeGetParams calls cuGraphMemcpyNodeGetParams in the context, from CUDA 12.0.
 func (in In) GraphMemcpyNodeGetParams(hNode GraphNode, nodeParams *Memcpy3DParams) (err error) {
-	entry := proc_cuGraphMemcpyNodeGetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphMemcpyNodeGetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphMemcpyNodeGetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphMemcpyNodeSetParams calls cuGraphMemcpyNodeSetParams, from CUDA 12.0.
@@ -1294,13 +868,7 @@ func GraphMemcpyNodeSetParams(hNode GraphNode, nodeParams *Memcpy3DParams) (err 
 
 // GraphMemcpyNodeSetParams calls cuGraphMemcpyNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphMemcpyNodeSetParams(hNode GraphNode, nodeParams *Memcpy3DParams) (err error) {
-	entry := proc_cuGraphMemcpyNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphMemcpyNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphMemcpyNodeSetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphMemsetNodeGetParams calls cuGraphMemsetNodeGetParams, from CUDA 12.0.
@@ -1312,13 +880,7 @@ func GraphMemsetNodeGetParams(hNode GraphNode, nodeParams *MemsetNodeParams) (er
 
 // GraphMemsetNodeGetParams calls cuGraphMemsetNodeGetParams in the context, from CUDA 12.0.
 func (in In) GraphMemsetNodeGetParams(hNode GraphNode, nodeParams *MemsetNodeParams) (err error) {
-	entry := proc_cuGraphMemsetNodeGetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphMemsetNodeGetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphMemsetNodeGetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphMemsetNodeSetParams calls cuGraphMemsetNodeSetParams, from CUDA 12.0.
@@ -1330,13 +892,7 @@ func GraphMemsetNodeSetParams(hNode GraphNode, nodeParams *MemsetNodeParams) (er
 
 // GraphMemsetNodeSetParams calls cuGraphMemsetNodeSetParams in the context, from CUDA 12.0.
 func (in In) GraphMemsetNodeSetParams(hNode GraphNode, nodeParams *MemsetNodeParams) (err error) {
-	entry := proc_cuGraphMemsetNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphMemsetNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphMemsetNodeSetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphNodeFindInClone calls cuGraphNodeFindInClone, from CUDA 12.0.
@@ -1348,13 +904,7 @@ func GraphNodeFindInClone(phNode *GraphNode, hOriginalNode GraphNode, hClonedGra
 
 // GraphNodeFindInClone calls cuGraphNodeFindInClone in the context, from CUDA 12.0.
 func (in In) GraphNodeFindInClone(phNode *GraphNode, hOriginalNode GraphNode, hClonedGraph Graph) (err error) {
-	entry := proc_cuGraphNodeFindInClone.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeFindInClone.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pll_in(entry, uintptr(in), unsafe.Pointer(phNode), uint64(hOriginalNode), uint64(hClonedGraph)))
+	return call_e_pll(&proc_cuGraphNodeFindInClone, uintptr(in), unsafe.Pointer(phNode), uint64(hOriginalNode), uint64(hClonedGraph))
 }
 
 // GraphNodeGetContainingGraph calls cuGraphNodeGetContainingGraph, from CUDA 13.1.
@@ -1366,13 +916,7 @@ func GraphNodeGetContainingGraph(hNode GraphNode, phGraph *Graph) (err error) {
 
 // GraphNodeGetContainingGraph calls cuGraphNodeGetContainingGraph in the context, from CUDA 13.1.
 func (in In) GraphNodeGetContainingGraph(hNode GraphNode, phGraph *Graph) (err error) {
-	entry := proc_cuGraphNodeGetContainingGraph.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeGetContainingGraph.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(phGraph)))
+	return call_e_lp(&proc_cuGraphNodeGetContainingGraph, uintptr(in), uint64(hNode), unsafe.Pointer(phGraph))
 }
 
 // GraphNodeGetDependencies calls cuGraphNodeGetDependencies, from CUDA 12.0 to 12.9.
@@ -1384,13 +928,7 @@ func GraphNodeGetDependencies(hNode GraphNode, dependencies *GraphNode, numDepen
 
 // GraphNodeGetDependencies calls cuGraphNodeGetDependencies in the context, from CUDA 12.0 to 12.9.
 func (in In) GraphNodeGetDependencies(hNode GraphNode, dependencies *GraphNode, numDependencies *uint64) (err error) {
-	entry := proc_cuGraphNodeGetDependencies.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeGetDependencies.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(dependencies), unsafe.Pointer(numDependencies)))
+	return call_e_lpp(&proc_cuGraphNodeGetDependencies, uintptr(in), uint64(hNode), unsafe.Pointer(dependencies), unsafe.Pointer(numDependencies))
 }
 
 // GraphNodeGetDependenciesV2 calls cuGraphNodeGetDependencies_v2, from CUDA 12.4.
@@ -1402,13 +940,7 @@ func GraphNodeGetDependenciesV2(hNode GraphNode, dependencies *GraphNode, edgeDa
 
 // GraphNodeGetDependenciesV2 calls cuGraphNodeGetDependencies_v2 in the context, from CUDA 12.4.
 func (in In) GraphNodeGetDependenciesV2(hNode GraphNode, dependencies *GraphNode, edgeData *GraphEdgeData, numDependencies *uint64) (err error) {
-	entry := proc_cuGraphNodeGetDependencies_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeGetDependencies_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lppp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(dependencies), unsafe.Pointer(edgeData), unsafe.Pointer(numDependencies)))
+	return call_e_lppp(&proc_cuGraphNodeGetDependencies_v2, uintptr(in), uint64(hNode), unsafe.Pointer(dependencies), unsafe.Pointer(edgeData), unsafe.Pointer(numDependencies))
 }
 
 // GraphNodeGetDependentNodes calls cuGraphNodeGetDependentNodes, from CUDA 12.0 to 12.9.
@@ -1420,13 +952,7 @@ func GraphNodeGetDependentNodes(hNode GraphNode, dependentNodes *GraphNode, numD
 
 // GraphNodeGetDependentNodes calls cuGraphNodeGetDependentNodes in the context, from CUDA 12.0 to 12.9.
 func (in In) GraphNodeGetDependentNodes(hNode GraphNode, dependentNodes *GraphNode, numDependentNodes *uint64) (err error) {
-	entry := proc_cuGraphNodeGetDependentNodes.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeGetDependentNodes.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(dependentNodes), unsafe.Pointer(numDependentNodes)))
+	return call_e_lpp(&proc_cuGraphNodeGetDependentNodes, uintptr(in), uint64(hNode), unsafe.Pointer(dependentNodes), unsafe.Pointer(numDependentNodes))
 }
 
 // GraphNodeGetDependentNodesV2 calls cuGraphNodeGetDependentNodes_v2, from CUDA 12.4.
@@ -1438,13 +964,7 @@ func GraphNodeGetDependentNodesV2(hNode GraphNode, dependentNodes *GraphNode, ed
 
 // GraphNodeGetDependentNodesV2 calls cuGraphNodeGetDependentNodes_v2 in the context, from CUDA 12.4.
 func (in In) GraphNodeGetDependentNodesV2(hNode GraphNode, dependentNodes *GraphNode, edgeData *GraphEdgeData, numDependentNodes *uint64) (err error) {
-	entry := proc_cuGraphNodeGetDependentNodes_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeGetDependentNodes_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lppp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(dependentNodes), unsafe.Pointer(edgeData), unsafe.Pointer(numDependentNodes)))
+	return call_e_lppp(&proc_cuGraphNodeGetDependentNodes_v2, uintptr(in), uint64(hNode), unsafe.Pointer(dependentNodes), unsafe.Pointer(edgeData), unsafe.Pointer(numDependentNodes))
 }
 
 // GraphNodeGetEnabled calls cuGraphNodeGetEnabled, from CUDA 12.0.
@@ -1456,13 +976,7 @@ func GraphNodeGetEnabled(hGraphExec GraphExec, hNode GraphNode, isEnabled *uint3
 
 // GraphNodeGetEnabled calls cuGraphNodeGetEnabled in the context, from CUDA 12.0.
 func (in In) GraphNodeGetEnabled(hGraphExec GraphExec, hNode GraphNode, isEnabled *uint32) (err error) {
-	entry := proc_cuGraphNodeGetEnabled.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeGetEnabled.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llp_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(isEnabled)))
+	return call_e_llp(&proc_cuGraphNodeGetEnabled, uintptr(in), uint64(hGraphExec), uint64(hNode), unsafe.Pointer(isEnabled))
 }
 
 // GraphNodeGetLocalId calls cuGraphNodeGetLocalId, from CUDA 13.1.
@@ -1474,13 +988,7 @@ func GraphNodeGetLocalId(hNode GraphNode, nodeId *uint32) (err error) {
 
 // GraphNodeGetLocalId calls cuGraphNodeGetLocalId in the context, from CUDA 13.1.
 func (in In) GraphNodeGetLocalId(hNode GraphNode, nodeId *uint32) (err error) {
-	entry := proc_cuGraphNodeGetLocalId.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeGetLocalId.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeId)))
+	return call_e_lp(&proc_cuGraphNodeGetLocalId, uintptr(in), uint64(hNode), unsafe.Pointer(nodeId))
 }
 
 // GraphNodeGetParams calls cuGraphNodeGetParams, from CUDA 13.2.
@@ -1492,13 +1000,7 @@ func GraphNodeGetParams(hNode GraphNode, nodeParams *GraphNodeParams) (err error
 
 // GraphNodeGetParams calls cuGraphNodeGetParams in the context, from CUDA 13.2.
 func (in In) GraphNodeGetParams(hNode GraphNode, nodeParams *GraphNodeParams) (err error) {
-	entry := proc_cuGraphNodeGetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeGetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphNodeGetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphNodeGetToolsId calls cuGraphNodeGetToolsId, from CUDA 13.1.
@@ -1510,13 +1012,7 @@ func GraphNodeGetToolsId(hNode GraphNode, toolsNodeId *uint64) (err error) {
 
 // GraphNodeGetToolsId calls cuGraphNodeGetToolsId in the context, from CUDA 13.1.
 func (in In) GraphNodeGetToolsId(hNode GraphNode, toolsNodeId *uint64) (err error) {
-	entry := proc_cuGraphNodeGetToolsId.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeGetToolsId.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(toolsNodeId)))
+	return call_e_lp(&proc_cuGraphNodeGetToolsId, uintptr(in), uint64(hNode), unsafe.Pointer(toolsNodeId))
 }
 
 // GraphNodeGetType calls cuGraphNodeGetType, from CUDA 12.0.
@@ -1528,13 +1024,7 @@ func GraphNodeGetType(hNode GraphNode, typeArg *GraphNodeType) (err error) {
 
 // GraphNodeGetType calls cuGraphNodeGetType in the context, from CUDA 12.0.
 func (in In) GraphNodeGetType(hNode GraphNode, typeArg *GraphNodeType) (err error) {
-	entry := proc_cuGraphNodeGetType.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeGetType.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(typeArg)))
+	return call_e_lp(&proc_cuGraphNodeGetType, uintptr(in), uint64(hNode), unsafe.Pointer(typeArg))
 }
 
 // GraphNodeSetEnabled calls cuGraphNodeSetEnabled, from CUDA 12.0.
@@ -1546,13 +1036,7 @@ func GraphNodeSetEnabled(hGraphExec GraphExec, hNode GraphNode, isEnabled uint32
 
 // GraphNodeSetEnabled calls cuGraphNodeSetEnabled in the context, from CUDA 12.0.
 func (in In) GraphNodeSetEnabled(hGraphExec GraphExec, hNode GraphNode, isEnabled uint32) (err error) {
-	entry := proc_cuGraphNodeSetEnabled.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeSetEnabled.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lli_in(entry, uintptr(in), uint64(hGraphExec), uint64(hNode), isEnabled))
+	return call_e_lli(&proc_cuGraphNodeSetEnabled, uintptr(in), uint64(hGraphExec), uint64(hNode), isEnabled)
 }
 
 // GraphNodeSetParams calls cuGraphNodeSetParams, from CUDA 12.2.
@@ -1564,13 +1048,7 @@ func GraphNodeSetParams(hNode GraphNode, nodeParams *GraphNodeParams) (err error
 
 // GraphNodeSetParams calls cuGraphNodeSetParams in the context, from CUDA 12.2.
 func (in In) GraphNodeSetParams(hNode GraphNode, nodeParams *GraphNodeParams) (err error) {
-	entry := proc_cuGraphNodeSetParams.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphNodeSetParams.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams)))
+	return call_e_lp(&proc_cuGraphNodeSetParams, uintptr(in), uint64(hNode), unsafe.Pointer(nodeParams))
 }
 
 // GraphReleaseUserObject calls cuGraphReleaseUserObject, from CUDA 12.0.
@@ -1582,13 +1060,7 @@ func GraphReleaseUserObject(graph Graph, object UserObject, count uint32) (err e
 
 // GraphReleaseUserObject calls cuGraphReleaseUserObject in the context, from CUDA 12.0.
 func (in In) GraphReleaseUserObject(graph Graph, object UserObject, count uint32) (err error) {
-	entry := proc_cuGraphReleaseUserObject.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphReleaseUserObject.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lli_in(entry, uintptr(in), uint64(graph), uint64(object), count))
+	return call_e_lli(&proc_cuGraphReleaseUserObject, uintptr(in), uint64(graph), uint64(object), count)
 }
 
 // GraphRemoveDependencies calls cuGraphRemoveDependencies, from CUDA 12.0 to 12.9.
@@ -1600,13 +1072,7 @@ func GraphRemoveDependencies(hGraph Graph, from *GraphNode, to *GraphNode, numDe
 
 // GraphRemoveDependencies calls cuGraphRemoveDependencies in the context, from CUDA 12.0 to 12.9.
 func (in In) GraphRemoveDependencies(hGraph Graph, from *GraphNode, to *GraphNode, numDependencies uint64) (err error) {
-	entry := proc_cuGraphRemoveDependencies.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphRemoveDependencies.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lppl_in(entry, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), numDependencies))
+	return call_e_lppl(&proc_cuGraphRemoveDependencies, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), numDependencies)
 }
 
 // GraphRemoveDependenciesV2 calls cuGraphRemoveDependencies_v2, from CUDA 12.4.
@@ -1618,13 +1084,7 @@ func GraphRemoveDependenciesV2(hGraph Graph, from *GraphNode, to *GraphNode, edg
 
 // GraphRemoveDependenciesV2 calls cuGraphRemoveDependencies_v2 in the context, from CUDA 12.4.
 func (in In) GraphRemoveDependenciesV2(hGraph Graph, from *GraphNode, to *GraphNode, edgeData *GraphEdgeData, numDependencies uint64) (err error) {
-	entry := proc_cuGraphRemoveDependencies_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphRemoveDependencies_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpppl_in(entry, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), unsafe.Pointer(edgeData), numDependencies))
+	return call_e_lpppl(&proc_cuGraphRemoveDependencies_v2, uintptr(in), uint64(hGraph), unsafe.Pointer(from), unsafe.Pointer(to), unsafe.Pointer(edgeData), numDependencies)
 }
 
 // GraphRetainUserObject calls cuGraphRetainUserObject, from CUDA 12.0.
@@ -1636,13 +1096,7 @@ func GraphRetainUserObject(graph Graph, object UserObject, count uint32, flags u
 
 // GraphRetainUserObject calls cuGraphRetainUserObject in the context, from CUDA 12.0.
 func (in In) GraphRetainUserObject(graph Graph, object UserObject, count uint32, flags uint32) (err error) {
-	entry := proc_cuGraphRetainUserObject.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphRetainUserObject.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llii_in(entry, uintptr(in), uint64(graph), uint64(object), count, flags))
+	return call_e_llii(&proc_cuGraphRetainUserObject, uintptr(in), uint64(graph), uint64(object), count, flags)
 }
 
 // GraphUpload calls cuGraphUpload, from CUDA 12.0.
@@ -1654,13 +1108,7 @@ func GraphUpload(hGraphExec GraphExec, hStream Stream) (err error) {
 
 // GraphUpload calls cuGraphUpload in the context, from CUDA 12.0.
 func (in In) GraphUpload(hGraphExec GraphExec, hStream Stream) (err error) {
-	entry := proc_cuGraphUpload.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphUpload.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(hGraphExec), uint64(hStream)))
+	return call_e_ll(&proc_cuGraphUpload, uintptr(in), uint64(hGraphExec), uint64(hStream))
 }
 
 // UserObjectCreate calls cuUserObjectCreate, from CUDA 12.0.
@@ -1672,13 +1120,7 @@ func UserObjectCreate(objectOut *UserObject, ptr UserData, destroy HostFn, initi
 
 // UserObjectCreate calls cuUserObjectCreate in the context, from CUDA 12.0.
 func (in In) UserObjectCreate(objectOut *UserObject, ptr UserData, destroy HostFn, initialRefcount uint32, flags uint32) (err error) {
-	entry := proc_cuUserObjectCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuUserObjectCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pllii_cb_in(entry, uintptr(in), unsafe.Pointer(objectOut), uint64(ptr), uint64(destroy), initialRefcount, flags))
+	return call_e_pllii_cb(&proc_cuUserObjectCreate, uintptr(in), unsafe.Pointer(objectOut), uint64(ptr), uint64(destroy), initialRefcount, flags)
 }
 
 // UserObjectRelease calls cuUserObjectRelease, from CUDA 12.0.
@@ -1690,13 +1132,7 @@ func UserObjectRelease(object UserObject, count uint32) (err error) {
 
 // UserObjectRelease calls cuUserObjectRelease in the context, from CUDA 12.0.
 func (in In) UserObjectRelease(object UserObject, count uint32) (err error) {
-	entry := proc_cuUserObjectRelease.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuUserObjectRelease.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(object), count))
+	return call_e_li(&proc_cuUserObjectRelease, uintptr(in), uint64(object), count)
 }
 
 // UserObjectRetain calls cuUserObjectRetain, from CUDA 12.0.
@@ -1708,11 +1144,5 @@ func UserObjectRetain(object UserObject, count uint32) (err error) {
 
 // UserObjectRetain calls cuUserObjectRetain in the context, from CUDA 12.0.
 func (in In) UserObjectRetain(object UserObject, count uint32) (err error) {
-	entry := proc_cuUserObjectRetain.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuUserObjectRetain.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(object), count))
+	return call_e_li(&proc_cuUserObjectRetain, uintptr(in), uint64(object), count)
 }

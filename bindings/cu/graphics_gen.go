@@ -13,13 +13,7 @@ func GraphicsMapResources(count uint32, resources *GraphicsResource, hStream Str
 
 // GraphicsMapResources calls cuGraphicsMapResources in the context, from CUDA 12.0.
 func (in In) GraphicsMapResources(count uint32, resources *GraphicsResource, hStream Stream) (err error) {
-	entry := proc_cuGraphicsMapResources.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphicsMapResources.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ipl_in(entry, uintptr(in), count, unsafe.Pointer(resources), uint64(hStream)))
+	return call_e_ipl(&proc_cuGraphicsMapResources, uintptr(in), count, unsafe.Pointer(resources), uint64(hStream))
 }
 
 // GraphicsResourceGetMappedMipmappedArray calls cuGraphicsResourceGetMappedMipmappedArray, from CUDA 12.0.
@@ -31,13 +25,7 @@ func GraphicsResourceGetMappedMipmappedArray(pMipmappedArray *MipmappedArray, re
 
 // GraphicsResourceGetMappedMipmappedArray calls cuGraphicsResourceGetMappedMipmappedArray in the context, from CUDA 12.0.
 func (in In) GraphicsResourceGetMappedMipmappedArray(pMipmappedArray *MipmappedArray, resource GraphicsResource) (err error) {
-	entry := proc_cuGraphicsResourceGetMappedMipmappedArray.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphicsResourceGetMappedMipmappedArray.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pMipmappedArray), uint64(resource)))
+	return call_e_pl(&proc_cuGraphicsResourceGetMappedMipmappedArray, uintptr(in), unsafe.Pointer(pMipmappedArray), uint64(resource))
 }
 
 // GraphicsResourceGetMappedPointer calls cuGraphicsResourceGetMappedPointer (cuGraphicsResourceGetMappedPointer_v2), from CUDA 12.0.
@@ -49,13 +37,7 @@ func GraphicsResourceGetMappedPointer(pDevPtr *Deviceptr, pSize *uint64, resourc
 
 // GraphicsResourceGetMappedPointer calls cuGraphicsResourceGetMappedPointer (cuGraphicsResourceGetMappedPointer_v2) in the context, from CUDA 12.0.
 func (in In) GraphicsResourceGetMappedPointer(pDevPtr *Deviceptr, pSize *uint64, resource GraphicsResource) (err error) {
-	entry := proc_cuGraphicsResourceGetMappedPointer_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphicsResourceGetMappedPointer_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppl_in(entry, uintptr(in), unsafe.Pointer(pDevPtr), unsafe.Pointer(pSize), uint64(resource)))
+	return call_e_ppl(&proc_cuGraphicsResourceGetMappedPointer_v2, uintptr(in), unsafe.Pointer(pDevPtr), unsafe.Pointer(pSize), uint64(resource))
 }
 
 // GraphicsResourceSetMapFlags calls cuGraphicsResourceSetMapFlags (cuGraphicsResourceSetMapFlags_v2), from CUDA 12.0.
@@ -67,13 +49,7 @@ func GraphicsResourceSetMapFlags(resource GraphicsResource, flags uint32) (err e
 
 // GraphicsResourceSetMapFlags calls cuGraphicsResourceSetMapFlags (cuGraphicsResourceSetMapFlags_v2) in the context, from CUDA 12.0.
 func (in In) GraphicsResourceSetMapFlags(resource GraphicsResource, flags uint32) (err error) {
-	entry := proc_cuGraphicsResourceSetMapFlags_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphicsResourceSetMapFlags_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(resource), flags))
+	return call_e_li(&proc_cuGraphicsResourceSetMapFlags_v2, uintptr(in), uint64(resource), flags)
 }
 
 // GraphicsSubResourceGetMappedArray calls cuGraphicsSubResourceGetMappedArray, from CUDA 12.0.
@@ -85,13 +61,7 @@ func GraphicsSubResourceGetMappedArray(pArray *Array, resource GraphicsResource,
 
 // GraphicsSubResourceGetMappedArray calls cuGraphicsSubResourceGetMappedArray in the context, from CUDA 12.0.
 func (in In) GraphicsSubResourceGetMappedArray(pArray *Array, resource GraphicsResource, arrayIndex uint32, mipLevel uint32) (err error) {
-	entry := proc_cuGraphicsSubResourceGetMappedArray.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphicsSubResourceGetMappedArray.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plii_in(entry, uintptr(in), unsafe.Pointer(pArray), uint64(resource), arrayIndex, mipLevel))
+	return call_e_plii(&proc_cuGraphicsSubResourceGetMappedArray, uintptr(in), unsafe.Pointer(pArray), uint64(resource), arrayIndex, mipLevel)
 }
 
 // GraphicsUnmapResources calls cuGraphicsUnmapResources, from CUDA 12.0.
@@ -103,13 +73,7 @@ func GraphicsUnmapResources(count uint32, resources *GraphicsResource, hStream S
 
 // GraphicsUnmapResources calls cuGraphicsUnmapResources in the context, from CUDA 12.0.
 func (in In) GraphicsUnmapResources(count uint32, resources *GraphicsResource, hStream Stream) (err error) {
-	entry := proc_cuGraphicsUnmapResources.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphicsUnmapResources.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ipl_in(entry, uintptr(in), count, unsafe.Pointer(resources), uint64(hStream)))
+	return call_e_ipl(&proc_cuGraphicsUnmapResources, uintptr(in), count, unsafe.Pointer(resources), uint64(hStream))
 }
 
 // GraphicsUnregisterResource calls cuGraphicsUnregisterResource, from CUDA 12.0.
@@ -121,11 +85,5 @@ func GraphicsUnregisterResource(resource GraphicsResource) (err error) {
 
 // GraphicsUnregisterResource calls cuGraphicsUnregisterResource in the context, from CUDA 12.0.
 func (in In) GraphicsUnregisterResource(resource GraphicsResource) (err error) {
-	entry := proc_cuGraphicsUnregisterResource.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGraphicsUnregisterResource.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(resource)))
+	return call_e_l(&proc_cuGraphicsUnregisterResource, uintptr(in), uint64(resource))
 }

@@ -204,13 +204,7 @@ func CtxFromGreenCtx(pContext *Context, hCtx GreenCtx) (err error) {
 
 // CtxFromGreenCtx calls cuCtxFromGreenCtx in the context, from CUDA 12.4.
 func (in In) CtxFromGreenCtx(pContext *Context, hCtx GreenCtx) (err error) {
-	entry := proc_cuCtxFromGreenCtx.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxFromGreenCtx.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pContext), uint64(hCtx)))
+	return call_e_pl(&proc_cuCtxFromGreenCtx, uintptr(in), unsafe.Pointer(pContext), uint64(hCtx))
 }
 
 // CtxGetDevResource calls cuCtxGetDevResource, from CUDA 12.4.
@@ -222,13 +216,7 @@ func CtxGetDevResource(hCtx Context, resource *DevResource, typeArg DevResourceT
 
 // CtxGetDevResource calls cuCtxGetDevResource in the context, from CUDA 12.4.
 func (in In) CtxGetDevResource(hCtx Context, resource *DevResource, typeArg DevResourceType) (err error) {
-	entry := proc_cuCtxGetDevResource.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxGetDevResource.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpi_in(entry, uintptr(in), uint64(hCtx), unsafe.Pointer(resource), uint32(typeArg)))
+	return call_e_lpi(&proc_cuCtxGetDevResource, uintptr(in), uint64(hCtx), unsafe.Pointer(resource), uint32(typeArg))
 }
 
 // DevResourceGenerateDesc calls cuDevResourceGenerateDesc, from CUDA 12.4.
@@ -240,13 +228,7 @@ func DevResourceGenerateDesc(phDesc *DevResourceDesc, resources *DevResource, nb
 
 // DevResourceGenerateDesc calls cuDevResourceGenerateDesc in the context, from CUDA 12.4.
 func (in In) DevResourceGenerateDesc(phDesc *DevResourceDesc, resources *DevResource, nbResources uint32) (err error) {
-	entry := proc_cuDevResourceGenerateDesc.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDevResourceGenerateDesc.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppi_in(entry, uintptr(in), unsafe.Pointer(phDesc), unsafe.Pointer(resources), nbResources))
+	return call_e_ppi(&proc_cuDevResourceGenerateDesc, uintptr(in), unsafe.Pointer(phDesc), unsafe.Pointer(resources), nbResources)
 }
 
 // DevSmResourceSplit calls cuDevSmResourceSplit, from CUDA 13.1.
@@ -258,13 +240,7 @@ func DevSmResourceSplit(result *DevResource, nbGroups uint32, input *DevResource
 
 // DevSmResourceSplit calls cuDevSmResourceSplit in the context, from CUDA 13.1.
 func (in In) DevSmResourceSplit(result *DevResource, nbGroups uint32, input *DevResource, remainder *DevResource, flags uint32, groupParams *DevSmResourceGroupParams) (err error) {
-	entry := proc_cuDevSmResourceSplit.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDevSmResourceSplit.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pippip_in(entry, uintptr(in), unsafe.Pointer(result), nbGroups, unsafe.Pointer(input), unsafe.Pointer(remainder), flags, unsafe.Pointer(groupParams)))
+	return call_e_pippip(&proc_cuDevSmResourceSplit, uintptr(in), unsafe.Pointer(result), nbGroups, unsafe.Pointer(input), unsafe.Pointer(remainder), flags, unsafe.Pointer(groupParams))
 }
 
 // DevSmResourceSplitByCount calls cuDevSmResourceSplitByCount, from CUDA 12.4.
@@ -276,13 +252,7 @@ func DevSmResourceSplitByCount(result *DevResource, nbGroups *uint32, input *Dev
 
 // DevSmResourceSplitByCount calls cuDevSmResourceSplitByCount in the context, from CUDA 12.4.
 func (in In) DevSmResourceSplitByCount(result *DevResource, nbGroups *uint32, input *DevResource, remaining *DevResource, useFlags uint32, minCount uint32) (err error) {
-	entry := proc_cuDevSmResourceSplitByCount.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDevSmResourceSplitByCount.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppppii_in(entry, uintptr(in), unsafe.Pointer(result), unsafe.Pointer(nbGroups), unsafe.Pointer(input), unsafe.Pointer(remaining), useFlags, minCount))
+	return call_e_ppppii(&proc_cuDevSmResourceSplitByCount, uintptr(in), unsafe.Pointer(result), unsafe.Pointer(nbGroups), unsafe.Pointer(input), unsafe.Pointer(remaining), useFlags, minCount)
 }
 
 // DeviceGetDevResource calls cuDeviceGetDevResource, from CUDA 12.4.
@@ -294,13 +264,7 @@ func DeviceGetDevResource(device Device, resource *DevResource, typeArg DevResou
 
 // DeviceGetDevResource calls cuDeviceGetDevResource in the context, from CUDA 12.4.
 func (in In) DeviceGetDevResource(device Device, resource *DevResource, typeArg DevResourceType) (err error) {
-	entry := proc_cuDeviceGetDevResource.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetDevResource.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ipi_in(entry, uintptr(in), uint32(device), unsafe.Pointer(resource), uint32(typeArg)))
+	return call_e_ipi(&proc_cuDeviceGetDevResource, uintptr(in), uint32(device), unsafe.Pointer(resource), uint32(typeArg))
 }
 
 // GreenCtxCreate calls cuGreenCtxCreate, from CUDA 12.4.
@@ -312,13 +276,7 @@ func GreenCtxCreate(phCtx *GreenCtx, desc DevResourceDesc, dev Device, flags uin
 
 // GreenCtxCreate calls cuGreenCtxCreate in the context, from CUDA 12.4.
 func (in In) GreenCtxCreate(phCtx *GreenCtx, desc DevResourceDesc, dev Device, flags uint32) (err error) {
-	entry := proc_cuGreenCtxCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGreenCtxCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plii_in(entry, uintptr(in), unsafe.Pointer(phCtx), uint64(desc), uint32(dev), flags))
+	return call_e_plii(&proc_cuGreenCtxCreate, uintptr(in), unsafe.Pointer(phCtx), uint64(desc), uint32(dev), flags)
 }
 
 // GreenCtxDestroy calls cuGreenCtxDestroy, from CUDA 12.4.
@@ -330,13 +288,7 @@ func GreenCtxDestroy(hCtx GreenCtx) (err error) {
 
 // GreenCtxDestroy calls cuGreenCtxDestroy in the context, from CUDA 12.4.
 func (in In) GreenCtxDestroy(hCtx GreenCtx) (err error) {
-	entry := proc_cuGreenCtxDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGreenCtxDestroy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hCtx)))
+	return call_e_l(&proc_cuGreenCtxDestroy, uintptr(in), uint64(hCtx))
 }
 
 // GreenCtxGetDevResource calls cuGreenCtxGetDevResource, from CUDA 12.4.
@@ -348,13 +300,7 @@ func GreenCtxGetDevResource(hCtx GreenCtx, resource *DevResource, typeArg DevRes
 
 // GreenCtxGetDevResource calls cuGreenCtxGetDevResource in the context, from CUDA 12.4.
 func (in In) GreenCtxGetDevResource(hCtx GreenCtx, resource *DevResource, typeArg DevResourceType) (err error) {
-	entry := proc_cuGreenCtxGetDevResource.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGreenCtxGetDevResource.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpi_in(entry, uintptr(in), uint64(hCtx), unsafe.Pointer(resource), uint32(typeArg)))
+	return call_e_lpi(&proc_cuGreenCtxGetDevResource, uintptr(in), uint64(hCtx), unsafe.Pointer(resource), uint32(typeArg))
 }
 
 // GreenCtxGetId calls cuGreenCtxGetId, from CUDA 13.0.
@@ -366,13 +312,7 @@ func GreenCtxGetId(greenCtx GreenCtx, greenCtxId *uint64) (err error) {
 
 // GreenCtxGetId calls cuGreenCtxGetId in the context, from CUDA 13.0.
 func (in In) GreenCtxGetId(greenCtx GreenCtx, greenCtxId *uint64) (err error) {
-	entry := proc_cuGreenCtxGetId.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGreenCtxGetId.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(greenCtx), unsafe.Pointer(greenCtxId)))
+	return call_e_lp(&proc_cuGreenCtxGetId, uintptr(in), uint64(greenCtx), unsafe.Pointer(greenCtxId))
 }
 
 // GreenCtxRecordEvent calls cuGreenCtxRecordEvent, from CUDA 12.4.
@@ -384,13 +324,7 @@ func GreenCtxRecordEvent(hCtx GreenCtx, hEvent Event) (err error) {
 
 // GreenCtxRecordEvent calls cuGreenCtxRecordEvent in the context, from CUDA 12.4.
 func (in In) GreenCtxRecordEvent(hCtx GreenCtx, hEvent Event) (err error) {
-	entry := proc_cuGreenCtxRecordEvent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGreenCtxRecordEvent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(hCtx), uint64(hEvent)))
+	return call_e_ll(&proc_cuGreenCtxRecordEvent, uintptr(in), uint64(hCtx), uint64(hEvent))
 }
 
 // GreenCtxStreamCreate calls cuGreenCtxStreamCreate, from CUDA 12.6.
@@ -402,13 +336,7 @@ func GreenCtxStreamCreate(phStream *Stream, greenCtx GreenCtx, flags uint32, pri
 
 // GreenCtxStreamCreate calls cuGreenCtxStreamCreate in the context, from CUDA 12.6.
 func (in In) GreenCtxStreamCreate(phStream *Stream, greenCtx GreenCtx, flags uint32, priority int32) (err error) {
-	entry := proc_cuGreenCtxStreamCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGreenCtxStreamCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plii_in(entry, uintptr(in), unsafe.Pointer(phStream), uint64(greenCtx), flags, uint32(priority)))
+	return call_e_plii(&proc_cuGreenCtxStreamCreate, uintptr(in), unsafe.Pointer(phStream), uint64(greenCtx), flags, uint32(priority))
 }
 
 // GreenCtxWaitEvent calls cuGreenCtxWaitEvent, from CUDA 12.4.
@@ -420,13 +348,7 @@ func GreenCtxWaitEvent(hCtx GreenCtx, hEvent Event) (err error) {
 
 // GreenCtxWaitEvent calls cuGreenCtxWaitEvent in the context, from CUDA 12.4.
 func (in In) GreenCtxWaitEvent(hCtx GreenCtx, hEvent Event) (err error) {
-	entry := proc_cuGreenCtxWaitEvent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuGreenCtxWaitEvent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(hCtx), uint64(hEvent)))
+	return call_e_ll(&proc_cuGreenCtxWaitEvent, uintptr(in), uint64(hCtx), uint64(hEvent))
 }
 
 // StreamGetDevResource calls cuStreamGetDevResource, from CUDA 13.1.
@@ -438,13 +360,7 @@ func StreamGetDevResource(hStream Stream, resource *DevResource, typeArg DevReso
 
 // StreamGetDevResource calls cuStreamGetDevResource in the context, from CUDA 13.1.
 func (in In) StreamGetDevResource(hStream Stream, resource *DevResource, typeArg DevResourceType) (err error) {
-	entry := proc_cuStreamGetDevResource.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamGetDevResource.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpi_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(resource), uint32(typeArg)))
+	return call_e_lpi(&proc_cuStreamGetDevResource, uintptr(in), uint64(hStream), unsafe.Pointer(resource), uint32(typeArg))
 }
 
 // StreamGetGreenCtx calls cuStreamGetGreenCtx, from CUDA 12.4.
@@ -456,11 +372,5 @@ func StreamGetGreenCtx(hStream Stream, phCtx *GreenCtx) (err error) {
 
 // StreamGetGreenCtx calls cuStreamGetGreenCtx in the context, from CUDA 12.4.
 func (in In) StreamGetGreenCtx(hStream Stream, phCtx *GreenCtx) (err error) {
-	entry := proc_cuStreamGetGreenCtx.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamGetGreenCtx.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(phCtx)))
+	return call_e_lp(&proc_cuStreamGetGreenCtx, uintptr(in), uint64(hStream), unsafe.Pointer(phCtx))
 }

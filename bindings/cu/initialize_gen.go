@@ -11,11 +11,5 @@ func Init(flags uint32) (err error) {
 
 // Init calls cuInit in the context, from CUDA 12.0.
 func (in In) Init(flags uint32) (err error) {
-	entry := proc_cuInit.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuInit.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_i_in(entry, uintptr(in), flags))
+	return call_e_i(&proc_cuInit, uintptr(in), flags)
 }

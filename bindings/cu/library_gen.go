@@ -13,13 +13,7 @@ func KernelGetAttribute(pi *int32, attrib FunctionAttribute, kernel Kernel, dev 
 
 // KernelGetAttribute calls cuKernelGetAttribute in the context, from CUDA 12.0.
 func (in In) KernelGetAttribute(pi *int32, attrib FunctionAttribute, kernel Kernel, dev Device) (err error) {
-	entry := proc_cuKernelGetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuKernelGetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pili_in(entry, uintptr(in), unsafe.Pointer(pi), uint32(attrib), uint64(kernel), uint32(dev)))
+	return call_e_pili(&proc_cuKernelGetAttribute, uintptr(in), unsafe.Pointer(pi), uint32(attrib), uint64(kernel), uint32(dev))
 }
 
 // KernelGetFunction calls cuKernelGetFunction, from CUDA 12.0.
@@ -31,13 +25,7 @@ func KernelGetFunction(pFunc *Function, kernel Kernel) (err error) {
 
 // KernelGetFunction calls cuKernelGetFunction in the context, from CUDA 12.0.
 func (in In) KernelGetFunction(pFunc *Function, kernel Kernel) (err error) {
-	entry := proc_cuKernelGetFunction.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuKernelGetFunction.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pFunc), uint64(kernel)))
+	return call_e_pl(&proc_cuKernelGetFunction, uintptr(in), unsafe.Pointer(pFunc), uint64(kernel))
 }
 
 // KernelGetLibrary calls cuKernelGetLibrary, from CUDA 12.6.
@@ -49,13 +37,7 @@ func KernelGetLibrary(pLib *Library, kernel Kernel) (err error) {
 
 // KernelGetLibrary calls cuKernelGetLibrary in the context, from CUDA 12.6.
 func (in In) KernelGetLibrary(pLib *Library, kernel Kernel) (err error) {
-	entry := proc_cuKernelGetLibrary.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuKernelGetLibrary.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pLib), uint64(kernel)))
+	return call_e_pl(&proc_cuKernelGetLibrary, uintptr(in), unsafe.Pointer(pLib), uint64(kernel))
 }
 
 // KernelGetName calls cuKernelGetName, from CUDA 12.4.
@@ -67,16 +49,13 @@ func KernelGetName(name *string, hfunc Kernel) (err error) {
 
 // KernelGetName calls cuKernelGetName in the context, from CUDA 12.4.
 func (in In) KernelGetName(name *string, hfunc Kernel) (err error) {
-	entry := proc_cuKernelGetName.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuKernelGetName.resolve(); err != nil {
-			return err
-		}
+	if err = proc_cuKernelGetName.ready(); err != nil {
+		return err
 	}
 	var c_0 stringOut
-	ret := call_i_pl_in(entry, uintptr(in), c_0.pointer(name), uint64(hfunc))
+	ret := call_e_pl(&proc_cuKernelGetName, uintptr(in), c_0.pointer(name), uint64(hfunc))
 	c_0.store(name)
-	return statusError(ret)
+	return ret
 }
 
 // KernelGetParamCount calls cuKernelGetParamCount, from CUDA 13.2.
@@ -88,13 +67,7 @@ func KernelGetParamCount(kernel Kernel, paramCount *uint64) (err error) {
 
 // KernelGetParamCount calls cuKernelGetParamCount in the context, from CUDA 13.2.
 func (in In) KernelGetParamCount(kernel Kernel, paramCount *uint64) (err error) {
-	entry := proc_cuKernelGetParamCount.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuKernelGetParamCount.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(kernel), unsafe.Pointer(paramCount)))
+	return call_e_lp(&proc_cuKernelGetParamCount, uintptr(in), uint64(kernel), unsafe.Pointer(paramCount))
 }
 
 // KernelGetParamInfo calls cuKernelGetParamInfo, from CUDA 12.4.
@@ -106,13 +79,7 @@ func KernelGetParamInfo(kernel Kernel, paramIndex uint64, paramOffset *uint64, p
 
 // KernelGetParamInfo calls cuKernelGetParamInfo in the context, from CUDA 12.4.
 func (in In) KernelGetParamInfo(kernel Kernel, paramIndex uint64, paramOffset *uint64, paramSize *uint64) (err error) {
-	entry := proc_cuKernelGetParamInfo.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuKernelGetParamInfo.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llpp_in(entry, uintptr(in), uint64(kernel), paramIndex, unsafe.Pointer(paramOffset), unsafe.Pointer(paramSize)))
+	return call_e_llpp(&proc_cuKernelGetParamInfo, uintptr(in), uint64(kernel), paramIndex, unsafe.Pointer(paramOffset), unsafe.Pointer(paramSize))
 }
 
 // KernelSetAttribute calls cuKernelSetAttribute, from CUDA 12.0.
@@ -124,13 +91,7 @@ func KernelSetAttribute(attrib FunctionAttribute, val int32, kernel Kernel, dev 
 
 // KernelSetAttribute calls cuKernelSetAttribute in the context, from CUDA 12.0.
 func (in In) KernelSetAttribute(attrib FunctionAttribute, val int32, kernel Kernel, dev Device) (err error) {
-	entry := proc_cuKernelSetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuKernelSetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_iili_in(entry, uintptr(in), uint32(attrib), uint32(val), uint64(kernel), uint32(dev)))
+	return call_e_iili(&proc_cuKernelSetAttribute, uintptr(in), uint32(attrib), uint32(val), uint64(kernel), uint32(dev))
 }
 
 // KernelSetCacheConfig calls cuKernelSetCacheConfig, from CUDA 12.0.
@@ -142,13 +103,7 @@ func KernelSetCacheConfig(kernel Kernel, config FuncCache, dev Device) (err erro
 
 // KernelSetCacheConfig calls cuKernelSetCacheConfig in the context, from CUDA 12.0.
 func (in In) KernelSetCacheConfig(kernel Kernel, config FuncCache, dev Device) (err error) {
-	entry := proc_cuKernelSetCacheConfig.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuKernelSetCacheConfig.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lii_in(entry, uintptr(in), uint64(kernel), uint32(config), uint32(dev)))
+	return call_e_lii(&proc_cuKernelSetCacheConfig, uintptr(in), uint64(kernel), uint32(config), uint32(dev))
 }
 
 // LibraryEnumerateKernels calls cuLibraryEnumerateKernels, from CUDA 12.4.
@@ -160,13 +115,7 @@ func LibraryEnumerateKernels(kernels *Kernel, numKernels uint32, lib Library) (e
 
 // LibraryEnumerateKernels calls cuLibraryEnumerateKernels in the context, from CUDA 12.4.
 func (in In) LibraryEnumerateKernels(kernels *Kernel, numKernels uint32, lib Library) (err error) {
-	entry := proc_cuLibraryEnumerateKernels.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLibraryEnumerateKernels.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pil_in(entry, uintptr(in), unsafe.Pointer(kernels), numKernels, uint64(lib)))
+	return call_e_pil(&proc_cuLibraryEnumerateKernels, uintptr(in), unsafe.Pointer(kernels), numKernels, uint64(lib))
 }
 
 // LibraryGetGlobal calls cuLibraryGetGlobal, from CUDA 12.0.
@@ -178,16 +127,10 @@ func LibraryGetGlobal(dptr *Deviceptr, bytes *uint64, library Library, name stri
 
 // LibraryGetGlobal calls cuLibraryGetGlobal in the context, from CUDA 12.0.
 func (in In) LibraryGetGlobal(dptr *Deviceptr, bytes *uint64, library Library, name string) (err error) {
-	entry := proc_cuLibraryGetGlobal.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLibraryGetGlobal.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuLibraryGetGlobal", name); err != nil {
 		return err
 	}
-	return statusError(call_i_pplp_in(entry, uintptr(in), unsafe.Pointer(dptr), unsafe.Pointer(bytes), uint64(library), cString(name)))
+	return call_e_pplp(&proc_cuLibraryGetGlobal, uintptr(in), unsafe.Pointer(dptr), unsafe.Pointer(bytes), uint64(library), cString(name))
 }
 
 // LibraryGetKernel calls cuLibraryGetKernel, from CUDA 12.0.
@@ -199,16 +142,10 @@ func LibraryGetKernel(pKernel *Kernel, library Library, name string) (err error)
 
 // LibraryGetKernel calls cuLibraryGetKernel in the context, from CUDA 12.0.
 func (in In) LibraryGetKernel(pKernel *Kernel, library Library, name string) (err error) {
-	entry := proc_cuLibraryGetKernel.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLibraryGetKernel.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuLibraryGetKernel", name); err != nil {
 		return err
 	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(pKernel), uint64(library), cString(name)))
+	return call_e_plp(&proc_cuLibraryGetKernel, uintptr(in), unsafe.Pointer(pKernel), uint64(library), cString(name))
 }
 
 // LibraryGetKernelCount calls cuLibraryGetKernelCount, from CUDA 12.4.
@@ -220,13 +157,7 @@ func LibraryGetKernelCount(count *uint32, lib Library) (err error) {
 
 // LibraryGetKernelCount calls cuLibraryGetKernelCount in the context, from CUDA 12.4.
 func (in In) LibraryGetKernelCount(count *uint32, lib Library) (err error) {
-	entry := proc_cuLibraryGetKernelCount.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLibraryGetKernelCount.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(count), uint64(lib)))
+	return call_e_pl(&proc_cuLibraryGetKernelCount, uintptr(in), unsafe.Pointer(count), uint64(lib))
 }
 
 // LibraryGetManaged calls cuLibraryGetManaged, from CUDA 12.0.
@@ -238,16 +169,10 @@ func LibraryGetManaged(dptr *Deviceptr, bytes *uint64, library Library, name str
 
 // LibraryGetManaged calls cuLibraryGetManaged in the context, from CUDA 12.0.
 func (in In) LibraryGetManaged(dptr *Deviceptr, bytes *uint64, library Library, name string) (err error) {
-	entry := proc_cuLibraryGetManaged.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLibraryGetManaged.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuLibraryGetManaged", name); err != nil {
 		return err
 	}
-	return statusError(call_i_pplp_in(entry, uintptr(in), unsafe.Pointer(dptr), unsafe.Pointer(bytes), uint64(library), cString(name)))
+	return call_e_pplp(&proc_cuLibraryGetManaged, uintptr(in), unsafe.Pointer(dptr), unsafe.Pointer(bytes), uint64(library), cString(name))
 }
 
 // LibraryGetModule calls cuLibraryGetModule, from CUDA 12.0.
@@ -259,13 +184,7 @@ func LibraryGetModule(pMod *Module, library Library) (err error) {
 
 // LibraryGetModule calls cuLibraryGetModule in the context, from CUDA 12.0.
 func (in In) LibraryGetModule(pMod *Module, library Library) (err error) {
-	entry := proc_cuLibraryGetModule.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLibraryGetModule.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pMod), uint64(library)))
+	return call_e_pl(&proc_cuLibraryGetModule, uintptr(in), unsafe.Pointer(pMod), uint64(library))
 }
 
 // LibraryGetUnifiedFunction calls cuLibraryGetUnifiedFunction, from CUDA 12.0.
@@ -277,16 +196,10 @@ func LibraryGetUnifiedFunction(fptr *uintptr, library Library, symbol string) (e
 
 // LibraryGetUnifiedFunction calls cuLibraryGetUnifiedFunction in the context, from CUDA 12.0.
 func (in In) LibraryGetUnifiedFunction(fptr *uintptr, library Library, symbol string) (err error) {
-	entry := proc_cuLibraryGetUnifiedFunction.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLibraryGetUnifiedFunction.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuLibraryGetUnifiedFunction", symbol); err != nil {
 		return err
 	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(fptr), uint64(library), cString(symbol)))
+	return call_e_plp(&proc_cuLibraryGetUnifiedFunction, uintptr(in), unsafe.Pointer(fptr), uint64(library), cString(symbol))
 }
 
 // LibraryLoadData calls cuLibraryLoadData, from CUDA 12.0.
@@ -298,13 +211,7 @@ func LibraryLoadData(library *Library, code unsafe.Pointer, jitOptions *JitOptio
 
 // LibraryLoadData calls cuLibraryLoadData in the context, from CUDA 12.0.
 func (in In) LibraryLoadData(library *Library, code unsafe.Pointer, jitOptions *JitOption, jitOptionsValues *uintptr, numJitOptions uint32, libraryOptions *LibraryOption, libraryOptionValues *uintptr, numLibraryOptions uint32) (err error) {
-	entry := proc_cuLibraryLoadData.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLibraryLoadData.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppppippi_in(entry, uintptr(in), unsafe.Pointer(library), code, unsafe.Pointer(jitOptions), unsafe.Pointer(jitOptionsValues), numJitOptions, unsafe.Pointer(libraryOptions), unsafe.Pointer(libraryOptionValues), numLibraryOptions))
+	return call_e_ppppippi(&proc_cuLibraryLoadData, uintptr(in), unsafe.Pointer(library), code, unsafe.Pointer(jitOptions), unsafe.Pointer(jitOptionsValues), numJitOptions, unsafe.Pointer(libraryOptions), unsafe.Pointer(libraryOptionValues), numLibraryOptions)
 }
 
 // LibraryLoadFromFile calls cuLibraryLoadFromFile, from CUDA 12.0.
@@ -316,16 +223,10 @@ func LibraryLoadFromFile(library *Library, fileName string, jitOptions *JitOptio
 
 // LibraryLoadFromFile calls cuLibraryLoadFromFile in the context, from CUDA 12.0.
 func (in In) LibraryLoadFromFile(library *Library, fileName string, jitOptions *JitOption, jitOptionsValues *uintptr, numJitOptions uint32, libraryOptions *LibraryOption, libraryOptionValues *uintptr, numLibraryOptions uint32) (err error) {
-	entry := proc_cuLibraryLoadFromFile.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLibraryLoadFromFile.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuLibraryLoadFromFile", fileName); err != nil {
 		return err
 	}
-	return statusError(call_i_ppppippi_in(entry, uintptr(in), unsafe.Pointer(library), cString(fileName), unsafe.Pointer(jitOptions), unsafe.Pointer(jitOptionsValues), numJitOptions, unsafe.Pointer(libraryOptions), unsafe.Pointer(libraryOptionValues), numLibraryOptions))
+	return call_e_ppppippi(&proc_cuLibraryLoadFromFile, uintptr(in), unsafe.Pointer(library), cString(fileName), unsafe.Pointer(jitOptions), unsafe.Pointer(jitOptionsValues), numJitOptions, unsafe.Pointer(libraryOptions), unsafe.Pointer(libraryOptionValues), numLibraryOptions)
 }
 
 // LibraryUnload calls cuLibraryUnload, from CUDA 12.0.
@@ -337,11 +238,5 @@ func LibraryUnload(library Library) (err error) {
 
 // LibraryUnload calls cuLibraryUnload in the context, from CUDA 12.0.
 func (in In) LibraryUnload(library Library) (err error) {
-	entry := proc_cuLibraryUnload.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLibraryUnload.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(library)))
+	return call_e_l(&proc_cuLibraryUnload, uintptr(in), uint64(library))
 }

@@ -56,13 +56,7 @@ func LogsCurrent(iteratorOut *LogIterator, flags uint32) (err error) {
 
 // LogsCurrent calls cuLogsCurrent in the context, from CUDA 12.9.
 func (in In) LogsCurrent(iteratorOut *LogIterator, flags uint32) (err error) {
-	entry := proc_cuLogsCurrent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLogsCurrent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(iteratorOut), flags))
+	return call_e_pi(&proc_cuLogsCurrent, uintptr(in), unsafe.Pointer(iteratorOut), flags)
 }
 
 // LogsDumpToFile calls cuLogsDumpToFile, from CUDA 12.9.
@@ -74,16 +68,10 @@ func LogsDumpToFile(iterator *LogIterator, pathToFile string, flags uint32) (err
 
 // LogsDumpToFile calls cuLogsDumpToFile in the context, from CUDA 12.9.
 func (in In) LogsDumpToFile(iterator *LogIterator, pathToFile string, flags uint32) (err error) {
-	entry := proc_cuLogsDumpToFile.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLogsDumpToFile.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuLogsDumpToFile", pathToFile); err != nil {
 		return err
 	}
-	return statusError(call_i_ppi_in(entry, uintptr(in), unsafe.Pointer(iterator), cString(pathToFile), flags))
+	return call_e_ppi(&proc_cuLogsDumpToFile, uintptr(in), unsafe.Pointer(iterator), cString(pathToFile), flags)
 }
 
 // LogsDumpToMemory calls cuLogsDumpToMemory, from CUDA 12.9.
@@ -95,13 +83,7 @@ func LogsDumpToMemory(iterator *LogIterator, buffer *byte, size *uint64, flags u
 
 // LogsDumpToMemory calls cuLogsDumpToMemory in the context, from CUDA 12.9.
 func (in In) LogsDumpToMemory(iterator *LogIterator, buffer *byte, size *uint64, flags uint32) (err error) {
-	entry := proc_cuLogsDumpToMemory.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLogsDumpToMemory.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pppi_in(entry, uintptr(in), unsafe.Pointer(iterator), unsafe.Pointer(buffer), unsafe.Pointer(size), flags))
+	return call_e_pppi(&proc_cuLogsDumpToMemory, uintptr(in), unsafe.Pointer(iterator), unsafe.Pointer(buffer), unsafe.Pointer(size), flags)
 }
 
 // LogsRegisterCallback calls cuLogsRegisterCallback, from CUDA 12.9.
@@ -113,13 +95,7 @@ func LogsRegisterCallback(callbackFunc LogsCallback, userData UserData, callback
 
 // LogsRegisterCallback calls cuLogsRegisterCallback in the context, from CUDA 12.9.
 func (in In) LogsRegisterCallback(callbackFunc LogsCallback, userData UserData, callbackOut *LogsCallbackHandle) (err error) {
-	entry := proc_cuLogsRegisterCallback.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLogsRegisterCallback.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llp_cb_in(entry, uintptr(in), uint64(callbackFunc), uint64(userData), unsafe.Pointer(callbackOut)))
+	return call_e_llp_cb(&proc_cuLogsRegisterCallback, uintptr(in), uint64(callbackFunc), uint64(userData), unsafe.Pointer(callbackOut))
 }
 
 // LogsUnregisterCallback calls cuLogsUnregisterCallback, from CUDA 12.9.
@@ -131,11 +107,5 @@ func LogsUnregisterCallback(callback LogsCallbackHandle) (err error) {
 
 // LogsUnregisterCallback calls cuLogsUnregisterCallback in the context, from CUDA 12.9.
 func (in In) LogsUnregisterCallback(callback LogsCallbackHandle) (err error) {
-	entry := proc_cuLogsUnregisterCallback.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLogsUnregisterCallback.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(callback)))
+	return call_e_l(&proc_cuLogsUnregisterCallback, uintptr(in), uint64(callback))
 }

@@ -13,13 +13,7 @@ func MemAllocAsync(dptr *Deviceptr, bytesize uint64, hStream Stream) (err error)
 
 // MemAllocAsync calls cuMemAllocAsync in the context, from CUDA 12.0.
 func (in In) MemAllocAsync(dptr *Deviceptr, bytesize uint64, hStream Stream) (err error) {
-	entry := proc_cuMemAllocAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemAllocAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pll_in(entry, uintptr(in), unsafe.Pointer(dptr), bytesize, uint64(hStream)))
+	return call_e_pll(&proc_cuMemAllocAsync, uintptr(in), unsafe.Pointer(dptr), bytesize, uint64(hStream))
 }
 
 // MemAllocFromPoolAsync calls cuMemAllocFromPoolAsync, from CUDA 12.0.
@@ -31,13 +25,7 @@ func MemAllocFromPoolAsync(dptr *Deviceptr, bytesize uint64, pool MemoryPool, hS
 
 // MemAllocFromPoolAsync calls cuMemAllocFromPoolAsync in the context, from CUDA 12.0.
 func (in In) MemAllocFromPoolAsync(dptr *Deviceptr, bytesize uint64, pool MemoryPool, hStream Stream) (err error) {
-	entry := proc_cuMemAllocFromPoolAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemAllocFromPoolAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plll_in(entry, uintptr(in), unsafe.Pointer(dptr), bytesize, uint64(pool), uint64(hStream)))
+	return call_e_plll(&proc_cuMemAllocFromPoolAsync, uintptr(in), unsafe.Pointer(dptr), bytesize, uint64(pool), uint64(hStream))
 }
 
 // MemFreeAsync calls cuMemFreeAsync, from CUDA 12.0.
@@ -49,13 +37,7 @@ func MemFreeAsync(dptr Deviceptr, hStream Stream) (err error) {
 
 // MemFreeAsync calls cuMemFreeAsync in the context, from CUDA 12.0.
 func (in In) MemFreeAsync(dptr Deviceptr, hStream Stream) (err error) {
-	entry := proc_cuMemFreeAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemFreeAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(dptr), uint64(hStream)))
+	return call_e_ll(&proc_cuMemFreeAsync, uintptr(in), uint64(dptr), uint64(hStream))
 }
 
 // MemGetDefaultMemPool calls cuMemGetDefaultMemPool, from CUDA 13.0.
@@ -67,13 +49,7 @@ func MemGetDefaultMemPool(poolOut *MemoryPool, location *MemLocation, typeArg Me
 
 // MemGetDefaultMemPool calls cuMemGetDefaultMemPool in the context, from CUDA 13.0.
 func (in In) MemGetDefaultMemPool(poolOut *MemoryPool, location *MemLocation, typeArg MemAllocationType) (err error) {
-	entry := proc_cuMemGetDefaultMemPool.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemGetDefaultMemPool.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppi_in(entry, uintptr(in), unsafe.Pointer(poolOut), unsafe.Pointer(location), uint32(typeArg)))
+	return call_e_ppi(&proc_cuMemGetDefaultMemPool, uintptr(in), unsafe.Pointer(poolOut), unsafe.Pointer(location), uint32(typeArg))
 }
 
 // MemGetMemPool calls cuMemGetMemPool, from CUDA 13.0.
@@ -85,13 +61,7 @@ func MemGetMemPool(pool *MemoryPool, location *MemLocation, typeArg MemAllocatio
 
 // MemGetMemPool calls cuMemGetMemPool in the context, from CUDA 13.0.
 func (in In) MemGetMemPool(pool *MemoryPool, location *MemLocation, typeArg MemAllocationType) (err error) {
-	entry := proc_cuMemGetMemPool.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemGetMemPool.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppi_in(entry, uintptr(in), unsafe.Pointer(pool), unsafe.Pointer(location), uint32(typeArg)))
+	return call_e_ppi(&proc_cuMemGetMemPool, uintptr(in), unsafe.Pointer(pool), unsafe.Pointer(location), uint32(typeArg))
 }
 
 // MemPoolCreate calls cuMemPoolCreate, from CUDA 12.0.
@@ -103,13 +73,7 @@ func MemPoolCreate(pool *MemoryPool, poolProps *MemPoolProps) (err error) {
 
 // MemPoolCreate calls cuMemPoolCreate in the context, from CUDA 12.0.
 func (in In) MemPoolCreate(pool *MemoryPool, poolProps *MemPoolProps) (err error) {
-	entry := proc_cuMemPoolCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPoolCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(pool), unsafe.Pointer(poolProps)))
+	return call_e_pp(&proc_cuMemPoolCreate, uintptr(in), unsafe.Pointer(pool), unsafe.Pointer(poolProps))
 }
 
 // MemPoolDestroy calls cuMemPoolDestroy, from CUDA 12.0.
@@ -121,13 +85,7 @@ func MemPoolDestroy(pool MemoryPool) (err error) {
 
 // MemPoolDestroy calls cuMemPoolDestroy in the context, from CUDA 12.0.
 func (in In) MemPoolDestroy(pool MemoryPool) (err error) {
-	entry := proc_cuMemPoolDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPoolDestroy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(pool)))
+	return call_e_l(&proc_cuMemPoolDestroy, uintptr(in), uint64(pool))
 }
 
 // MemPoolExportPointer calls cuMemPoolExportPointer, from CUDA 12.0.
@@ -139,13 +97,7 @@ func MemPoolExportPointer(shareDataOut *MemPoolPtrExportData, ptr Deviceptr) (er
 
 // MemPoolExportPointer calls cuMemPoolExportPointer in the context, from CUDA 12.0.
 func (in In) MemPoolExportPointer(shareDataOut *MemPoolPtrExportData, ptr Deviceptr) (err error) {
-	entry := proc_cuMemPoolExportPointer.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPoolExportPointer.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(shareDataOut), uint64(ptr)))
+	return call_e_pl(&proc_cuMemPoolExportPointer, uintptr(in), unsafe.Pointer(shareDataOut), uint64(ptr))
 }
 
 // MemPoolExportToShareableHandle calls cuMemPoolExportToShareableHandle, from CUDA 12.0.
@@ -157,13 +109,7 @@ func MemPoolExportToShareableHandle(handleOut unsafe.Pointer, pool MemoryPool, h
 
 // MemPoolExportToShareableHandle calls cuMemPoolExportToShareableHandle in the context, from CUDA 12.0.
 func (in In) MemPoolExportToShareableHandle(handleOut unsafe.Pointer, pool MemoryPool, handleType MemAllocationHandleType, flags uint64) (err error) {
-	entry := proc_cuMemPoolExportToShareableHandle.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPoolExportToShareableHandle.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plil_in(entry, uintptr(in), handleOut, uint64(pool), uint32(handleType), flags))
+	return call_e_plil(&proc_cuMemPoolExportToShareableHandle, uintptr(in), handleOut, uint64(pool), uint32(handleType), flags)
 }
 
 // MemPoolGetAccess calls cuMemPoolGetAccess, from CUDA 12.0.
@@ -175,13 +121,7 @@ func MemPoolGetAccess(flags *MemAccessFlags, memPool MemoryPool, location *MemLo
 
 // MemPoolGetAccess calls cuMemPoolGetAccess in the context, from CUDA 12.0.
 func (in In) MemPoolGetAccess(flags *MemAccessFlags, memPool MemoryPool, location *MemLocation) (err error) {
-	entry := proc_cuMemPoolGetAccess.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPoolGetAccess.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(flags), uint64(memPool), unsafe.Pointer(location)))
+	return call_e_plp(&proc_cuMemPoolGetAccess, uintptr(in), unsafe.Pointer(flags), uint64(memPool), unsafe.Pointer(location))
 }
 
 // MemPoolGetAttribute calls cuMemPoolGetAttribute, from CUDA 12.0.
@@ -193,13 +133,7 @@ func MemPoolGetAttribute(pool MemoryPool, attr MemPoolAttribute, value unsafe.Po
 
 // MemPoolGetAttribute calls cuMemPoolGetAttribute in the context, from CUDA 12.0.
 func (in In) MemPoolGetAttribute(pool MemoryPool, attr MemPoolAttribute, value unsafe.Pointer) (err error) {
-	entry := proc_cuMemPoolGetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPoolGetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lip_in(entry, uintptr(in), uint64(pool), uint32(attr), value))
+	return call_e_lip(&proc_cuMemPoolGetAttribute, uintptr(in), uint64(pool), uint32(attr), value)
 }
 
 // MemPoolImportFromShareableHandle calls cuMemPoolImportFromShareableHandle, from CUDA 12.0.
@@ -211,13 +145,7 @@ func MemPoolImportFromShareableHandle(poolOut *MemoryPool, handle uintptr, handl
 
 // MemPoolImportFromShareableHandle calls cuMemPoolImportFromShareableHandle in the context, from CUDA 12.0.
 func (in In) MemPoolImportFromShareableHandle(poolOut *MemoryPool, handle uintptr, handleType MemAllocationHandleType, flags uint64) (err error) {
-	entry := proc_cuMemPoolImportFromShareableHandle.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPoolImportFromShareableHandle.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plil_in(entry, uintptr(in), unsafe.Pointer(poolOut), uint64(handle), uint32(handleType), flags))
+	return call_e_plil(&proc_cuMemPoolImportFromShareableHandle, uintptr(in), unsafe.Pointer(poolOut), uint64(handle), uint32(handleType), flags)
 }
 
 // MemPoolImportPointer calls cuMemPoolImportPointer, from CUDA 12.0.
@@ -229,13 +157,7 @@ func MemPoolImportPointer(ptrOut *Deviceptr, pool MemoryPool, shareData *MemPool
 
 // MemPoolImportPointer calls cuMemPoolImportPointer in the context, from CUDA 12.0.
 func (in In) MemPoolImportPointer(ptrOut *Deviceptr, pool MemoryPool, shareData *MemPoolPtrExportData) (err error) {
-	entry := proc_cuMemPoolImportPointer.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPoolImportPointer.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(ptrOut), uint64(pool), unsafe.Pointer(shareData)))
+	return call_e_plp(&proc_cuMemPoolImportPointer, uintptr(in), unsafe.Pointer(ptrOut), uint64(pool), unsafe.Pointer(shareData))
 }
 
 // MemPoolSetAccess calls cuMemPoolSetAccess, from CUDA 12.0.
@@ -247,13 +169,7 @@ func MemPoolSetAccess(pool MemoryPool, mapArg *MemAccessDesc, count uint64) (err
 
 // MemPoolSetAccess calls cuMemPoolSetAccess in the context, from CUDA 12.0.
 func (in In) MemPoolSetAccess(pool MemoryPool, mapArg *MemAccessDesc, count uint64) (err error) {
-	entry := proc_cuMemPoolSetAccess.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPoolSetAccess.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpl_in(entry, uintptr(in), uint64(pool), unsafe.Pointer(mapArg), count))
+	return call_e_lpl(&proc_cuMemPoolSetAccess, uintptr(in), uint64(pool), unsafe.Pointer(mapArg), count)
 }
 
 // MemPoolSetAttribute calls cuMemPoolSetAttribute, from CUDA 12.0.
@@ -265,13 +181,7 @@ func MemPoolSetAttribute(pool MemoryPool, attr MemPoolAttribute, value unsafe.Po
 
 // MemPoolSetAttribute calls cuMemPoolSetAttribute in the context, from CUDA 12.0.
 func (in In) MemPoolSetAttribute(pool MemoryPool, attr MemPoolAttribute, value unsafe.Pointer) (err error) {
-	entry := proc_cuMemPoolSetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPoolSetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lip_in(entry, uintptr(in), uint64(pool), uint32(attr), value))
+	return call_e_lip(&proc_cuMemPoolSetAttribute, uintptr(in), uint64(pool), uint32(attr), value)
 }
 
 // MemPoolTrimTo calls cuMemPoolTrimTo, from CUDA 12.0.
@@ -283,13 +193,7 @@ func MemPoolTrimTo(pool MemoryPool, minBytesToKeep uint64) (err error) {
 
 // MemPoolTrimTo calls cuMemPoolTrimTo in the context, from CUDA 12.0.
 func (in In) MemPoolTrimTo(pool MemoryPool, minBytesToKeep uint64) (err error) {
-	entry := proc_cuMemPoolTrimTo.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPoolTrimTo.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(pool), minBytesToKeep))
+	return call_e_ll(&proc_cuMemPoolTrimTo, uintptr(in), uint64(pool), minBytesToKeep)
 }
 
 // MemSetMemPool calls cuMemSetMemPool, from CUDA 13.0.
@@ -301,11 +205,5 @@ func MemSetMemPool(location *MemLocation, typeArg MemAllocationType, pool Memory
 
 // MemSetMemPool calls cuMemSetMemPool in the context, from CUDA 13.0.
 func (in In) MemSetMemPool(location *MemLocation, typeArg MemAllocationType, pool MemoryPool) (err error) {
-	entry := proc_cuMemSetMemPool.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemSetMemPool.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pil_in(entry, uintptr(in), unsafe.Pointer(location), uint32(typeArg), uint64(pool)))
+	return call_e_pil(&proc_cuMemSetMemPool, uintptr(in), unsafe.Pointer(location), uint32(typeArg), uint64(pool))
 }

@@ -54,13 +54,7 @@ func Array3DCreate(pHandle *Array, pAllocateArray *Array3DDescriptor) (err error
 
 // Array3DCreate calls cuArray3DCreate (cuArray3DCreate_v2) in the context, from CUDA 12.0.
 func (in In) Array3DCreate(pHandle *Array, pAllocateArray *Array3DDescriptor) (err error) {
-	entry := proc_cuArray3DCreate_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuArray3DCreate_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(pHandle), unsafe.Pointer(pAllocateArray)))
+	return call_e_pp(&proc_cuArray3DCreate_v2, uintptr(in), unsafe.Pointer(pHandle), unsafe.Pointer(pAllocateArray))
 }
 
 // Array3DGetDescriptor calls cuArray3DGetDescriptor (cuArray3DGetDescriptor_v2), from CUDA 12.0.
@@ -72,13 +66,7 @@ func Array3DGetDescriptor(pArrayDescriptor *Array3DDescriptor, hArray Array) (er
 
 // Array3DGetDescriptor calls cuArray3DGetDescriptor (cuArray3DGetDescriptor_v2) in the context, from CUDA 12.0.
 func (in In) Array3DGetDescriptor(pArrayDescriptor *Array3DDescriptor, hArray Array) (err error) {
-	entry := proc_cuArray3DGetDescriptor_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuArray3DGetDescriptor_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pArrayDescriptor), uint64(hArray)))
+	return call_e_pl(&proc_cuArray3DGetDescriptor_v2, uintptr(in), unsafe.Pointer(pArrayDescriptor), uint64(hArray))
 }
 
 // ArrayCreate calls cuArrayCreate (cuArrayCreate_v2), from CUDA 12.0.
@@ -90,13 +78,7 @@ func ArrayCreate(pHandle *Array, pAllocateArray *ArrayDescriptor) (err error) {
 
 // ArrayCreate calls cuArrayCreate (cuArrayCreate_v2) in the context, from CUDA 12.0.
 func (in In) ArrayCreate(pHandle *Array, pAllocateArray *ArrayDescriptor) (err error) {
-	entry := proc_cuArrayCreate_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuArrayCreate_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(pHandle), unsafe.Pointer(pAllocateArray)))
+	return call_e_pp(&proc_cuArrayCreate_v2, uintptr(in), unsafe.Pointer(pHandle), unsafe.Pointer(pAllocateArray))
 }
 
 // ArrayDestroy calls cuArrayDestroy, from CUDA 12.0.
@@ -108,13 +90,7 @@ func ArrayDestroy(hArray Array) (err error) {
 
 // ArrayDestroy calls cuArrayDestroy in the context, from CUDA 12.0.
 func (in In) ArrayDestroy(hArray Array) (err error) {
-	entry := proc_cuArrayDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuArrayDestroy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hArray)))
+	return call_e_l(&proc_cuArrayDestroy, uintptr(in), uint64(hArray))
 }
 
 // ArrayGetDescriptor calls cuArrayGetDescriptor (cuArrayGetDescriptor_v2), from CUDA 12.0.
@@ -126,13 +102,7 @@ func ArrayGetDescriptor(pArrayDescriptor *ArrayDescriptor, hArray Array) (err er
 
 // ArrayGetDescriptor calls cuArrayGetDescriptor (cuArrayGetDescriptor_v2) in the context, from CUDA 12.0.
 func (in In) ArrayGetDescriptor(pArrayDescriptor *ArrayDescriptor, hArray Array) (err error) {
-	entry := proc_cuArrayGetDescriptor_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuArrayGetDescriptor_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pArrayDescriptor), uint64(hArray)))
+	return call_e_pl(&proc_cuArrayGetDescriptor_v2, uintptr(in), unsafe.Pointer(pArrayDescriptor), uint64(hArray))
 }
 
 // ArrayGetMemoryRequirements calls cuArrayGetMemoryRequirements, from CUDA 12.0.
@@ -144,13 +114,7 @@ func ArrayGetMemoryRequirements(memoryRequirements *ArrayMemoryRequirements, arr
 
 // ArrayGetMemoryRequirements calls cuArrayGetMemoryRequirements in the context, from CUDA 12.0.
 func (in In) ArrayGetMemoryRequirements(memoryRequirements *ArrayMemoryRequirements, array Array, device Device) (err error) {
-	entry := proc_cuArrayGetMemoryRequirements.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuArrayGetMemoryRequirements.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pli_in(entry, uintptr(in), unsafe.Pointer(memoryRequirements), uint64(array), uint32(device)))
+	return call_e_pli(&proc_cuArrayGetMemoryRequirements, uintptr(in), unsafe.Pointer(memoryRequirements), uint64(array), uint32(device))
 }
 
 // ArrayGetPlane calls cuArrayGetPlane, from CUDA 12.0.
@@ -162,13 +126,7 @@ func ArrayGetPlane(pPlaneArray *Array, hArray Array, planeIdx uint32) (err error
 
 // ArrayGetPlane calls cuArrayGetPlane in the context, from CUDA 12.0.
 func (in In) ArrayGetPlane(pPlaneArray *Array, hArray Array, planeIdx uint32) (err error) {
-	entry := proc_cuArrayGetPlane.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuArrayGetPlane.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pli_in(entry, uintptr(in), unsafe.Pointer(pPlaneArray), uint64(hArray), planeIdx))
+	return call_e_pli(&proc_cuArrayGetPlane, uintptr(in), unsafe.Pointer(pPlaneArray), uint64(hArray), planeIdx)
 }
 
 // ArrayGetSparseProperties calls cuArrayGetSparseProperties, from CUDA 12.0.
@@ -180,13 +138,7 @@ func ArrayGetSparseProperties(sparseProperties *ArraySparseProperties, array Arr
 
 // ArrayGetSparseProperties calls cuArrayGetSparseProperties in the context, from CUDA 12.0.
 func (in In) ArrayGetSparseProperties(sparseProperties *ArraySparseProperties, array Array) (err error) {
-	entry := proc_cuArrayGetSparseProperties.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuArrayGetSparseProperties.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(sparseProperties), uint64(array)))
+	return call_e_pl(&proc_cuArrayGetSparseProperties, uintptr(in), unsafe.Pointer(sparseProperties), uint64(array))
 }
 
 // DeviceGetByPCIBusId calls cuDeviceGetByPCIBusId, from CUDA 12.0.
@@ -198,16 +150,10 @@ func DeviceGetByPCIBusId(dev *Device, pciBusId string) (err error) {
 
 // DeviceGetByPCIBusId calls cuDeviceGetByPCIBusId in the context, from CUDA 12.0.
 func (in In) DeviceGetByPCIBusId(dev *Device, pciBusId string) (err error) {
-	entry := proc_cuDeviceGetByPCIBusId.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetByPCIBusId.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuDeviceGetByPCIBusId", pciBusId); err != nil {
 		return err
 	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(dev), cString(pciBusId)))
+	return call_e_pp(&proc_cuDeviceGetByPCIBusId, uintptr(in), unsafe.Pointer(dev), cString(pciBusId))
 }
 
 // DeviceGetPCIBusId calls cuDeviceGetPCIBusId, from CUDA 12.0.
@@ -219,13 +165,7 @@ func DeviceGetPCIBusId(pciBusId *byte, lenArg int32, dev Device) (err error) {
 
 // DeviceGetPCIBusId calls cuDeviceGetPCIBusId in the context, from CUDA 12.0.
 func (in In) DeviceGetPCIBusId(pciBusId *byte, lenArg int32, dev Device) (err error) {
-	entry := proc_cuDeviceGetPCIBusId.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetPCIBusId.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pii_in(entry, uintptr(in), unsafe.Pointer(pciBusId), uint32(lenArg), uint32(dev)))
+	return call_e_pii(&proc_cuDeviceGetPCIBusId, uintptr(in), unsafe.Pointer(pciBusId), uint32(lenArg), uint32(dev))
 }
 
 // DeviceRegisterAsyncNotification calls cuDeviceRegisterAsyncNotification, from CUDA 12.4.
@@ -237,13 +177,7 @@ func DeviceRegisterAsyncNotification(device Device, callbackFunc AsyncCallback, 
 
 // DeviceRegisterAsyncNotification calls cuDeviceRegisterAsyncNotification in the context, from CUDA 12.4.
 func (in In) DeviceRegisterAsyncNotification(device Device, callbackFunc AsyncCallback, userData UserData, callback *AsyncCallbackHandle) (err error) {
-	entry := proc_cuDeviceRegisterAsyncNotification.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceRegisterAsyncNotification.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_illp_cb_in(entry, uintptr(in), uint32(device), uint64(callbackFunc), uint64(userData), unsafe.Pointer(callback)))
+	return call_e_illp_cb(&proc_cuDeviceRegisterAsyncNotification, uintptr(in), uint32(device), uint64(callbackFunc), uint64(userData), unsafe.Pointer(callback))
 }
 
 // DeviceUnregisterAsyncNotification calls cuDeviceUnregisterAsyncNotification, from CUDA 12.4.
@@ -255,13 +189,7 @@ func DeviceUnregisterAsyncNotification(device Device, callback AsyncCallbackHand
 
 // DeviceUnregisterAsyncNotification calls cuDeviceUnregisterAsyncNotification in the context, from CUDA 12.4.
 func (in In) DeviceUnregisterAsyncNotification(device Device, callback AsyncCallbackHandle) (err error) {
-	entry := proc_cuDeviceUnregisterAsyncNotification.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceUnregisterAsyncNotification.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_il_in(entry, uintptr(in), uint32(device), uint64(callback)))
+	return call_e_il(&proc_cuDeviceUnregisterAsyncNotification, uintptr(in), uint32(device), uint64(callback))
 }
 
 // IpcCloseMemHandle calls cuIpcCloseMemHandle, from CUDA 12.0.
@@ -273,13 +201,7 @@ func IpcCloseMemHandle(dptr Deviceptr) (err error) {
 
 // IpcCloseMemHandle calls cuIpcCloseMemHandle in the context, from CUDA 12.0.
 func (in In) IpcCloseMemHandle(dptr Deviceptr) (err error) {
-	entry := proc_cuIpcCloseMemHandle.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuIpcCloseMemHandle.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(dptr)))
+	return call_e_l(&proc_cuIpcCloseMemHandle, uintptr(in), uint64(dptr))
 }
 
 // IpcGetEventHandle calls cuIpcGetEventHandle, from CUDA 12.0.
@@ -291,13 +213,7 @@ func IpcGetEventHandle(pHandle *IpcEventHandle, event Event) (err error) {
 
 // IpcGetEventHandle calls cuIpcGetEventHandle in the context, from CUDA 12.0.
 func (in In) IpcGetEventHandle(pHandle *IpcEventHandle, event Event) (err error) {
-	entry := proc_cuIpcGetEventHandle.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuIpcGetEventHandle.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pHandle), uint64(event)))
+	return call_e_pl(&proc_cuIpcGetEventHandle, uintptr(in), unsafe.Pointer(pHandle), uint64(event))
 }
 
 // IpcGetMemHandle calls cuIpcGetMemHandle, from CUDA 12.0.
@@ -309,13 +225,7 @@ func IpcGetMemHandle(pHandle *IpcMemHandle, dptr Deviceptr) (err error) {
 
 // IpcGetMemHandle calls cuIpcGetMemHandle in the context, from CUDA 12.0.
 func (in In) IpcGetMemHandle(pHandle *IpcMemHandle, dptr Deviceptr) (err error) {
-	entry := proc_cuIpcGetMemHandle.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuIpcGetMemHandle.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pHandle), uint64(dptr)))
+	return call_e_pl(&proc_cuIpcGetMemHandle, uintptr(in), unsafe.Pointer(pHandle), uint64(dptr))
 }
 
 // IpcOpenEventHandle calls cuIpcOpenEventHandle, from CUDA 12.0.
@@ -327,13 +237,7 @@ func IpcOpenEventHandle(phEvent *Event, handle IpcEventHandle) (err error) {
 
 // IpcOpenEventHandle calls cuIpcOpenEventHandle in the context, from CUDA 12.0.
 func (in In) IpcOpenEventHandle(phEvent *Event, handle IpcEventHandle) (err error) {
-	entry := proc_cuIpcOpenEventHandle.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuIpcOpenEventHandle.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pS64a1E_in(entry, uintptr(in), unsafe.Pointer(phEvent), unsafe.Pointer(&handle)))
+	return call_e_pS64a1E(&proc_cuIpcOpenEventHandle, uintptr(in), unsafe.Pointer(phEvent), unsafe.Pointer(&handle))
 }
 
 // IpcOpenMemHandle calls cuIpcOpenMemHandle (cuIpcOpenMemHandle_v2), from CUDA 12.0.
@@ -345,13 +249,7 @@ func IpcOpenMemHandle(pdptr *Deviceptr, handle IpcMemHandle, flags uint32) (err 
 
 // IpcOpenMemHandle calls cuIpcOpenMemHandle (cuIpcOpenMemHandle_v2) in the context, from CUDA 12.0.
 func (in In) IpcOpenMemHandle(pdptr *Deviceptr, handle IpcMemHandle, flags uint32) (err error) {
-	entry := proc_cuIpcOpenMemHandle_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuIpcOpenMemHandle_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pS64a1Ei_in(entry, uintptr(in), unsafe.Pointer(pdptr), unsafe.Pointer(&handle), flags))
+	return call_e_pS64a1Ei(&proc_cuIpcOpenMemHandle_v2, uintptr(in), unsafe.Pointer(pdptr), unsafe.Pointer(&handle), flags)
 }
 
 // MemAlloc calls cuMemAlloc (cuMemAlloc_v2), from CUDA 12.0.
@@ -363,13 +261,7 @@ func MemAlloc(dptr *Deviceptr, bytesize uint64) (err error) {
 
 // MemAlloc calls cuMemAlloc (cuMemAlloc_v2) in the context, from CUDA 12.0.
 func (in In) MemAlloc(dptr *Deviceptr, bytesize uint64) (err error) {
-	entry := proc_cuMemAlloc_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemAlloc_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(dptr), bytesize))
+	return call_e_pl(&proc_cuMemAlloc_v2, uintptr(in), unsafe.Pointer(dptr), bytesize)
 }
 
 // MemAllocHost calls cuMemAllocHost (cuMemAllocHost_v2), from CUDA 12.0.
@@ -381,13 +273,7 @@ func MemAllocHost(pp *unsafe.Pointer, bytesize uint64) (err error) {
 
 // MemAllocHost calls cuMemAllocHost (cuMemAllocHost_v2) in the context, from CUDA 12.0.
 func (in In) MemAllocHost(pp *unsafe.Pointer, bytesize uint64) (err error) {
-	entry := proc_cuMemAllocHost_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemAllocHost_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pp), bytesize))
+	return call_e_pl(&proc_cuMemAllocHost_v2, uintptr(in), unsafe.Pointer(pp), bytesize)
 }
 
 // MemAllocManaged calls cuMemAllocManaged, from CUDA 12.0.
@@ -399,13 +285,7 @@ func MemAllocManaged(dptr *Deviceptr, bytesize uint64, flags uint32) (err error)
 
 // MemAllocManaged calls cuMemAllocManaged in the context, from CUDA 12.0.
 func (in In) MemAllocManaged(dptr *Deviceptr, bytesize uint64, flags uint32) (err error) {
-	entry := proc_cuMemAllocManaged.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemAllocManaged.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pli_in(entry, uintptr(in), unsafe.Pointer(dptr), bytesize, flags))
+	return call_e_pli(&proc_cuMemAllocManaged, uintptr(in), unsafe.Pointer(dptr), bytesize, flags)
 }
 
 // MemAllocPitch calls cuMemAllocPitch (cuMemAllocPitch_v2), from CUDA 12.0.
@@ -417,13 +297,7 @@ func MemAllocPitch(dptr *Deviceptr, pPitch *uint64, widthInBytes uint64, height 
 
 // MemAllocPitch calls cuMemAllocPitch (cuMemAllocPitch_v2) in the context, from CUDA 12.0.
 func (in In) MemAllocPitch(dptr *Deviceptr, pPitch *uint64, widthInBytes uint64, height uint64, elementSizeBytes uint32) (err error) {
-	entry := proc_cuMemAllocPitch_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemAllocPitch_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pplli_in(entry, uintptr(in), unsafe.Pointer(dptr), unsafe.Pointer(pPitch), widthInBytes, height, elementSizeBytes))
+	return call_e_pplli(&proc_cuMemAllocPitch_v2, uintptr(in), unsafe.Pointer(dptr), unsafe.Pointer(pPitch), widthInBytes, height, elementSizeBytes)
 }
 
 // MemBatchDecompressAsync calls cuMemBatchDecompressAsync, from CUDA 12.8.
@@ -435,13 +309,7 @@ func MemBatchDecompressAsync(paramsArray *MemDecompressParams, count uint64, fla
 
 // MemBatchDecompressAsync calls cuMemBatchDecompressAsync in the context, from CUDA 12.8.
 func (in In) MemBatchDecompressAsync(paramsArray *MemDecompressParams, count uint64, flags uint32, errorIndex *uint64, stream Stream) (err error) {
-	entry := proc_cuMemBatchDecompressAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemBatchDecompressAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plipl_in(entry, uintptr(in), unsafe.Pointer(paramsArray), count, flags, unsafe.Pointer(errorIndex), uint64(stream)))
+	return call_e_plipl(&proc_cuMemBatchDecompressAsync, uintptr(in), unsafe.Pointer(paramsArray), count, flags, unsafe.Pointer(errorIndex), uint64(stream))
 }
 
 // MemFree calls cuMemFree (cuMemFree_v2), from CUDA 12.0.
@@ -453,13 +321,7 @@ func MemFree(dptr Deviceptr) (err error) {
 
 // MemFree calls cuMemFree (cuMemFree_v2) in the context, from CUDA 12.0.
 func (in In) MemFree(dptr Deviceptr) (err error) {
-	entry := proc_cuMemFree_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemFree_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(dptr)))
+	return call_e_l(&proc_cuMemFree_v2, uintptr(in), uint64(dptr))
 }
 
 // MemFreeHost calls cuMemFreeHost, from CUDA 12.0.
@@ -471,13 +333,7 @@ func MemFreeHost(p unsafe.Pointer) (err error) {
 
 // MemFreeHost calls cuMemFreeHost in the context, from CUDA 12.0.
 func (in In) MemFreeHost(p unsafe.Pointer) (err error) {
-	entry := proc_cuMemFreeHost.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemFreeHost.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), p))
+	return call_e_p(&proc_cuMemFreeHost, uintptr(in), p)
 }
 
 // MemGetAddressRange calls cuMemGetAddressRange (cuMemGetAddressRange_v2), from CUDA 12.0.
@@ -489,13 +345,7 @@ func MemGetAddressRange(pbase *Deviceptr, psize *uint64, dptr Deviceptr) (err er
 
 // MemGetAddressRange calls cuMemGetAddressRange (cuMemGetAddressRange_v2) in the context, from CUDA 12.0.
 func (in In) MemGetAddressRange(pbase *Deviceptr, psize *uint64, dptr Deviceptr) (err error) {
-	entry := proc_cuMemGetAddressRange_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemGetAddressRange_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppl_in(entry, uintptr(in), unsafe.Pointer(pbase), unsafe.Pointer(psize), uint64(dptr)))
+	return call_e_ppl(&proc_cuMemGetAddressRange_v2, uintptr(in), unsafe.Pointer(pbase), unsafe.Pointer(psize), uint64(dptr))
 }
 
 // MemGetHandleForAddressRange calls cuMemGetHandleForAddressRange, from CUDA 12.0.
@@ -507,13 +357,7 @@ func MemGetHandleForAddressRange(handle unsafe.Pointer, dptr Deviceptr, size uin
 
 // MemGetHandleForAddressRange calls cuMemGetHandleForAddressRange in the context, from CUDA 12.0.
 func (in In) MemGetHandleForAddressRange(handle unsafe.Pointer, dptr Deviceptr, size uint64, handleType MemRangeHandleType, flags uint64) (err error) {
-	entry := proc_cuMemGetHandleForAddressRange.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemGetHandleForAddressRange.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pllil_in(entry, uintptr(in), handle, uint64(dptr), size, uint32(handleType), flags))
+	return call_e_pllil(&proc_cuMemGetHandleForAddressRange, uintptr(in), handle, uint64(dptr), size, uint32(handleType), flags)
 }
 
 // MemGetInfo calls cuMemGetInfo (cuMemGetInfo_v2), from CUDA 12.0.
@@ -525,13 +369,7 @@ func MemGetInfo(free *uint64, total *uint64) (err error) {
 
 // MemGetInfo calls cuMemGetInfo (cuMemGetInfo_v2) in the context, from CUDA 12.0.
 func (in In) MemGetInfo(free *uint64, total *uint64) (err error) {
-	entry := proc_cuMemGetInfo_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemGetInfo_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(free), unsafe.Pointer(total)))
+	return call_e_pp(&proc_cuMemGetInfo_v2, uintptr(in), unsafe.Pointer(free), unsafe.Pointer(total))
 }
 
 // MemHostAlloc calls cuMemHostAlloc, from CUDA 12.0.
@@ -543,13 +381,7 @@ func MemHostAlloc(pp *unsafe.Pointer, bytesize uint64, flags uint32) (err error)
 
 // MemHostAlloc calls cuMemHostAlloc in the context, from CUDA 12.0.
 func (in In) MemHostAlloc(pp *unsafe.Pointer, bytesize uint64, flags uint32) (err error) {
-	entry := proc_cuMemHostAlloc.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemHostAlloc.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pli_in(entry, uintptr(in), unsafe.Pointer(pp), bytesize, flags))
+	return call_e_pli(&proc_cuMemHostAlloc, uintptr(in), unsafe.Pointer(pp), bytesize, flags)
 }
 
 // MemHostGetDevicePointer calls cuMemHostGetDevicePointer (cuMemHostGetDevicePointer_v2), from CUDA 12.0.
@@ -561,13 +393,7 @@ func MemHostGetDevicePointer(pdptr *Deviceptr, p unsafe.Pointer, flags uint32) (
 
 // MemHostGetDevicePointer calls cuMemHostGetDevicePointer (cuMemHostGetDevicePointer_v2) in the context, from CUDA 12.0.
 func (in In) MemHostGetDevicePointer(pdptr *Deviceptr, p unsafe.Pointer, flags uint32) (err error) {
-	entry := proc_cuMemHostGetDevicePointer_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemHostGetDevicePointer_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppi_in(entry, uintptr(in), unsafe.Pointer(pdptr), p, flags))
+	return call_e_ppi(&proc_cuMemHostGetDevicePointer_v2, uintptr(in), unsafe.Pointer(pdptr), p, flags)
 }
 
 // MemHostGetFlags calls cuMemHostGetFlags, from CUDA 12.0.
@@ -579,13 +405,7 @@ func MemHostGetFlags(pFlags *uint32, p unsafe.Pointer) (err error) {
 
 // MemHostGetFlags calls cuMemHostGetFlags in the context, from CUDA 12.0.
 func (in In) MemHostGetFlags(pFlags *uint32, p unsafe.Pointer) (err error) {
-	entry := proc_cuMemHostGetFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemHostGetFlags.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(pFlags), p))
+	return call_e_pp(&proc_cuMemHostGetFlags, uintptr(in), unsafe.Pointer(pFlags), p)
 }
 
 // MemHostRegister calls cuMemHostRegister (cuMemHostRegister_v2), from CUDA 12.0.
@@ -599,13 +419,7 @@ func MemHostRegister(p unsafe.Pointer, bytesize uint64, flags uint32) (err error
 
 // MemHostRegister calls cuMemHostRegister (cuMemHostRegister_v2) in the context, from CUDA 12.0.
 func (in In) MemHostRegister(p unsafe.Pointer, bytesize uint64, flags uint32) (err error) {
-	entry := proc_cuMemHostRegister_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemHostRegister_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pli_in(entry, uintptr(in), p, bytesize, flags))
+	return call_e_pli(&proc_cuMemHostRegister_v2, uintptr(in), p, bytesize, flags)
 }
 
 // MemHostUnregister calls cuMemHostUnregister, from CUDA 12.0.
@@ -617,13 +431,7 @@ func MemHostUnregister(p unsafe.Pointer) (err error) {
 
 // MemHostUnregister calls cuMemHostUnregister in the context, from CUDA 12.0.
 func (in In) MemHostUnregister(p unsafe.Pointer) (err error) {
-	entry := proc_cuMemHostUnregister.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemHostUnregister.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), p))
+	return call_e_p(&proc_cuMemHostUnregister, uintptr(in), p)
 }
 
 // Memcpy calls cuMemcpy, from CUDA 12.0.
@@ -635,13 +443,7 @@ func Memcpy(dst Deviceptr, src Deviceptr, byteCount uint64) (err error) {
 
 // Memcpy calls cuMemcpy in the context, from CUDA 12.0.
 func (in In) Memcpy(dst Deviceptr, src Deviceptr, byteCount uint64) (err error) {
-	entry := proc_cuMemcpy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lll_in(entry, uintptr(in), uint64(dst), uint64(src), byteCount))
+	return call_e_lll(&proc_cuMemcpy, uintptr(in), uint64(dst), uint64(src), byteCount)
 }
 
 // Memcpy2D calls cuMemcpy2D (cuMemcpy2D_v2), from CUDA 12.0.
@@ -653,13 +455,7 @@ func Memcpy2D(pCopy *Memcpy2DParams) (err error) {
 
 // Memcpy2D calls cuMemcpy2D (cuMemcpy2D_v2) in the context, from CUDA 12.0.
 func (in In) Memcpy2D(pCopy *Memcpy2DParams) (err error) {
-	entry := proc_cuMemcpy2D_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpy2D_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(pCopy)))
+	return call_e_p(&proc_cuMemcpy2D_v2, uintptr(in), unsafe.Pointer(pCopy))
 }
 
 // Memcpy2DAsync calls cuMemcpy2DAsync (cuMemcpy2DAsync_v2), from CUDA 12.0.
@@ -673,13 +469,7 @@ func Memcpy2DAsync(pCopy *Memcpy2DParams, hStream Stream) (err error) {
 
 // Memcpy2DAsync calls cuMemcpy2DAsync (cuMemcpy2DAsync_v2) in the context, from CUDA 12.0.
 func (in In) Memcpy2DAsync(pCopy *Memcpy2DParams, hStream Stream) (err error) {
-	entry := proc_cuMemcpy2DAsync_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpy2DAsync_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pCopy), uint64(hStream)))
+	return call_e_pl(&proc_cuMemcpy2DAsync_v2, uintptr(in), unsafe.Pointer(pCopy), uint64(hStream))
 }
 
 // Memcpy2DUnaligned calls cuMemcpy2DUnaligned (cuMemcpy2DUnaligned_v2), from CUDA 12.0.
@@ -691,13 +481,7 @@ func Memcpy2DUnaligned(pCopy *Memcpy2DParams) (err error) {
 
 // Memcpy2DUnaligned calls cuMemcpy2DUnaligned (cuMemcpy2DUnaligned_v2) in the context, from CUDA 12.0.
 func (in In) Memcpy2DUnaligned(pCopy *Memcpy2DParams) (err error) {
-	entry := proc_cuMemcpy2DUnaligned_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpy2DUnaligned_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(pCopy)))
+	return call_e_p(&proc_cuMemcpy2DUnaligned_v2, uintptr(in), unsafe.Pointer(pCopy))
 }
 
 // Memcpy3D calls cuMemcpy3D (cuMemcpy3D_v2), from CUDA 12.0.
@@ -709,13 +493,7 @@ func Memcpy3D(pCopy *Memcpy3DParams) (err error) {
 
 // Memcpy3D calls cuMemcpy3D (cuMemcpy3D_v2) in the context, from CUDA 12.0.
 func (in In) Memcpy3D(pCopy *Memcpy3DParams) (err error) {
-	entry := proc_cuMemcpy3D_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpy3D_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(pCopy)))
+	return call_e_p(&proc_cuMemcpy3D_v2, uintptr(in), unsafe.Pointer(pCopy))
 }
 
 // Memcpy3DAsync calls cuMemcpy3DAsync (cuMemcpy3DAsync_v2), from CUDA 12.0.
@@ -729,13 +507,7 @@ func Memcpy3DAsync(pCopy *Memcpy3DParams, hStream Stream) (err error) {
 
 // Memcpy3DAsync calls cuMemcpy3DAsync (cuMemcpy3DAsync_v2) in the context, from CUDA 12.0.
 func (in In) Memcpy3DAsync(pCopy *Memcpy3DParams, hStream Stream) (err error) {
-	entry := proc_cuMemcpy3DAsync_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpy3DAsync_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pCopy), uint64(hStream)))
+	return call_e_pl(&proc_cuMemcpy3DAsync_v2, uintptr(in), unsafe.Pointer(pCopy), uint64(hStream))
 }
 
 // Memcpy3DBatchAsync calls cuMemcpy3DBatchAsync, from CUDA 12.8 to 12.9.
@@ -749,13 +521,7 @@ func Memcpy3DBatchAsync(numOps uint64, opList *Memcpy3DBatchOp, failIdx *uint64,
 
 // Memcpy3DBatchAsync calls cuMemcpy3DBatchAsync in the context, from CUDA 12.8 to 12.9.
 func (in In) Memcpy3DBatchAsync(numOps uint64, opList *Memcpy3DBatchOp, failIdx *uint64, flags uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpy3DBatchAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpy3DBatchAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lppll_in(entry, uintptr(in), numOps, unsafe.Pointer(opList), unsafe.Pointer(failIdx), flags, uint64(hStream)))
+	return call_e_lppll(&proc_cuMemcpy3DBatchAsync, uintptr(in), numOps, unsafe.Pointer(opList), unsafe.Pointer(failIdx), flags, uint64(hStream))
 }
 
 // Memcpy3DBatchAsyncV2 calls cuMemcpy3DBatchAsync_v2, from CUDA 13.0.
@@ -769,13 +535,7 @@ func Memcpy3DBatchAsyncV2(numOps uint64, opList *Memcpy3DBatchOp, flags uint64, 
 
 // Memcpy3DBatchAsyncV2 calls cuMemcpy3DBatchAsync_v2 in the context, from CUDA 13.0.
 func (in In) Memcpy3DBatchAsyncV2(numOps uint64, opList *Memcpy3DBatchOp, flags uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpy3DBatchAsync_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpy3DBatchAsync_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpll_in(entry, uintptr(in), numOps, unsafe.Pointer(opList), flags, uint64(hStream)))
+	return call_e_lpll(&proc_cuMemcpy3DBatchAsync_v2, uintptr(in), numOps, unsafe.Pointer(opList), flags, uint64(hStream))
 }
 
 // Memcpy3DPeer calls cuMemcpy3DPeer, from CUDA 12.0.
@@ -787,13 +547,7 @@ func Memcpy3DPeer(pCopy *Memcpy3DPeerParams) (err error) {
 
 // Memcpy3DPeer calls cuMemcpy3DPeer in the context, from CUDA 12.0.
 func (in In) Memcpy3DPeer(pCopy *Memcpy3DPeerParams) (err error) {
-	entry := proc_cuMemcpy3DPeer.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpy3DPeer.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(pCopy)))
+	return call_e_p(&proc_cuMemcpy3DPeer, uintptr(in), unsafe.Pointer(pCopy))
 }
 
 // Memcpy3DPeerAsync calls cuMemcpy3DPeerAsync, from CUDA 12.0.
@@ -807,13 +561,7 @@ func Memcpy3DPeerAsync(pCopy *Memcpy3DPeerParams, hStream Stream) (err error) {
 
 // Memcpy3DPeerAsync calls cuMemcpy3DPeerAsync in the context, from CUDA 12.0.
 func (in In) Memcpy3DPeerAsync(pCopy *Memcpy3DPeerParams, hStream Stream) (err error) {
-	entry := proc_cuMemcpy3DPeerAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpy3DPeerAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pCopy), uint64(hStream)))
+	return call_e_pl(&proc_cuMemcpy3DPeerAsync, uintptr(in), unsafe.Pointer(pCopy), uint64(hStream))
 }
 
 // Memcpy3DWithAttributesAsync calls cuMemcpy3DWithAttributesAsync, from CUDA 13.2.
@@ -827,13 +575,7 @@ func Memcpy3DWithAttributesAsync(op *Memcpy3DBatchOp, flags uint64, hStream Stre
 
 // Memcpy3DWithAttributesAsync calls cuMemcpy3DWithAttributesAsync in the context, from CUDA 13.2.
 func (in In) Memcpy3DWithAttributesAsync(op *Memcpy3DBatchOp, flags uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpy3DWithAttributesAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpy3DWithAttributesAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pll_in(entry, uintptr(in), unsafe.Pointer(op), flags, uint64(hStream)))
+	return call_e_pll(&proc_cuMemcpy3DWithAttributesAsync, uintptr(in), unsafe.Pointer(op), flags, uint64(hStream))
 }
 
 // MemcpyAsync calls cuMemcpyAsync, from CUDA 12.0.
@@ -847,13 +589,7 @@ func MemcpyAsync(dst Deviceptr, src Deviceptr, byteCount uint64, hStream Stream)
 
 // MemcpyAsync calls cuMemcpyAsync in the context, from CUDA 12.0.
 func (in In) MemcpyAsync(dst Deviceptr, src Deviceptr, byteCount uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpyAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llll_in(entry, uintptr(in), uint64(dst), uint64(src), byteCount, uint64(hStream)))
+	return call_e_llll(&proc_cuMemcpyAsync, uintptr(in), uint64(dst), uint64(src), byteCount, uint64(hStream))
 }
 
 // MemcpyAtoA calls cuMemcpyAtoA (cuMemcpyAtoA_v2), from CUDA 12.0.
@@ -865,13 +601,7 @@ func MemcpyAtoA(dstArray Array, dstOffset uint64, srcArray Array, srcOffset uint
 
 // MemcpyAtoA calls cuMemcpyAtoA (cuMemcpyAtoA_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyAtoA(dstArray Array, dstOffset uint64, srcArray Array, srcOffset uint64, byteCount uint64) (err error) {
-	entry := proc_cuMemcpyAtoA_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyAtoA_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lllll_in(entry, uintptr(in), uint64(dstArray), dstOffset, uint64(srcArray), srcOffset, byteCount))
+	return call_e_lllll(&proc_cuMemcpyAtoA_v2, uintptr(in), uint64(dstArray), dstOffset, uint64(srcArray), srcOffset, byteCount)
 }
 
 // MemcpyAtoD calls cuMemcpyAtoD (cuMemcpyAtoD_v2), from CUDA 12.0.
@@ -883,13 +613,7 @@ func MemcpyAtoD(dstDevice Deviceptr, srcArray Array, srcOffset uint64, byteCount
 
 // MemcpyAtoD calls cuMemcpyAtoD (cuMemcpyAtoD_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyAtoD(dstDevice Deviceptr, srcArray Array, srcOffset uint64, byteCount uint64) (err error) {
-	entry := proc_cuMemcpyAtoD_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyAtoD_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llll_in(entry, uintptr(in), uint64(dstDevice), uint64(srcArray), srcOffset, byteCount))
+	return call_e_llll(&proc_cuMemcpyAtoD_v2, uintptr(in), uint64(dstDevice), uint64(srcArray), srcOffset, byteCount)
 }
 
 // MemcpyAtoH calls cuMemcpyAtoH (cuMemcpyAtoH_v2), from CUDA 12.0.
@@ -901,13 +625,7 @@ func MemcpyAtoH(dstHost unsafe.Pointer, srcArray Array, srcOffset uint64, byteCo
 
 // MemcpyAtoH calls cuMemcpyAtoH (cuMemcpyAtoH_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyAtoH(dstHost unsafe.Pointer, srcArray Array, srcOffset uint64, byteCount uint64) (err error) {
-	entry := proc_cuMemcpyAtoH_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyAtoH_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plll_in(entry, uintptr(in), dstHost, uint64(srcArray), srcOffset, byteCount))
+	return call_e_plll(&proc_cuMemcpyAtoH_v2, uintptr(in), dstHost, uint64(srcArray), srcOffset, byteCount)
 }
 
 // MemcpyAtoHAsync calls cuMemcpyAtoHAsync (cuMemcpyAtoHAsync_v2), from CUDA 12.0.
@@ -921,13 +639,7 @@ func MemcpyAtoHAsync(dstHost unsafe.Pointer, srcArray Array, srcOffset uint64, b
 
 // MemcpyAtoHAsync calls cuMemcpyAtoHAsync (cuMemcpyAtoHAsync_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyAtoHAsync(dstHost unsafe.Pointer, srcArray Array, srcOffset uint64, byteCount uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpyAtoHAsync_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyAtoHAsync_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pllll_in(entry, uintptr(in), dstHost, uint64(srcArray), srcOffset, byteCount, uint64(hStream)))
+	return call_e_pllll(&proc_cuMemcpyAtoHAsync_v2, uintptr(in), dstHost, uint64(srcArray), srcOffset, byteCount, uint64(hStream))
 }
 
 // MemcpyBatchAsync calls cuMemcpyBatchAsync, from CUDA 12.8 to 12.9.
@@ -941,13 +653,7 @@ func MemcpyBatchAsync(dsts *Deviceptr, srcs *Deviceptr, sizes *uint64, count uin
 
 // MemcpyBatchAsync calls cuMemcpyBatchAsync in the context, from CUDA 12.8 to 12.9.
 func (in In) MemcpyBatchAsync(dsts *Deviceptr, srcs *Deviceptr, sizes *uint64, count uint64, attrs *MemcpyAttributes, attrsIdxs *uint64, numAttrs uint64, failIdx *uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpyBatchAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyBatchAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppplpplpl_in(entry, uintptr(in), unsafe.Pointer(dsts), unsafe.Pointer(srcs), unsafe.Pointer(sizes), count, unsafe.Pointer(attrs), unsafe.Pointer(attrsIdxs), numAttrs, unsafe.Pointer(failIdx), uint64(hStream)))
+	return call_e_ppplpplpl(&proc_cuMemcpyBatchAsync, uintptr(in), unsafe.Pointer(dsts), unsafe.Pointer(srcs), unsafe.Pointer(sizes), count, unsafe.Pointer(attrs), unsafe.Pointer(attrsIdxs), numAttrs, unsafe.Pointer(failIdx), uint64(hStream))
 }
 
 // MemcpyBatchAsyncV2 calls cuMemcpyBatchAsync_v2, from CUDA 13.0.
@@ -961,13 +667,7 @@ func MemcpyBatchAsyncV2(dsts *Deviceptr, srcs *Deviceptr, sizes *uint64, count u
 
 // MemcpyBatchAsyncV2 calls cuMemcpyBatchAsync_v2 in the context, from CUDA 13.0.
 func (in In) MemcpyBatchAsyncV2(dsts *Deviceptr, srcs *Deviceptr, sizes *uint64, count uint64, attrs *MemcpyAttributes, attrsIdxs *uint64, numAttrs uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpyBatchAsync_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyBatchAsync_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppplppll_in(entry, uintptr(in), unsafe.Pointer(dsts), unsafe.Pointer(srcs), unsafe.Pointer(sizes), count, unsafe.Pointer(attrs), unsafe.Pointer(attrsIdxs), numAttrs, uint64(hStream)))
+	return call_e_ppplppll(&proc_cuMemcpyBatchAsync_v2, uintptr(in), unsafe.Pointer(dsts), unsafe.Pointer(srcs), unsafe.Pointer(sizes), count, unsafe.Pointer(attrs), unsafe.Pointer(attrsIdxs), numAttrs, uint64(hStream))
 }
 
 // MemcpyDtoA calls cuMemcpyDtoA (cuMemcpyDtoA_v2), from CUDA 12.0.
@@ -979,13 +679,7 @@ func MemcpyDtoA(dstArray Array, dstOffset uint64, srcDevice Deviceptr, byteCount
 
 // MemcpyDtoA calls cuMemcpyDtoA (cuMemcpyDtoA_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyDtoA(dstArray Array, dstOffset uint64, srcDevice Deviceptr, byteCount uint64) (err error) {
-	entry := proc_cuMemcpyDtoA_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyDtoA_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llll_in(entry, uintptr(in), uint64(dstArray), dstOffset, uint64(srcDevice), byteCount))
+	return call_e_llll(&proc_cuMemcpyDtoA_v2, uintptr(in), uint64(dstArray), dstOffset, uint64(srcDevice), byteCount)
 }
 
 // MemcpyDtoD calls cuMemcpyDtoD (cuMemcpyDtoD_v2), from CUDA 12.0.
@@ -997,13 +691,7 @@ func MemcpyDtoD(dstDevice Deviceptr, srcDevice Deviceptr, byteCount uint64) (err
 
 // MemcpyDtoD calls cuMemcpyDtoD (cuMemcpyDtoD_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyDtoD(dstDevice Deviceptr, srcDevice Deviceptr, byteCount uint64) (err error) {
-	entry := proc_cuMemcpyDtoD_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyDtoD_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lll_in(entry, uintptr(in), uint64(dstDevice), uint64(srcDevice), byteCount))
+	return call_e_lll(&proc_cuMemcpyDtoD_v2, uintptr(in), uint64(dstDevice), uint64(srcDevice), byteCount)
 }
 
 // MemcpyDtoDAsync calls cuMemcpyDtoDAsync (cuMemcpyDtoDAsync_v2), from CUDA 12.0.
@@ -1017,13 +705,7 @@ func MemcpyDtoDAsync(dstDevice Deviceptr, srcDevice Deviceptr, byteCount uint64,
 
 // MemcpyDtoDAsync calls cuMemcpyDtoDAsync (cuMemcpyDtoDAsync_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyDtoDAsync(dstDevice Deviceptr, srcDevice Deviceptr, byteCount uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpyDtoDAsync_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyDtoDAsync_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llll_in(entry, uintptr(in), uint64(dstDevice), uint64(srcDevice), byteCount, uint64(hStream)))
+	return call_e_llll(&proc_cuMemcpyDtoDAsync_v2, uintptr(in), uint64(dstDevice), uint64(srcDevice), byteCount, uint64(hStream))
 }
 
 // MemcpyDtoH calls cuMemcpyDtoH (cuMemcpyDtoH_v2), from CUDA 12.0.
@@ -1035,13 +717,7 @@ func MemcpyDtoH(dstHost unsafe.Pointer, srcDevice Deviceptr, byteCount uint64) (
 
 // MemcpyDtoH calls cuMemcpyDtoH (cuMemcpyDtoH_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyDtoH(dstHost unsafe.Pointer, srcDevice Deviceptr, byteCount uint64) (err error) {
-	entry := proc_cuMemcpyDtoH_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyDtoH_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pll_in(entry, uintptr(in), dstHost, uint64(srcDevice), byteCount))
+	return call_e_pll(&proc_cuMemcpyDtoH_v2, uintptr(in), dstHost, uint64(srcDevice), byteCount)
 }
 
 // MemcpyDtoHAsync calls cuMemcpyDtoHAsync (cuMemcpyDtoHAsync_v2), from CUDA 12.0.
@@ -1055,13 +731,7 @@ func MemcpyDtoHAsync(dstHost unsafe.Pointer, srcDevice Deviceptr, byteCount uint
 
 // MemcpyDtoHAsync calls cuMemcpyDtoHAsync (cuMemcpyDtoHAsync_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyDtoHAsync(dstHost unsafe.Pointer, srcDevice Deviceptr, byteCount uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpyDtoHAsync_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyDtoHAsync_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plll_in(entry, uintptr(in), dstHost, uint64(srcDevice), byteCount, uint64(hStream)))
+	return call_e_plll(&proc_cuMemcpyDtoHAsync_v2, uintptr(in), dstHost, uint64(srcDevice), byteCount, uint64(hStream))
 }
 
 // MemcpyHtoA calls cuMemcpyHtoA (cuMemcpyHtoA_v2), from CUDA 12.0.
@@ -1073,13 +743,7 @@ func MemcpyHtoA(dstArray Array, dstOffset uint64, srcHost unsafe.Pointer, byteCo
 
 // MemcpyHtoA calls cuMemcpyHtoA (cuMemcpyHtoA_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyHtoA(dstArray Array, dstOffset uint64, srcHost unsafe.Pointer, byteCount uint64) (err error) {
-	entry := proc_cuMemcpyHtoA_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyHtoA_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llpl_in(entry, uintptr(in), uint64(dstArray), dstOffset, srcHost, byteCount))
+	return call_e_llpl(&proc_cuMemcpyHtoA_v2, uintptr(in), uint64(dstArray), dstOffset, srcHost, byteCount)
 }
 
 // MemcpyHtoAAsync calls cuMemcpyHtoAAsync (cuMemcpyHtoAAsync_v2), from CUDA 12.0.
@@ -1093,13 +757,7 @@ func MemcpyHtoAAsync(dstArray Array, dstOffset uint64, srcHost unsafe.Pointer, b
 
 // MemcpyHtoAAsync calls cuMemcpyHtoAAsync (cuMemcpyHtoAAsync_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyHtoAAsync(dstArray Array, dstOffset uint64, srcHost unsafe.Pointer, byteCount uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpyHtoAAsync_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyHtoAAsync_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llpll_in(entry, uintptr(in), uint64(dstArray), dstOffset, srcHost, byteCount, uint64(hStream)))
+	return call_e_llpll(&proc_cuMemcpyHtoAAsync_v2, uintptr(in), uint64(dstArray), dstOffset, srcHost, byteCount, uint64(hStream))
 }
 
 // MemcpyHtoD calls cuMemcpyHtoD (cuMemcpyHtoD_v2), from CUDA 12.0.
@@ -1111,13 +769,7 @@ func MemcpyHtoD(dstDevice Deviceptr, srcHost unsafe.Pointer, byteCount uint64) (
 
 // MemcpyHtoD calls cuMemcpyHtoD (cuMemcpyHtoD_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyHtoD(dstDevice Deviceptr, srcHost unsafe.Pointer, byteCount uint64) (err error) {
-	entry := proc_cuMemcpyHtoD_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyHtoD_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpl_in(entry, uintptr(in), uint64(dstDevice), srcHost, byteCount))
+	return call_e_lpl(&proc_cuMemcpyHtoD_v2, uintptr(in), uint64(dstDevice), srcHost, byteCount)
 }
 
 // MemcpyHtoDAsync calls cuMemcpyHtoDAsync (cuMemcpyHtoDAsync_v2), from CUDA 12.0.
@@ -1131,13 +783,7 @@ func MemcpyHtoDAsync(dstDevice Deviceptr, srcHost unsafe.Pointer, byteCount uint
 
 // MemcpyHtoDAsync calls cuMemcpyHtoDAsync (cuMemcpyHtoDAsync_v2) in the context, from CUDA 12.0.
 func (in In) MemcpyHtoDAsync(dstDevice Deviceptr, srcHost unsafe.Pointer, byteCount uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpyHtoDAsync_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyHtoDAsync_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpll_in(entry, uintptr(in), uint64(dstDevice), srcHost, byteCount, uint64(hStream)))
+	return call_e_lpll(&proc_cuMemcpyHtoDAsync_v2, uintptr(in), uint64(dstDevice), srcHost, byteCount, uint64(hStream))
 }
 
 // MemcpyPeer calls cuMemcpyPeer, from CUDA 12.0.
@@ -1149,13 +795,7 @@ func MemcpyPeer(dstDevice Deviceptr, dstContext Context, srcDevice Deviceptr, sr
 
 // MemcpyPeer calls cuMemcpyPeer in the context, from CUDA 12.0.
 func (in In) MemcpyPeer(dstDevice Deviceptr, dstContext Context, srcDevice Deviceptr, srcContext Context, byteCount uint64) (err error) {
-	entry := proc_cuMemcpyPeer.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyPeer.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lllll_in(entry, uintptr(in), uint64(dstDevice), uint64(dstContext), uint64(srcDevice), uint64(srcContext), byteCount))
+	return call_e_lllll(&proc_cuMemcpyPeer, uintptr(in), uint64(dstDevice), uint64(dstContext), uint64(srcDevice), uint64(srcContext), byteCount)
 }
 
 // MemcpyPeerAsync calls cuMemcpyPeerAsync, from CUDA 12.0.
@@ -1169,13 +809,7 @@ func MemcpyPeerAsync(dstDevice Deviceptr, dstContext Context, srcDevice Devicept
 
 // MemcpyPeerAsync calls cuMemcpyPeerAsync in the context, from CUDA 12.0.
 func (in In) MemcpyPeerAsync(dstDevice Deviceptr, dstContext Context, srcDevice Deviceptr, srcContext Context, byteCount uint64, hStream Stream) (err error) {
-	entry := proc_cuMemcpyPeerAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyPeerAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llllll_in(entry, uintptr(in), uint64(dstDevice), uint64(dstContext), uint64(srcDevice), uint64(srcContext), byteCount, uint64(hStream)))
+	return call_e_llllll(&proc_cuMemcpyPeerAsync, uintptr(in), uint64(dstDevice), uint64(dstContext), uint64(srcDevice), uint64(srcContext), byteCount, uint64(hStream))
 }
 
 // MemcpyWithAttributesAsync calls cuMemcpyWithAttributesAsync, from CUDA 13.2.
@@ -1189,13 +823,7 @@ func MemcpyWithAttributesAsync(dst Deviceptr, src Deviceptr, size uint64, attr *
 
 // MemcpyWithAttributesAsync calls cuMemcpyWithAttributesAsync in the context, from CUDA 13.2.
 func (in In) MemcpyWithAttributesAsync(dst Deviceptr, src Deviceptr, size uint64, attr *MemcpyAttributes, hStream Stream) (err error) {
-	entry := proc_cuMemcpyWithAttributesAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemcpyWithAttributesAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lllpl_in(entry, uintptr(in), uint64(dst), uint64(src), size, unsafe.Pointer(attr), uint64(hStream)))
+	return call_e_lllpl(&proc_cuMemcpyWithAttributesAsync, uintptr(in), uint64(dst), uint64(src), size, unsafe.Pointer(attr), uint64(hStream))
 }
 
 // MemsetD16 calls cuMemsetD16 (cuMemsetD16_v2), from CUDA 12.0.
@@ -1207,13 +835,7 @@ func MemsetD16(dstDevice Deviceptr, us uint16, n uint64) (err error) {
 
 // MemsetD16 calls cuMemsetD16 (cuMemsetD16_v2) in the context, from CUDA 12.0.
 func (in In) MemsetD16(dstDevice Deviceptr, us uint16, n uint64) (err error) {
-	entry := proc_cuMemsetD16_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD16_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lhl_in(entry, uintptr(in), uint64(dstDevice), us, n))
+	return call_e_lhl(&proc_cuMemsetD16_v2, uintptr(in), uint64(dstDevice), us, n)
 }
 
 // MemsetD16Async calls cuMemsetD16Async, from CUDA 12.0.
@@ -1225,13 +847,7 @@ func MemsetD16Async(dstDevice Deviceptr, us uint16, n uint64, hStream Stream) (e
 
 // MemsetD16Async calls cuMemsetD16Async in the context, from CUDA 12.0.
 func (in In) MemsetD16Async(dstDevice Deviceptr, us uint16, n uint64, hStream Stream) (err error) {
-	entry := proc_cuMemsetD16Async.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD16Async.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lhll_in(entry, uintptr(in), uint64(dstDevice), us, n, uint64(hStream)))
+	return call_e_lhll(&proc_cuMemsetD16Async, uintptr(in), uint64(dstDevice), us, n, uint64(hStream))
 }
 
 // MemsetD2D16 calls cuMemsetD2D16 (cuMemsetD2D16_v2), from CUDA 12.0.
@@ -1243,13 +859,7 @@ func MemsetD2D16(dstDevice Deviceptr, dstPitch uint64, us uint16, width uint64, 
 
 // MemsetD2D16 calls cuMemsetD2D16 (cuMemsetD2D16_v2) in the context, from CUDA 12.0.
 func (in In) MemsetD2D16(dstDevice Deviceptr, dstPitch uint64, us uint16, width uint64, height uint64) (err error) {
-	entry := proc_cuMemsetD2D16_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD2D16_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llhll_in(entry, uintptr(in), uint64(dstDevice), dstPitch, us, width, height))
+	return call_e_llhll(&proc_cuMemsetD2D16_v2, uintptr(in), uint64(dstDevice), dstPitch, us, width, height)
 }
 
 // MemsetD2D16Async calls cuMemsetD2D16Async, from CUDA 12.0.
@@ -1261,13 +871,7 @@ func MemsetD2D16Async(dstDevice Deviceptr, dstPitch uint64, us uint16, width uin
 
 // MemsetD2D16Async calls cuMemsetD2D16Async in the context, from CUDA 12.0.
 func (in In) MemsetD2D16Async(dstDevice Deviceptr, dstPitch uint64, us uint16, width uint64, height uint64, hStream Stream) (err error) {
-	entry := proc_cuMemsetD2D16Async.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD2D16Async.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llhlll_in(entry, uintptr(in), uint64(dstDevice), dstPitch, us, width, height, uint64(hStream)))
+	return call_e_llhlll(&proc_cuMemsetD2D16Async, uintptr(in), uint64(dstDevice), dstPitch, us, width, height, uint64(hStream))
 }
 
 // MemsetD2D32 calls cuMemsetD2D32 (cuMemsetD2D32_v2), from CUDA 12.0.
@@ -1279,13 +883,7 @@ func MemsetD2D32(dstDevice Deviceptr, dstPitch uint64, ui uint32, width uint64, 
 
 // MemsetD2D32 calls cuMemsetD2D32 (cuMemsetD2D32_v2) in the context, from CUDA 12.0.
 func (in In) MemsetD2D32(dstDevice Deviceptr, dstPitch uint64, ui uint32, width uint64, height uint64) (err error) {
-	entry := proc_cuMemsetD2D32_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD2D32_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llill_in(entry, uintptr(in), uint64(dstDevice), dstPitch, ui, width, height))
+	return call_e_llill(&proc_cuMemsetD2D32_v2, uintptr(in), uint64(dstDevice), dstPitch, ui, width, height)
 }
 
 // MemsetD2D32Async calls cuMemsetD2D32Async, from CUDA 12.0.
@@ -1297,13 +895,7 @@ func MemsetD2D32Async(dstDevice Deviceptr, dstPitch uint64, ui uint32, width uin
 
 // MemsetD2D32Async calls cuMemsetD2D32Async in the context, from CUDA 12.0.
 func (in In) MemsetD2D32Async(dstDevice Deviceptr, dstPitch uint64, ui uint32, width uint64, height uint64, hStream Stream) (err error) {
-	entry := proc_cuMemsetD2D32Async.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD2D32Async.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llilll_in(entry, uintptr(in), uint64(dstDevice), dstPitch, ui, width, height, uint64(hStream)))
+	return call_e_llilll(&proc_cuMemsetD2D32Async, uintptr(in), uint64(dstDevice), dstPitch, ui, width, height, uint64(hStream))
 }
 
 // MemsetD2D8 calls cuMemsetD2D8 (cuMemsetD2D8_v2), from CUDA 12.0.
@@ -1315,13 +907,7 @@ func MemsetD2D8(dstDevice Deviceptr, dstPitch uint64, uc uint8, width uint64, he
 
 // MemsetD2D8 calls cuMemsetD2D8 (cuMemsetD2D8_v2) in the context, from CUDA 12.0.
 func (in In) MemsetD2D8(dstDevice Deviceptr, dstPitch uint64, uc uint8, width uint64, height uint64) (err error) {
-	entry := proc_cuMemsetD2D8_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD2D8_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llbll_in(entry, uintptr(in), uint64(dstDevice), dstPitch, uc, width, height))
+	return call_e_llbll(&proc_cuMemsetD2D8_v2, uintptr(in), uint64(dstDevice), dstPitch, uc, width, height)
 }
 
 // MemsetD2D8Async calls cuMemsetD2D8Async, from CUDA 12.0.
@@ -1333,13 +919,7 @@ func MemsetD2D8Async(dstDevice Deviceptr, dstPitch uint64, uc uint8, width uint6
 
 // MemsetD2D8Async calls cuMemsetD2D8Async in the context, from CUDA 12.0.
 func (in In) MemsetD2D8Async(dstDevice Deviceptr, dstPitch uint64, uc uint8, width uint64, height uint64, hStream Stream) (err error) {
-	entry := proc_cuMemsetD2D8Async.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD2D8Async.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llblll_in(entry, uintptr(in), uint64(dstDevice), dstPitch, uc, width, height, uint64(hStream)))
+	return call_e_llblll(&proc_cuMemsetD2D8Async, uintptr(in), uint64(dstDevice), dstPitch, uc, width, height, uint64(hStream))
 }
 
 // MemsetD32 calls cuMemsetD32 (cuMemsetD32_v2), from CUDA 12.0.
@@ -1351,13 +931,7 @@ func MemsetD32(dstDevice Deviceptr, ui uint32, n uint64) (err error) {
 
 // MemsetD32 calls cuMemsetD32 (cuMemsetD32_v2) in the context, from CUDA 12.0.
 func (in In) MemsetD32(dstDevice Deviceptr, ui uint32, n uint64) (err error) {
-	entry := proc_cuMemsetD32_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD32_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lil_in(entry, uintptr(in), uint64(dstDevice), ui, n))
+	return call_e_lil(&proc_cuMemsetD32_v2, uintptr(in), uint64(dstDevice), ui, n)
 }
 
 // MemsetD32Async calls cuMemsetD32Async, from CUDA 12.0.
@@ -1369,13 +943,7 @@ func MemsetD32Async(dstDevice Deviceptr, ui uint32, n uint64, hStream Stream) (e
 
 // MemsetD32Async calls cuMemsetD32Async in the context, from CUDA 12.0.
 func (in In) MemsetD32Async(dstDevice Deviceptr, ui uint32, n uint64, hStream Stream) (err error) {
-	entry := proc_cuMemsetD32Async.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD32Async.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lill_in(entry, uintptr(in), uint64(dstDevice), ui, n, uint64(hStream)))
+	return call_e_lill(&proc_cuMemsetD32Async, uintptr(in), uint64(dstDevice), ui, n, uint64(hStream))
 }
 
 // MemsetD8 calls cuMemsetD8 (cuMemsetD8_v2), from CUDA 12.0.
@@ -1387,13 +955,7 @@ func MemsetD8(dstDevice Deviceptr, uc uint8, n uint64) (err error) {
 
 // MemsetD8 calls cuMemsetD8 (cuMemsetD8_v2) in the context, from CUDA 12.0.
 func (in In) MemsetD8(dstDevice Deviceptr, uc uint8, n uint64) (err error) {
-	entry := proc_cuMemsetD8_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD8_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lbl_in(entry, uintptr(in), uint64(dstDevice), uc, n))
+	return call_e_lbl(&proc_cuMemsetD8_v2, uintptr(in), uint64(dstDevice), uc, n)
 }
 
 // MemsetD8Async calls cuMemsetD8Async, from CUDA 12.0.
@@ -1405,13 +967,7 @@ func MemsetD8Async(dstDevice Deviceptr, uc uint8, n uint64, hStream Stream) (err
 
 // MemsetD8Async calls cuMemsetD8Async in the context, from CUDA 12.0.
 func (in In) MemsetD8Async(dstDevice Deviceptr, uc uint8, n uint64, hStream Stream) (err error) {
-	entry := proc_cuMemsetD8Async.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemsetD8Async.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lbll_in(entry, uintptr(in), uint64(dstDevice), uc, n, uint64(hStream)))
+	return call_e_lbll(&proc_cuMemsetD8Async, uintptr(in), uint64(dstDevice), uc, n, uint64(hStream))
 }
 
 // MipmappedArrayCreate calls cuMipmappedArrayCreate, from CUDA 12.0.
@@ -1423,13 +979,7 @@ func MipmappedArrayCreate(pHandle *MipmappedArray, pMipmappedArrayDesc *Array3DD
 
 // MipmappedArrayCreate calls cuMipmappedArrayCreate in the context, from CUDA 12.0.
 func (in In) MipmappedArrayCreate(pHandle *MipmappedArray, pMipmappedArrayDesc *Array3DDescriptor, numMipmapLevels uint32) (err error) {
-	entry := proc_cuMipmappedArrayCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMipmappedArrayCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppi_in(entry, uintptr(in), unsafe.Pointer(pHandle), unsafe.Pointer(pMipmappedArrayDesc), numMipmapLevels))
+	return call_e_ppi(&proc_cuMipmappedArrayCreate, uintptr(in), unsafe.Pointer(pHandle), unsafe.Pointer(pMipmappedArrayDesc), numMipmapLevels)
 }
 
 // MipmappedArrayDestroy calls cuMipmappedArrayDestroy, from CUDA 12.0.
@@ -1441,13 +991,7 @@ func MipmappedArrayDestroy(hMipmappedArray MipmappedArray) (err error) {
 
 // MipmappedArrayDestroy calls cuMipmappedArrayDestroy in the context, from CUDA 12.0.
 func (in In) MipmappedArrayDestroy(hMipmappedArray MipmappedArray) (err error) {
-	entry := proc_cuMipmappedArrayDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMipmappedArrayDestroy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hMipmappedArray)))
+	return call_e_l(&proc_cuMipmappedArrayDestroy, uintptr(in), uint64(hMipmappedArray))
 }
 
 // MipmappedArrayGetLevel calls cuMipmappedArrayGetLevel, from CUDA 12.0.
@@ -1459,13 +1003,7 @@ func MipmappedArrayGetLevel(pLevelArray *Array, hMipmappedArray MipmappedArray, 
 
 // MipmappedArrayGetLevel calls cuMipmappedArrayGetLevel in the context, from CUDA 12.0.
 func (in In) MipmappedArrayGetLevel(pLevelArray *Array, hMipmappedArray MipmappedArray, level uint32) (err error) {
-	entry := proc_cuMipmappedArrayGetLevel.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMipmappedArrayGetLevel.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pli_in(entry, uintptr(in), unsafe.Pointer(pLevelArray), uint64(hMipmappedArray), level))
+	return call_e_pli(&proc_cuMipmappedArrayGetLevel, uintptr(in), unsafe.Pointer(pLevelArray), uint64(hMipmappedArray), level)
 }
 
 // MipmappedArrayGetMemoryRequirements calls cuMipmappedArrayGetMemoryRequirements, from CUDA 12.0.
@@ -1477,13 +1015,7 @@ func MipmappedArrayGetMemoryRequirements(memoryRequirements *ArrayMemoryRequirem
 
 // MipmappedArrayGetMemoryRequirements calls cuMipmappedArrayGetMemoryRequirements in the context, from CUDA 12.0.
 func (in In) MipmappedArrayGetMemoryRequirements(memoryRequirements *ArrayMemoryRequirements, mipmap MipmappedArray, device Device) (err error) {
-	entry := proc_cuMipmappedArrayGetMemoryRequirements.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMipmappedArrayGetMemoryRequirements.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pli_in(entry, uintptr(in), unsafe.Pointer(memoryRequirements), uint64(mipmap), uint32(device)))
+	return call_e_pli(&proc_cuMipmappedArrayGetMemoryRequirements, uintptr(in), unsafe.Pointer(memoryRequirements), uint64(mipmap), uint32(device))
 }
 
 // MipmappedArrayGetSparseProperties calls cuMipmappedArrayGetSparseProperties, from CUDA 12.0.
@@ -1495,11 +1027,5 @@ func MipmappedArrayGetSparseProperties(sparseProperties *ArraySparseProperties, 
 
 // MipmappedArrayGetSparseProperties calls cuMipmappedArrayGetSparseProperties in the context, from CUDA 12.0.
 func (in In) MipmappedArrayGetSparseProperties(sparseProperties *ArraySparseProperties, mipmap MipmappedArray) (err error) {
-	entry := proc_cuMipmappedArrayGetSparseProperties.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMipmappedArrayGetSparseProperties.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(sparseProperties), uint64(mipmap)))
+	return call_e_pl(&proc_cuMipmappedArrayGetSparseProperties, uintptr(in), unsafe.Pointer(sparseProperties), uint64(mipmap))
 }

@@ -13,13 +13,7 @@ func StreamBatchMemOp(stream Stream, count uint32, paramArray *StreamBatchMemOpP
 
 // StreamBatchMemOp calls cuStreamBatchMemOp (cuStreamBatchMemOp_v2) in the context, from CUDA 12.0.
 func (in In) StreamBatchMemOp(stream Stream, count uint32, paramArray *StreamBatchMemOpParams, flags uint32) (err error) {
-	entry := proc_cuStreamBatchMemOp_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamBatchMemOp_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lipi_in(entry, uintptr(in), uint64(stream), count, unsafe.Pointer(paramArray), flags))
+	return call_e_lipi(&proc_cuStreamBatchMemOp_v2, uintptr(in), uint64(stream), count, unsafe.Pointer(paramArray), flags)
 }
 
 // StreamWaitValue32 calls cuStreamWaitValue32 (cuStreamWaitValue32_v2), from CUDA 12.0.
@@ -31,13 +25,7 @@ func StreamWaitValue32(stream Stream, addr Deviceptr, value uint32, flags uint32
 
 // StreamWaitValue32 calls cuStreamWaitValue32 (cuStreamWaitValue32_v2) in the context, from CUDA 12.0.
 func (in In) StreamWaitValue32(stream Stream, addr Deviceptr, value uint32, flags uint32) (err error) {
-	entry := proc_cuStreamWaitValue32_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamWaitValue32_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llii_in(entry, uintptr(in), uint64(stream), uint64(addr), value, flags))
+	return call_e_llii(&proc_cuStreamWaitValue32_v2, uintptr(in), uint64(stream), uint64(addr), value, flags)
 }
 
 // StreamWaitValue64 calls cuStreamWaitValue64 (cuStreamWaitValue64_v2), from CUDA 12.0.
@@ -49,13 +37,7 @@ func StreamWaitValue64(stream Stream, addr Deviceptr, value uint64, flags uint32
 
 // StreamWaitValue64 calls cuStreamWaitValue64 (cuStreamWaitValue64_v2) in the context, from CUDA 12.0.
 func (in In) StreamWaitValue64(stream Stream, addr Deviceptr, value uint64, flags uint32) (err error) {
-	entry := proc_cuStreamWaitValue64_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamWaitValue64_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llli_in(entry, uintptr(in), uint64(stream), uint64(addr), value, flags))
+	return call_e_llli(&proc_cuStreamWaitValue64_v2, uintptr(in), uint64(stream), uint64(addr), value, flags)
 }
 
 // StreamWriteValue32 calls cuStreamWriteValue32 (cuStreamWriteValue32_v2), from CUDA 12.0.
@@ -67,13 +49,7 @@ func StreamWriteValue32(stream Stream, addr Deviceptr, value uint32, flags uint3
 
 // StreamWriteValue32 calls cuStreamWriteValue32 (cuStreamWriteValue32_v2) in the context, from CUDA 12.0.
 func (in In) StreamWriteValue32(stream Stream, addr Deviceptr, value uint32, flags uint32) (err error) {
-	entry := proc_cuStreamWriteValue32_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamWriteValue32_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llii_in(entry, uintptr(in), uint64(stream), uint64(addr), value, flags))
+	return call_e_llii(&proc_cuStreamWriteValue32_v2, uintptr(in), uint64(stream), uint64(addr), value, flags)
 }
 
 // StreamWriteValue64 calls cuStreamWriteValue64 (cuStreamWriteValue64_v2), from CUDA 12.0.
@@ -85,11 +61,5 @@ func StreamWriteValue64(stream Stream, addr Deviceptr, value uint64, flags uint3
 
 // StreamWriteValue64 calls cuStreamWriteValue64 (cuStreamWriteValue64_v2) in the context, from CUDA 12.0.
 func (in In) StreamWriteValue64(stream Stream, addr Deviceptr, value uint64, flags uint32) (err error) {
-	entry := proc_cuStreamWriteValue64_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamWriteValue64_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llli_in(entry, uintptr(in), uint64(stream), uint64(addr), value, flags))
+	return call_e_llli(&proc_cuStreamWriteValue64_v2, uintptr(in), uint64(stream), uint64(addr), value, flags)
 }

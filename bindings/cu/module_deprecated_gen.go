@@ -17,16 +17,10 @@ func ModuleGetSurfRef(pSurfRef *Surfref, hmod Module, name string) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) ModuleGetSurfRef(pSurfRef *Surfref, hmod Module, name string) (err error) {
-	entry := proc_cuModuleGetSurfRef.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleGetSurfRef.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuModuleGetSurfRef", name); err != nil {
 		return err
 	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(pSurfRef), uint64(hmod), cString(name)))
+	return call_e_plp(&proc_cuModuleGetSurfRef, uintptr(in), unsafe.Pointer(pSurfRef), uint64(hmod), cString(name))
 }
 
 // ModuleGetTexRef calls cuModuleGetTexRef, from CUDA 12.0.
@@ -42,14 +36,8 @@ func ModuleGetTexRef(pTexRef *Texref, hmod Module, name string) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) ModuleGetTexRef(pTexRef *Texref, hmod Module, name string) (err error) {
-	entry := proc_cuModuleGetTexRef.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleGetTexRef.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuModuleGetTexRef", name); err != nil {
 		return err
 	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(pTexRef), uint64(hmod), cString(name)))
+	return call_e_plp(&proc_cuModuleGetTexRef, uintptr(in), unsafe.Pointer(pTexRef), uint64(hmod), cString(name))
 }

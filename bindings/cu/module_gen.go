@@ -33,16 +33,10 @@ func LinkAddData(state LinkState, typeArg JitInputType, data unsafe.Pointer, siz
 
 // LinkAddData calls cuLinkAddData (cuLinkAddData_v2) in the context, from CUDA 12.0.
 func (in In) LinkAddData(state LinkState, typeArg JitInputType, data unsafe.Pointer, size uint64, name string, numOptions uint32, options *JitOption, optionValues *uintptr) (err error) {
-	entry := proc_cuLinkAddData_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLinkAddData_v2.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuLinkAddData", name); err != nil {
 		return err
 	}
-	return statusError(call_i_liplpipp_in(entry, uintptr(in), uint64(state), uint32(typeArg), data, size, cString(name), numOptions, unsafe.Pointer(options), unsafe.Pointer(optionValues)))
+	return call_e_liplpipp(&proc_cuLinkAddData_v2, uintptr(in), uint64(state), uint32(typeArg), data, size, cString(name), numOptions, unsafe.Pointer(options), unsafe.Pointer(optionValues))
 }
 
 // LinkAddFile calls cuLinkAddFile (cuLinkAddFile_v2), from CUDA 12.0.
@@ -54,16 +48,10 @@ func LinkAddFile(state LinkState, typeArg JitInputType, path string, numOptions 
 
 // LinkAddFile calls cuLinkAddFile (cuLinkAddFile_v2) in the context, from CUDA 12.0.
 func (in In) LinkAddFile(state LinkState, typeArg JitInputType, path string, numOptions uint32, options *JitOption, optionValues *uintptr) (err error) {
-	entry := proc_cuLinkAddFile_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLinkAddFile_v2.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuLinkAddFile", path); err != nil {
 		return err
 	}
-	return statusError(call_i_lipipp_in(entry, uintptr(in), uint64(state), uint32(typeArg), cString(path), numOptions, unsafe.Pointer(options), unsafe.Pointer(optionValues)))
+	return call_e_lipipp(&proc_cuLinkAddFile_v2, uintptr(in), uint64(state), uint32(typeArg), cString(path), numOptions, unsafe.Pointer(options), unsafe.Pointer(optionValues))
 }
 
 // LinkComplete calls cuLinkComplete, from CUDA 12.0.
@@ -75,13 +63,7 @@ func LinkComplete(state LinkState, cubinOut *unsafe.Pointer, sizeOut *uint64) (e
 
 // LinkComplete calls cuLinkComplete in the context, from CUDA 12.0.
 func (in In) LinkComplete(state LinkState, cubinOut *unsafe.Pointer, sizeOut *uint64) (err error) {
-	entry := proc_cuLinkComplete.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLinkComplete.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpp_in(entry, uintptr(in), uint64(state), unsafe.Pointer(cubinOut), unsafe.Pointer(sizeOut)))
+	return call_e_lpp(&proc_cuLinkComplete, uintptr(in), uint64(state), unsafe.Pointer(cubinOut), unsafe.Pointer(sizeOut))
 }
 
 // LinkCreate calls cuLinkCreate (cuLinkCreate_v2), from CUDA 12.0.
@@ -95,13 +77,7 @@ func LinkCreate(numOptions uint32, options *JitOption, optionValues *uintptr, st
 
 // LinkCreate calls cuLinkCreate (cuLinkCreate_v2) in the context, from CUDA 12.0.
 func (in In) LinkCreate(numOptions uint32, options *JitOption, optionValues *uintptr, stateOut *LinkState) (err error) {
-	entry := proc_cuLinkCreate_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLinkCreate_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ippp_in(entry, uintptr(in), numOptions, unsafe.Pointer(options), unsafe.Pointer(optionValues), unsafe.Pointer(stateOut)))
+	return call_e_ippp(&proc_cuLinkCreate_v2, uintptr(in), numOptions, unsafe.Pointer(options), unsafe.Pointer(optionValues), unsafe.Pointer(stateOut))
 }
 
 // LinkDestroy calls cuLinkDestroy, from CUDA 12.0.
@@ -113,13 +89,7 @@ func LinkDestroy(state LinkState) (err error) {
 
 // LinkDestroy calls cuLinkDestroy in the context, from CUDA 12.0.
 func (in In) LinkDestroy(state LinkState) (err error) {
-	entry := proc_cuLinkDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuLinkDestroy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(state)))
+	return call_e_l(&proc_cuLinkDestroy, uintptr(in), uint64(state))
 }
 
 // ModuleEnumerateFunctions calls cuModuleEnumerateFunctions, from CUDA 12.4.
@@ -131,13 +101,7 @@ func ModuleEnumerateFunctions(functions *Function, numFunctions uint32, mod Modu
 
 // ModuleEnumerateFunctions calls cuModuleEnumerateFunctions in the context, from CUDA 12.4.
 func (in In) ModuleEnumerateFunctions(functions *Function, numFunctions uint32, mod Module) (err error) {
-	entry := proc_cuModuleEnumerateFunctions.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleEnumerateFunctions.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pil_in(entry, uintptr(in), unsafe.Pointer(functions), numFunctions, uint64(mod)))
+	return call_e_pil(&proc_cuModuleEnumerateFunctions, uintptr(in), unsafe.Pointer(functions), numFunctions, uint64(mod))
 }
 
 // ModuleGetFunction calls cuModuleGetFunction, from CUDA 12.0.
@@ -149,16 +113,10 @@ func ModuleGetFunction(hfunc *Function, hmod Module, name string) (err error) {
 
 // ModuleGetFunction calls cuModuleGetFunction in the context, from CUDA 12.0.
 func (in In) ModuleGetFunction(hfunc *Function, hmod Module, name string) (err error) {
-	entry := proc_cuModuleGetFunction.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleGetFunction.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuModuleGetFunction", name); err != nil {
 		return err
 	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(hfunc), uint64(hmod), cString(name)))
+	return call_e_plp(&proc_cuModuleGetFunction, uintptr(in), unsafe.Pointer(hfunc), uint64(hmod), cString(name))
 }
 
 // ModuleGetFunctionCount calls cuModuleGetFunctionCount, from CUDA 12.4.
@@ -170,13 +128,7 @@ func ModuleGetFunctionCount(count *uint32, mod Module) (err error) {
 
 // ModuleGetFunctionCount calls cuModuleGetFunctionCount in the context, from CUDA 12.4.
 func (in In) ModuleGetFunctionCount(count *uint32, mod Module) (err error) {
-	entry := proc_cuModuleGetFunctionCount.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleGetFunctionCount.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(count), uint64(mod)))
+	return call_e_pl(&proc_cuModuleGetFunctionCount, uintptr(in), unsafe.Pointer(count), uint64(mod))
 }
 
 // ModuleGetGlobal calls cuModuleGetGlobal (cuModuleGetGlobal_v2), from CUDA 12.0.
@@ -188,16 +140,10 @@ func ModuleGetGlobal(dptr *Deviceptr, bytes *uint64, hmod Module, name string) (
 
 // ModuleGetGlobal calls cuModuleGetGlobal (cuModuleGetGlobal_v2) in the context, from CUDA 12.0.
 func (in In) ModuleGetGlobal(dptr *Deviceptr, bytes *uint64, hmod Module, name string) (err error) {
-	entry := proc_cuModuleGetGlobal_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleGetGlobal_v2.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuModuleGetGlobal", name); err != nil {
 		return err
 	}
-	return statusError(call_i_pplp_in(entry, uintptr(in), unsafe.Pointer(dptr), unsafe.Pointer(bytes), uint64(hmod), cString(name)))
+	return call_e_pplp(&proc_cuModuleGetGlobal_v2, uintptr(in), unsafe.Pointer(dptr), unsafe.Pointer(bytes), uint64(hmod), cString(name))
 }
 
 // ModuleGetLoadingMode calls cuModuleGetLoadingMode, from CUDA 12.0.
@@ -209,13 +155,7 @@ func ModuleGetLoadingMode(mode *ModuleLoadingMode) (err error) {
 
 // ModuleGetLoadingMode calls cuModuleGetLoadingMode in the context, from CUDA 12.0.
 func (in In) ModuleGetLoadingMode(mode *ModuleLoadingMode) (err error) {
-	entry := proc_cuModuleGetLoadingMode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleGetLoadingMode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(mode)))
+	return call_e_p(&proc_cuModuleGetLoadingMode, uintptr(in), unsafe.Pointer(mode))
 }
 
 // ModuleLoad calls cuModuleLoad, from CUDA 12.0.
@@ -227,16 +167,10 @@ func ModuleLoad(module *Module, fname string) (err error) {
 
 // ModuleLoad calls cuModuleLoad in the context, from CUDA 12.0.
 func (in In) ModuleLoad(module *Module, fname string) (err error) {
-	entry := proc_cuModuleLoad.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleLoad.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuModuleLoad", fname); err != nil {
 		return err
 	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(module), cString(fname)))
+	return call_e_pp(&proc_cuModuleLoad, uintptr(in), unsafe.Pointer(module), cString(fname))
 }
 
 // ModuleLoadData calls cuModuleLoadData, from CUDA 12.0.
@@ -248,13 +182,7 @@ func ModuleLoadData(module *Module, image unsafe.Pointer) (err error) {
 
 // ModuleLoadData calls cuModuleLoadData in the context, from CUDA 12.0.
 func (in In) ModuleLoadData(module *Module, image unsafe.Pointer) (err error) {
-	entry := proc_cuModuleLoadData.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleLoadData.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(module), image))
+	return call_e_pp(&proc_cuModuleLoadData, uintptr(in), unsafe.Pointer(module), image)
 }
 
 // ModuleLoadDataEx calls cuModuleLoadDataEx, from CUDA 12.0.
@@ -266,13 +194,7 @@ func ModuleLoadDataEx(module *Module, image unsafe.Pointer, numOptions uint32, o
 
 // ModuleLoadDataEx calls cuModuleLoadDataEx in the context, from CUDA 12.0.
 func (in In) ModuleLoadDataEx(module *Module, image unsafe.Pointer, numOptions uint32, options *JitOption, optionValues *uintptr) (err error) {
-	entry := proc_cuModuleLoadDataEx.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleLoadDataEx.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppipp_in(entry, uintptr(in), unsafe.Pointer(module), image, numOptions, unsafe.Pointer(options), unsafe.Pointer(optionValues)))
+	return call_e_ppipp(&proc_cuModuleLoadDataEx, uintptr(in), unsafe.Pointer(module), image, numOptions, unsafe.Pointer(options), unsafe.Pointer(optionValues))
 }
 
 // ModuleLoadFatBinary calls cuModuleLoadFatBinary, from CUDA 12.0.
@@ -284,13 +206,7 @@ func ModuleLoadFatBinary(module *Module, fatCubin unsafe.Pointer) (err error) {
 
 // ModuleLoadFatBinary calls cuModuleLoadFatBinary in the context, from CUDA 12.0.
 func (in In) ModuleLoadFatBinary(module *Module, fatCubin unsafe.Pointer) (err error) {
-	entry := proc_cuModuleLoadFatBinary.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleLoadFatBinary.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(module), fatCubin))
+	return call_e_pp(&proc_cuModuleLoadFatBinary, uintptr(in), unsafe.Pointer(module), fatCubin)
 }
 
 // ModuleUnload calls cuModuleUnload, from CUDA 12.0.
@@ -302,11 +218,5 @@ func ModuleUnload(hmod Module) (err error) {
 
 // ModuleUnload calls cuModuleUnload in the context, from CUDA 12.0.
 func (in In) ModuleUnload(hmod Module) (err error) {
-	entry := proc_cuModuleUnload.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuModuleUnload.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hmod)))
+	return call_e_l(&proc_cuModuleUnload, uintptr(in), uint64(hmod))
 }

@@ -13,13 +13,7 @@ func MulticastAddDevice(mcHandle MemGenericAllocationHandle, dev Device) (err er
 
 // MulticastAddDevice calls cuMulticastAddDevice in the context, from CUDA 12.1.
 func (in In) MulticastAddDevice(mcHandle MemGenericAllocationHandle, dev Device) (err error) {
-	entry := proc_cuMulticastAddDevice.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMulticastAddDevice.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(mcHandle), uint32(dev)))
+	return call_e_li(&proc_cuMulticastAddDevice, uintptr(in), uint64(mcHandle), uint32(dev))
 }
 
 // MulticastBindAddr calls cuMulticastBindAddr, from CUDA 12.1.
@@ -31,13 +25,7 @@ func MulticastBindAddr(mcHandle MemGenericAllocationHandle, mcOffset uint64, mem
 
 // MulticastBindAddr calls cuMulticastBindAddr in the context, from CUDA 12.1.
 func (in In) MulticastBindAddr(mcHandle MemGenericAllocationHandle, mcOffset uint64, memptr Deviceptr, size uint64, flags uint64) (err error) {
-	entry := proc_cuMulticastBindAddr.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMulticastBindAddr.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lllll_in(entry, uintptr(in), uint64(mcHandle), mcOffset, uint64(memptr), size, flags))
+	return call_e_lllll(&proc_cuMulticastBindAddr, uintptr(in), uint64(mcHandle), mcOffset, uint64(memptr), size, flags)
 }
 
 // MulticastBindAddrV2 calls cuMulticastBindAddr_v2, from CUDA 13.1.
@@ -49,13 +37,7 @@ func MulticastBindAddrV2(mcHandle MemGenericAllocationHandle, dev Device, mcOffs
 
 // MulticastBindAddrV2 calls cuMulticastBindAddr_v2 in the context, from CUDA 13.1.
 func (in In) MulticastBindAddrV2(mcHandle MemGenericAllocationHandle, dev Device, mcOffset uint64, memptr Deviceptr, size uint64, flags uint64) (err error) {
-	entry := proc_cuMulticastBindAddr_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMulticastBindAddr_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lillll_in(entry, uintptr(in), uint64(mcHandle), uint32(dev), mcOffset, uint64(memptr), size, flags))
+	return call_e_lillll(&proc_cuMulticastBindAddr_v2, uintptr(in), uint64(mcHandle), uint32(dev), mcOffset, uint64(memptr), size, flags)
 }
 
 // MulticastBindMem calls cuMulticastBindMem, from CUDA 12.1.
@@ -67,13 +49,7 @@ func MulticastBindMem(mcHandle MemGenericAllocationHandle, mcOffset uint64, memH
 
 // MulticastBindMem calls cuMulticastBindMem in the context, from CUDA 12.1.
 func (in In) MulticastBindMem(mcHandle MemGenericAllocationHandle, mcOffset uint64, memHandle MemGenericAllocationHandle, memOffset uint64, size uint64, flags uint64) (err error) {
-	entry := proc_cuMulticastBindMem.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMulticastBindMem.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llllll_in(entry, uintptr(in), uint64(mcHandle), mcOffset, uint64(memHandle), memOffset, size, flags))
+	return call_e_llllll(&proc_cuMulticastBindMem, uintptr(in), uint64(mcHandle), mcOffset, uint64(memHandle), memOffset, size, flags)
 }
 
 // MulticastBindMemV2 calls cuMulticastBindMem_v2, from CUDA 13.1.
@@ -85,13 +61,7 @@ func MulticastBindMemV2(mcHandle MemGenericAllocationHandle, dev Device, mcOffse
 
 // MulticastBindMemV2 calls cuMulticastBindMem_v2 in the context, from CUDA 13.1.
 func (in In) MulticastBindMemV2(mcHandle MemGenericAllocationHandle, dev Device, mcOffset uint64, memHandle MemGenericAllocationHandle, memOffset uint64, size uint64, flags uint64) (err error) {
-	entry := proc_cuMulticastBindMem_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMulticastBindMem_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lilllll_in(entry, uintptr(in), uint64(mcHandle), uint32(dev), mcOffset, uint64(memHandle), memOffset, size, flags))
+	return call_e_lilllll(&proc_cuMulticastBindMem_v2, uintptr(in), uint64(mcHandle), uint32(dev), mcOffset, uint64(memHandle), memOffset, size, flags)
 }
 
 // MulticastCreate calls cuMulticastCreate, from CUDA 12.1.
@@ -103,13 +73,7 @@ func MulticastCreate(mcHandle *MemGenericAllocationHandle, prop *MulticastObject
 
 // MulticastCreate calls cuMulticastCreate in the context, from CUDA 12.1.
 func (in In) MulticastCreate(mcHandle *MemGenericAllocationHandle, prop *MulticastObjectProp) (err error) {
-	entry := proc_cuMulticastCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMulticastCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(mcHandle), unsafe.Pointer(prop)))
+	return call_e_pp(&proc_cuMulticastCreate, uintptr(in), unsafe.Pointer(mcHandle), unsafe.Pointer(prop))
 }
 
 // MulticastGetGranularity calls cuMulticastGetGranularity, from CUDA 12.1.
@@ -121,13 +85,7 @@ func MulticastGetGranularity(granularity *uint64, prop *MulticastObjectProp, opt
 
 // MulticastGetGranularity calls cuMulticastGetGranularity in the context, from CUDA 12.1.
 func (in In) MulticastGetGranularity(granularity *uint64, prop *MulticastObjectProp, option MulticastGranularityFlags) (err error) {
-	entry := proc_cuMulticastGetGranularity.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMulticastGetGranularity.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppi_in(entry, uintptr(in), unsafe.Pointer(granularity), unsafe.Pointer(prop), uint32(option)))
+	return call_e_ppi(&proc_cuMulticastGetGranularity, uintptr(in), unsafe.Pointer(granularity), unsafe.Pointer(prop), uint32(option))
 }
 
 // MulticastUnbind calls cuMulticastUnbind, from CUDA 12.1.
@@ -139,11 +97,5 @@ func MulticastUnbind(mcHandle MemGenericAllocationHandle, dev Device, mcOffset u
 
 // MulticastUnbind calls cuMulticastUnbind in the context, from CUDA 12.1.
 func (in In) MulticastUnbind(mcHandle MemGenericAllocationHandle, dev Device, mcOffset uint64, size uint64) (err error) {
-	entry := proc_cuMulticastUnbind.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMulticastUnbind.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lill_in(entry, uintptr(in), uint64(mcHandle), uint32(dev), mcOffset, size))
+	return call_e_lill(&proc_cuMulticastUnbind, uintptr(in), uint64(mcHandle), uint32(dev), mcOffset, size)
 }

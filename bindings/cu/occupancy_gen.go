@@ -13,13 +13,7 @@ func OccupancyAvailableDynamicSMemPerBlock(dynamicSmemSize *uint64, funcArg Func
 
 // OccupancyAvailableDynamicSMemPerBlock calls cuOccupancyAvailableDynamicSMemPerBlock in the context, from CUDA 12.0.
 func (in In) OccupancyAvailableDynamicSMemPerBlock(dynamicSmemSize *uint64, funcArg Function, numBlocks int32, blockSize int32) (err error) {
-	entry := proc_cuOccupancyAvailableDynamicSMemPerBlock.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuOccupancyAvailableDynamicSMemPerBlock.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plii_in(entry, uintptr(in), unsafe.Pointer(dynamicSmemSize), uint64(funcArg), uint32(numBlocks), uint32(blockSize)))
+	return call_e_plii(&proc_cuOccupancyAvailableDynamicSMemPerBlock, uintptr(in), unsafe.Pointer(dynamicSmemSize), uint64(funcArg), uint32(numBlocks), uint32(blockSize))
 }
 
 // OccupancyMaxActiveBlocksPerMultiprocessor calls cuOccupancyMaxActiveBlocksPerMultiprocessor, from CUDA 12.0.
@@ -31,13 +25,7 @@ func OccupancyMaxActiveBlocksPerMultiprocessor(numBlocks *int32, funcArg Functio
 
 // OccupancyMaxActiveBlocksPerMultiprocessor calls cuOccupancyMaxActiveBlocksPerMultiprocessor in the context, from CUDA 12.0.
 func (in In) OccupancyMaxActiveBlocksPerMultiprocessor(numBlocks *int32, funcArg Function, blockSize int32, dynamicSMemSize uint64) (err error) {
-	entry := proc_cuOccupancyMaxActiveBlocksPerMultiprocessor.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuOccupancyMaxActiveBlocksPerMultiprocessor.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plil_in(entry, uintptr(in), unsafe.Pointer(numBlocks), uint64(funcArg), uint32(blockSize), dynamicSMemSize))
+	return call_e_plil(&proc_cuOccupancyMaxActiveBlocksPerMultiprocessor, uintptr(in), unsafe.Pointer(numBlocks), uint64(funcArg), uint32(blockSize), dynamicSMemSize)
 }
 
 // OccupancyMaxActiveBlocksPerMultiprocessorWithFlags calls cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, from CUDA 12.0.
@@ -49,13 +37,7 @@ func OccupancyMaxActiveBlocksPerMultiprocessorWithFlags(numBlocks *int32, funcAr
 
 // OccupancyMaxActiveBlocksPerMultiprocessorWithFlags calls cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags in the context, from CUDA 12.0.
 func (in In) OccupancyMaxActiveBlocksPerMultiprocessorWithFlags(numBlocks *int32, funcArg Function, blockSize int32, dynamicSMemSize uint64, flags uint32) (err error) {
-	entry := proc_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plili_in(entry, uintptr(in), unsafe.Pointer(numBlocks), uint64(funcArg), uint32(blockSize), dynamicSMemSize, flags))
+	return call_e_plili(&proc_cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, uintptr(in), unsafe.Pointer(numBlocks), uint64(funcArg), uint32(blockSize), dynamicSMemSize, flags)
 }
 
 // OccupancyMaxActiveClusters calls cuOccupancyMaxActiveClusters, from CUDA 12.0.
@@ -67,13 +49,7 @@ func OccupancyMaxActiveClusters(numClusters *int32, funcArg Function, config *La
 
 // OccupancyMaxActiveClusters calls cuOccupancyMaxActiveClusters in the context, from CUDA 12.0.
 func (in In) OccupancyMaxActiveClusters(numClusters *int32, funcArg Function, config *LaunchConfig) (err error) {
-	entry := proc_cuOccupancyMaxActiveClusters.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuOccupancyMaxActiveClusters.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(numClusters), uint64(funcArg), unsafe.Pointer(config)))
+	return call_e_plp(&proc_cuOccupancyMaxActiveClusters, uintptr(in), unsafe.Pointer(numClusters), uint64(funcArg), unsafe.Pointer(config))
 }
 
 // OccupancyMaxPotentialBlockSize calls cuOccupancyMaxPotentialBlockSize, from CUDA 12.0.
@@ -85,11 +61,8 @@ func OccupancyMaxPotentialBlockSize(minGridSize *int32, blockSize *int32, funcAr
 
 // OccupancyMaxPotentialBlockSize calls cuOccupancyMaxPotentialBlockSize in the context, from CUDA 12.0.
 func (in In) OccupancyMaxPotentialBlockSize(minGridSize *int32, blockSize *int32, funcArg Function, blockSizeToDynamicSMemSize func(blockSize int32) uint64, dynamicSMemSize uint64, blockSizeLimit int32) (err error) {
-	entry := proc_cuOccupancyMaxPotentialBlockSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuOccupancyMaxPotentialBlockSize.resolve(); err != nil {
-			return err
-		}
+	if err = proc_cuOccupancyMaxPotentialBlockSize.ready(); err != nil {
+		return err
 	}
 	var c_3 uintptr
 	if blockSizeToDynamicSMemSize != nil {
@@ -98,7 +71,7 @@ func (in In) OccupancyMaxPotentialBlockSize(minGridSize *int32, blockSize *int32
 		})()
 		c_3 = thunkAddress(5)
 	}
-	return statusError(call_i_ppllli_cb_in(entry, uintptr(in), unsafe.Pointer(minGridSize), unsafe.Pointer(blockSize), uint64(funcArg), uint64(c_3), dynamicSMemSize, uint32(blockSizeLimit)))
+	return call_e_ppllli_cb(&proc_cuOccupancyMaxPotentialBlockSize, uintptr(in), unsafe.Pointer(minGridSize), unsafe.Pointer(blockSize), uint64(funcArg), uint64(c_3), dynamicSMemSize, uint32(blockSizeLimit))
 }
 
 // OccupancyMaxPotentialBlockSizeWithFlags calls cuOccupancyMaxPotentialBlockSizeWithFlags, from CUDA 12.0.
@@ -110,11 +83,8 @@ func OccupancyMaxPotentialBlockSizeWithFlags(minGridSize *int32, blockSize *int3
 
 // OccupancyMaxPotentialBlockSizeWithFlags calls cuOccupancyMaxPotentialBlockSizeWithFlags in the context, from CUDA 12.0.
 func (in In) OccupancyMaxPotentialBlockSizeWithFlags(minGridSize *int32, blockSize *int32, funcArg Function, blockSizeToDynamicSMemSize func(blockSize int32) uint64, dynamicSMemSize uint64, blockSizeLimit int32, flags uint32) (err error) {
-	entry := proc_cuOccupancyMaxPotentialBlockSizeWithFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuOccupancyMaxPotentialBlockSizeWithFlags.resolve(); err != nil {
-			return err
-		}
+	if err = proc_cuOccupancyMaxPotentialBlockSizeWithFlags.ready(); err != nil {
+		return err
 	}
 	var c_3 uintptr
 	if blockSizeToDynamicSMemSize != nil {
@@ -123,7 +93,7 @@ func (in In) OccupancyMaxPotentialBlockSizeWithFlags(minGridSize *int32, blockSi
 		})()
 		c_3 = thunkAddress(6)
 	}
-	return statusError(call_i_pplllii_cb_in(entry, uintptr(in), unsafe.Pointer(minGridSize), unsafe.Pointer(blockSize), uint64(funcArg), uint64(c_3), dynamicSMemSize, uint32(blockSizeLimit), flags))
+	return call_e_pplllii_cb(&proc_cuOccupancyMaxPotentialBlockSizeWithFlags, uintptr(in), unsafe.Pointer(minGridSize), unsafe.Pointer(blockSize), uint64(funcArg), uint64(c_3), dynamicSMemSize, uint32(blockSizeLimit), flags)
 }
 
 // OccupancyMaxPotentialClusterSize calls cuOccupancyMaxPotentialClusterSize, from CUDA 12.0.
@@ -135,11 +105,5 @@ func OccupancyMaxPotentialClusterSize(clusterSize *int32, funcArg Function, conf
 
 // OccupancyMaxPotentialClusterSize calls cuOccupancyMaxPotentialClusterSize in the context, from CUDA 12.0.
 func (in In) OccupancyMaxPotentialClusterSize(clusterSize *int32, funcArg Function, config *LaunchConfig) (err error) {
-	entry := proc_cuOccupancyMaxPotentialClusterSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuOccupancyMaxPotentialClusterSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plp_in(entry, uintptr(in), unsafe.Pointer(clusterSize), uint64(funcArg), unsafe.Pointer(config)))
+	return call_e_plp(&proc_cuOccupancyMaxPotentialClusterSize, uintptr(in), unsafe.Pointer(clusterSize), uint64(funcArg), unsafe.Pointer(config))
 }

@@ -13,13 +13,7 @@ func CtxDisablePeerAccess(peerContext Context) (err error) {
 
 // CtxDisablePeerAccess calls cuCtxDisablePeerAccess in the context, from CUDA 12.0.
 func (in In) CtxDisablePeerAccess(peerContext Context) (err error) {
-	entry := proc_cuCtxDisablePeerAccess.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxDisablePeerAccess.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(peerContext)))
+	return call_e_l(&proc_cuCtxDisablePeerAccess, uintptr(in), uint64(peerContext))
 }
 
 // CtxEnablePeerAccess calls cuCtxEnablePeerAccess, from CUDA 12.0.
@@ -31,13 +25,7 @@ func CtxEnablePeerAccess(peerContext Context, flags uint32) (err error) {
 
 // CtxEnablePeerAccess calls cuCtxEnablePeerAccess in the context, from CUDA 12.0.
 func (in In) CtxEnablePeerAccess(peerContext Context, flags uint32) (err error) {
-	entry := proc_cuCtxEnablePeerAccess.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuCtxEnablePeerAccess.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(peerContext), flags))
+	return call_e_li(&proc_cuCtxEnablePeerAccess, uintptr(in), uint64(peerContext), flags)
 }
 
 // DeviceCanAccessPeer calls cuDeviceCanAccessPeer, from CUDA 12.0.
@@ -49,13 +37,7 @@ func DeviceCanAccessPeer(canAccessPeer *int32, dev Device, peerDev Device) (err 
 
 // DeviceCanAccessPeer calls cuDeviceCanAccessPeer in the context, from CUDA 12.0.
 func (in In) DeviceCanAccessPeer(canAccessPeer *int32, dev Device, peerDev Device) (err error) {
-	entry := proc_cuDeviceCanAccessPeer.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceCanAccessPeer.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pii_in(entry, uintptr(in), unsafe.Pointer(canAccessPeer), uint32(dev), uint32(peerDev)))
+	return call_e_pii(&proc_cuDeviceCanAccessPeer, uintptr(in), unsafe.Pointer(canAccessPeer), uint32(dev), uint32(peerDev))
 }
 
 // DeviceGetP2PAtomicCapabilities calls cuDeviceGetP2PAtomicCapabilities, from CUDA 13.0.
@@ -67,13 +49,7 @@ func DeviceGetP2PAtomicCapabilities(capabilities *uint32, operations *AtomicOper
 
 // DeviceGetP2PAtomicCapabilities calls cuDeviceGetP2PAtomicCapabilities in the context, from CUDA 13.0.
 func (in In) DeviceGetP2PAtomicCapabilities(capabilities *uint32, operations *AtomicOperation, count uint32, srcDevice Device, dstDevice Device) (err error) {
-	entry := proc_cuDeviceGetP2PAtomicCapabilities.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetP2PAtomicCapabilities.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppiii_in(entry, uintptr(in), unsafe.Pointer(capabilities), unsafe.Pointer(operations), count, uint32(srcDevice), uint32(dstDevice)))
+	return call_e_ppiii(&proc_cuDeviceGetP2PAtomicCapabilities, uintptr(in), unsafe.Pointer(capabilities), unsafe.Pointer(operations), count, uint32(srcDevice), uint32(dstDevice))
 }
 
 // DeviceGetP2PAttribute calls cuDeviceGetP2PAttribute, from CUDA 12.0.
@@ -85,11 +61,5 @@ func DeviceGetP2PAttribute(value *int32, attrib DeviceP2PAttribute, srcDevice De
 
 // DeviceGetP2PAttribute calls cuDeviceGetP2PAttribute in the context, from CUDA 12.0.
 func (in In) DeviceGetP2PAttribute(value *int32, attrib DeviceP2PAttribute, srcDevice Device, dstDevice Device) (err error) {
-	entry := proc_cuDeviceGetP2PAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDeviceGetP2PAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_piii_in(entry, uintptr(in), unsafe.Pointer(value), uint32(attrib), uint32(srcDevice), uint32(dstDevice)))
+	return call_e_piii(&proc_cuDeviceGetP2PAttribute, uintptr(in), unsafe.Pointer(value), uint32(attrib), uint32(srcDevice), uint32(dstDevice))
 }

@@ -13,13 +13,7 @@ func DevicePrimaryCtxGetState(dev Device, flags *uint32, active *int32) (err err
 
 // DevicePrimaryCtxGetState calls cuDevicePrimaryCtxGetState in the context, from CUDA 12.0.
 func (in In) DevicePrimaryCtxGetState(dev Device, flags *uint32, active *int32) (err error) {
-	entry := proc_cuDevicePrimaryCtxGetState.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDevicePrimaryCtxGetState.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ipp_in(entry, uintptr(in), uint32(dev), unsafe.Pointer(flags), unsafe.Pointer(active)))
+	return call_e_ipp(&proc_cuDevicePrimaryCtxGetState, uintptr(in), uint32(dev), unsafe.Pointer(flags), unsafe.Pointer(active))
 }
 
 // DevicePrimaryCtxRelease calls cuDevicePrimaryCtxRelease (cuDevicePrimaryCtxRelease_v2), from CUDA 12.0.
@@ -31,13 +25,7 @@ func DevicePrimaryCtxRelease(dev Device) (err error) {
 
 // DevicePrimaryCtxRelease calls cuDevicePrimaryCtxRelease (cuDevicePrimaryCtxRelease_v2) in the context, from CUDA 12.0.
 func (in In) DevicePrimaryCtxRelease(dev Device) (err error) {
-	entry := proc_cuDevicePrimaryCtxRelease_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDevicePrimaryCtxRelease_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_i_in(entry, uintptr(in), uint32(dev)))
+	return call_e_i(&proc_cuDevicePrimaryCtxRelease_v2, uintptr(in), uint32(dev))
 }
 
 // DevicePrimaryCtxReset calls cuDevicePrimaryCtxReset (cuDevicePrimaryCtxReset_v2), from CUDA 12.0.
@@ -49,13 +37,7 @@ func DevicePrimaryCtxReset(dev Device) (err error) {
 
 // DevicePrimaryCtxReset calls cuDevicePrimaryCtxReset (cuDevicePrimaryCtxReset_v2) in the context, from CUDA 12.0.
 func (in In) DevicePrimaryCtxReset(dev Device) (err error) {
-	entry := proc_cuDevicePrimaryCtxReset_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDevicePrimaryCtxReset_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_i_in(entry, uintptr(in), uint32(dev)))
+	return call_e_i(&proc_cuDevicePrimaryCtxReset_v2, uintptr(in), uint32(dev))
 }
 
 // DevicePrimaryCtxRetain calls cuDevicePrimaryCtxRetain, from CUDA 12.0.
@@ -67,13 +49,7 @@ func DevicePrimaryCtxRetain(pctx *Context, dev Device) (err error) {
 
 // DevicePrimaryCtxRetain calls cuDevicePrimaryCtxRetain in the context, from CUDA 12.0.
 func (in In) DevicePrimaryCtxRetain(pctx *Context, dev Device) (err error) {
-	entry := proc_cuDevicePrimaryCtxRetain.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDevicePrimaryCtxRetain.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(pctx), uint32(dev)))
+	return call_e_pi(&proc_cuDevicePrimaryCtxRetain, uintptr(in), unsafe.Pointer(pctx), uint32(dev))
 }
 
 // DevicePrimaryCtxSetFlags calls cuDevicePrimaryCtxSetFlags (cuDevicePrimaryCtxSetFlags_v2), from CUDA 12.0.
@@ -85,11 +61,5 @@ func DevicePrimaryCtxSetFlags(dev Device, flags uint32) (err error) {
 
 // DevicePrimaryCtxSetFlags calls cuDevicePrimaryCtxSetFlags (cuDevicePrimaryCtxSetFlags_v2) in the context, from CUDA 12.0.
 func (in In) DevicePrimaryCtxSetFlags(dev Device, flags uint32) (err error) {
-	entry := proc_cuDevicePrimaryCtxSetFlags_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDevicePrimaryCtxSetFlags_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ii_in(entry, uintptr(in), uint32(dev), flags))
+	return call_e_ii(&proc_cuDevicePrimaryCtxSetFlags_v2, uintptr(in), uint32(dev), flags)
 }

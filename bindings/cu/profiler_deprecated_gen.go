@@ -15,17 +15,11 @@ func ProfilerInitialize(configFile string, outputFile string, outputMode OutputM
 //
 // Deprecated: marked so in the headers of CUDA 12.1.
 func (in In) ProfilerInitialize(configFile string, outputFile string, outputMode OutputMode) (err error) {
-	entry := proc_cuProfilerInitialize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuProfilerInitialize.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("cuProfilerInitialize", configFile); err != nil {
 		return err
 	}
 	if err = checkStrings("cuProfilerInitialize", outputFile); err != nil {
 		return err
 	}
-	return statusError(call_i_ppi_in(entry, uintptr(in), cString(configFile), cString(outputFile), uint32(outputMode)))
+	return call_e_ppi(&proc_cuProfilerInitialize, uintptr(in), cString(configFile), cString(outputFile), uint32(outputMode))
 }

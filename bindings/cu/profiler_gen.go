@@ -11,13 +11,7 @@ func ProfilerStart() (err error) {
 
 // ProfilerStart calls cuProfilerStart in the context, from CUDA 12.1.
 func (in In) ProfilerStart() (err error) {
-	entry := proc_cuProfilerStart.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuProfilerStart.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i__in(entry, uintptr(in)))
+	return call_e_(&proc_cuProfilerStart, uintptr(in))
 }
 
 // ProfilerStop calls cuProfilerStop, from CUDA 12.1.
@@ -29,11 +23,5 @@ func ProfilerStop() (err error) {
 
 // ProfilerStop calls cuProfilerStop in the context, from CUDA 12.1.
 func (in In) ProfilerStop() (err error) {
-	entry := proc_cuProfilerStop.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuProfilerStop.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i__in(entry, uintptr(in)))
+	return call_e_(&proc_cuProfilerStop, uintptr(in))
 }

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// No library ever loads in this build, so nothing reaches the calls below.
+// No library ever loads in this build, so nothing below has anything to call.
 
 const supported = false
 
@@ -28,506 +28,506 @@ func setContextFuncs(_, _, _ uintptr) {}
 
 func thunkAddress(int32) uintptr { return 0 }
 
-func call_i__in(fn uintptr, context uintptr) (_ uint32) {
-	return
+func call_e_(p *proc, context uintptr) error {
+	return p.ready()
 }
 
-func call_i_i_in(fn uintptr, context uintptr, a0 uint32) (_ uint32) {
-	return
+func call_e_i(p *proc, context uintptr, a0 uint32) error {
+	return p.ready()
 }
 
-func call_i_ii_in(fn uintptr, context uintptr, a0 uint32, a1 uint32) (_ uint32) {
-	return
+func call_e_ii(p *proc, context uintptr, a0 uint32, a1 uint32) error {
+	return p.ready()
 }
 
-func call_i_iili_in(fn uintptr, context uintptr, a0 uint32, a1 uint32, a2 uint64, a3 uint32) (_ uint32) {
-	return
+func call_e_iili(p *proc, context uintptr, a0 uint32, a1 uint32, a2 uint64, a3 uint32) error {
+	return p.ready()
 }
 
-func call_i_iip_in(fn uintptr, context uintptr, a0 uint32, a1 uint32, a2 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_iip(p *proc, context uintptr, a0 uint32, a1 uint32, a2 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_il_in(fn uintptr, context uintptr, a0 uint32, a1 uint64) (_ uint32) {
-	return
+func call_e_il(p *proc, context uintptr, a0 uint32, a1 uint64) error {
+	return p.ready()
 }
 
-func call_i_illp_cb_in(fn uintptr, context uintptr, a0 uint32, a1 uint64, a2 uint64, a3 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_illp_cb(p *proc, context uintptr, a0 uint32, a1 uint64, a2 uint64, a3 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_ip_in(fn uintptr, context uintptr, a0 uint32, a1 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_ip(p *proc, context uintptr, a0 uint32, a1 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_ipi_in(fn uintptr, context uintptr, a0 uint32, a1 unsafe.Pointer, a2 uint32) (_ uint32) {
-	return
+func call_e_ipi(p *proc, context uintptr, a0 uint32, a1 unsafe.Pointer, a2 uint32) error {
+	return p.ready()
 }
 
-func call_i_ipl_in(fn uintptr, context uintptr, a0 uint32, a1 unsafe.Pointer, a2 uint64) (_ uint32) {
-	return
+func call_e_ipl(p *proc, context uintptr, a0 uint32, a1 unsafe.Pointer, a2 uint64) error {
+	return p.ready()
 }
 
-func call_i_ipp_in(fn uintptr, context uintptr, a0 uint32, a1 unsafe.Pointer, a2 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_ipp(p *proc, context uintptr, a0 uint32, a1 unsafe.Pointer, a2 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_ippl_in(fn uintptr, context uintptr, a0 uint32, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64) (_ uint32) {
-	return
+func call_e_ippl(p *proc, context uintptr, a0 uint32, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_ippp_in(fn uintptr, context uintptr, a0 uint32, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_ippp(p *proc, context uintptr, a0 uint32, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_l_in(fn uintptr, context uintptr, a0 uint64) (_ uint32) {
-	return
+func call_e_l(p *proc, context uintptr, a0 uint64) error {
+	return p.ready()
 }
 
-func call_i_lbl_in(fn uintptr, context uintptr, a0 uint64, a1 uint8, a2 uint64) (_ uint32) {
-	return
+func call_e_lbl(p *proc, context uintptr, a0 uint64, a1 uint8, a2 uint64) error {
+	return p.ready()
 }
 
-func call_i_lbll_in(fn uintptr, context uintptr, a0 uint64, a1 uint8, a2 uint64, a3 uint64) (_ uint32) {
-	return
+func call_e_lbll(p *proc, context uintptr, a0 uint64, a1 uint8, a2 uint64, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_lf_in(fn uintptr, context uintptr, a0 uint64, a1 float32) (_ uint32) {
-	return
+func call_e_lf(p *proc, context uintptr, a0 uint64, a1 float32) error {
+	return p.ready()
 }
 
-func call_i_lff_in(fn uintptr, context uintptr, a0 uint64, a1 float32, a2 float32) (_ uint32) {
-	return
+func call_e_lff(p *proc, context uintptr, a0 uint64, a1 float32, a2 float32) error {
+	return p.ready()
 }
 
-func call_i_lhl_in(fn uintptr, context uintptr, a0 uint64, a1 uint16, a2 uint64) (_ uint32) {
-	return
+func call_e_lhl(p *proc, context uintptr, a0 uint64, a1 uint16, a2 uint64) error {
+	return p.ready()
 }
 
-func call_i_lhll_in(fn uintptr, context uintptr, a0 uint64, a1 uint16, a2 uint64, a3 uint64) (_ uint32) {
-	return
+func call_e_lhll(p *proc, context uintptr, a0 uint64, a1 uint16, a2 uint64, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_li_in(fn uintptr, context uintptr, a0 uint64, a1 uint32) (_ uint32) {
-	return
+func call_e_li(p *proc, context uintptr, a0 uint64, a1 uint32) error {
+	return p.ready()
 }
 
-func call_i_lif_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 float32) (_ uint32) {
-	return
+func call_e_lif(p *proc, context uintptr, a0 uint64, a1 uint32, a2 float32) error {
+	return p.ready()
 }
 
-func call_i_lii_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint32) (_ uint32) {
-	return
+func call_e_lii(p *proc, context uintptr, a0 uint64, a1 uint32, a2 uint32) error {
+	return p.ready()
 }
 
-func call_i_liii_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint32, a3 uint32) (_ uint32) {
-	return
+func call_e_liii(p *proc, context uintptr, a0 uint64, a1 uint32, a2 uint32, a3 uint32) error {
+	return p.ready()
 }
 
-func call_i_liiiiiiilp_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint32, a3 uint32, a4 uint32, a5 uint32, a6 uint32, a7 uint32, a8 uint64, a9 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_liiiiiiilp(p *proc, context uintptr, a0 uint64, a1 uint32, a2 uint32, a3 uint32, a4 uint32, a5 uint32, a6 uint32, a7 uint32, a8 uint64, a9 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_liiiiiiilpp_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint32, a3 uint32, a4 uint32, a5 uint32, a6 uint32, a7 uint32, a8 uint64, a9 unsafe.Pointer, a10 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_liiiiiiilpp(p *proc, context uintptr, a0 uint64, a1 uint32, a2 uint32, a3 uint32, a4 uint32, a5 uint32, a6 uint32, a7 uint32, a8 uint64, a9 unsafe.Pointer, a10 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_liil_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint32, a3 uint64) (_ uint32) {
-	return
+func call_e_liil(p *proc, context uintptr, a0 uint64, a1 uint32, a2 uint32, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_lil_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint64) (_ uint32) {
-	return
+func call_e_lil(p *proc, context uintptr, a0 uint64, a1 uint32, a2 uint64) error {
+	return p.ready()
 }
 
-func call_i_lill_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint64, a3 uint64) (_ uint32) {
-	return
+func call_e_lill(p *proc, context uintptr, a0 uint64, a1 uint32, a2 uint64, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_lillll_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint64, a3 uint64, a4 uint64, a5 uint64) (_ uint32) {
-	return
+func call_e_lillll(p *proc, context uintptr, a0 uint64, a1 uint32, a2 uint64, a3 uint64, a4 uint64, a5 uint64) error {
+	return p.ready()
 }
 
-func call_i_lilllll_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 uint64, a3 uint64, a4 uint64, a5 uint64, a6 uint64) (_ uint32) {
-	return
+func call_e_lilllll(p *proc, context uintptr, a0 uint64, a1 uint32, a2 uint64, a3 uint64, a4 uint64, a5 uint64, a6 uint64) error {
+	return p.ready()
 }
 
-func call_i_lip_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lip(p *proc, context uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lipi_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer, a3 uint32) (_ uint32) {
-	return
+func call_e_lipi(p *proc, context uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer, a3 uint32) error {
+	return p.ready()
 }
 
-func call_i_lipipp_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer, a3 uint32, a4 unsafe.Pointer, a5 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lipipp(p *proc, context uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer, a3 uint32, a4 unsafe.Pointer, a5 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_liplpipp_in(fn uintptr, context uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer, a5 uint32, a6 unsafe.Pointer, a7 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_liplpipp(p *proc, context uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer, a5 uint32, a6 unsafe.Pointer, a7 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_llS8a4iEil_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer, a3 uint32, a4 uint64) (_ uint32) {
-	return
+func call_e_ll(p *proc, context uintptr, a0 uint64, a1 uint64) error {
+	return p.ready()
 }
 
-func call_i_ll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64) (_ uint32) {
-	return
+func call_e_llS8a4iEil(p *proc, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer, a3 uint32, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_llbll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint8, a3 uint64, a4 uint64) (_ uint32) {
-	return
+func call_e_llbll(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint8, a3 uint64, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_llblll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint8, a3 uint64, a4 uint64, a5 uint64) (_ uint32) {
-	return
+func call_e_llblll(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint8, a3 uint64, a4 uint64, a5 uint64) error {
+	return p.ready()
 }
 
-func call_i_llhll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint16, a3 uint64, a4 uint64) (_ uint32) {
-	return
+func call_e_llhll(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint16, a3 uint64, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_llhlll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint16, a3 uint64, a4 uint64, a5 uint64) (_ uint32) {
-	return
+func call_e_llhlll(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint16, a3 uint64, a4 uint64, a5 uint64) error {
+	return p.ready()
 }
 
-func call_i_lliS8a4iE_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint32, a3 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lli(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint32) error {
+	return p.ready()
 }
 
-func call_i_lli_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint32) (_ uint32) {
-	return
+func call_e_lliS8a4iE(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint32, a3 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_llii_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint32, a3 uint32) (_ uint32) {
-	return
+func call_e_llii(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint32, a3 uint32) error {
+	return p.ready()
 }
 
-func call_i_llil_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint32, a3 uint64) (_ uint32) {
-	return
+func call_e_llil(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint32, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_llill_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint32, a3 uint64, a4 uint64) (_ uint32) {
-	return
+func call_e_llill(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint32, a3 uint64, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_llilll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint32, a3 uint64, a4 uint64, a5 uint64) (_ uint32) {
-	return
+func call_e_llilll(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint32, a3 uint64, a4 uint64, a5 uint64) error {
+	return p.ready()
 }
 
-func call_i_lll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint64) (_ uint32) {
-	return
+func call_e_lll(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint64) error {
+	return p.ready()
 }
 
-func call_i_llli_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint64, a3 uint32) (_ uint32) {
-	return
+func call_e_llli(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint64, a3 uint32) error {
+	return p.ready()
 }
 
-func call_i_llll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint64, a3 uint64) (_ uint32) {
-	return
+func call_e_llll(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint64, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_lllll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint64, a3 uint64, a4 uint64) (_ uint32) {
-	return
+func call_e_lllll(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint64, a3 uint64, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_llllll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint64, a3 uint64, a4 uint64, a5 uint64) (_ uint32) {
-	return
+func call_e_llllll(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint64, a3 uint64, a4 uint64, a5 uint64) error {
+	return p.ready()
 }
 
-func call_i_lllpl_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 uint64, a3 unsafe.Pointer, a4 uint64) (_ uint32) {
-	return
+func call_e_lllpl(p *proc, context uintptr, a0 uint64, a1 uint64, a2 uint64, a3 unsafe.Pointer, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_llp_cb_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_llp(p *proc, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_llp_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_llp_cb(p *proc, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_llpl_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer, a3 uint64) (_ uint32) {
-	return
+func call_e_llpl(p *proc, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_llpll_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer, a3 uint64, a4 uint64) (_ uint32) {
-	return
+func call_e_llpll(p *proc, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer, a3 uint64, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_llpp_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer, a3 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_llpp(p *proc, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer, a3 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_llppli_in(fn uintptr, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint64, a5 uint32) (_ uint32) {
-	return
+func call_e_llppli(p *proc, context uintptr, a0 uint64, a1 uint64, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint64, a5 uint32) error {
+	return p.ready()
 }
 
-func call_i_lp_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lp(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lpi_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint32) (_ uint32) {
-	return
+func call_e_lpi(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint32) error {
+	return p.ready()
 }
 
-func call_i_lpl_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64) (_ uint32) {
-	return
+func call_e_lpl(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64) error {
+	return p.ready()
 }
 
-func call_i_lpli_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 uint32) (_ uint32) {
-	return
+func call_e_lpli(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 uint32) error {
+	return p.ready()
 }
 
-func call_i_lpll_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 uint64) (_ uint32) {
-	return
+func call_e_lpll(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_lpp_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lpp(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lppl_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64) (_ uint32) {
-	return
+func call_e_lppl(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_lppli_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64, a4 uint32) (_ uint32) {
-	return
+func call_e_lppli(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64, a4 uint32) error {
+	return p.ready()
 }
 
-func call_i_lppll_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64, a4 uint64) (_ uint32) {
-	return
+func call_e_lppll(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_lppp_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lppp(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lpppl_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint64) (_ uint32) {
-	return
+func call_e_lpppl(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_lpppp_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lpppp(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lppppp_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 unsafe.Pointer, a5 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lppppp(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 unsafe.Pointer, a5 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lpppppp_in(fn uintptr, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lpppppp(p *proc, context uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_pS64a1E_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_p(p *proc, context uintptr, a0 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_pS64a1Ei_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32) (_ uint32) {
-	return
+func call_e_pS64a1E(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_p_in(fn uintptr, context uintptr, a0 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_pS64a1Ei(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32) error {
+	return p.ready()
 }
 
-func call_i_pi_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32) (_ uint32) {
-	return
+func call_e_pi(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint32) error {
+	return p.ready()
 }
 
-func call_i_pii_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint32) (_ uint32) {
-	return
+func call_e_pii(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint32) error {
+	return p.ready()
 }
 
-func call_i_piii_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint32, a3 uint32) (_ uint32) {
-	return
+func call_e_piii(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint32, a3 uint32) error {
+	return p.ready()
 }
 
-func call_i_piilppiiiipiiiii_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint32, a3 uint64, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 uint32, a7 uint32, a8 uint32, a9 uint32, a10 unsafe.Pointer, a11 uint32, a12 uint32, a13 uint32, a14 uint32, a15 uint32) (_ uint32) {
-	return
+func call_e_piilppiiiipiiiii(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint32, a3 uint64, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 uint32, a7 uint32, a8 uint32, a9 uint32, a10 unsafe.Pointer, a11 uint32, a12 uint32, a13 uint32, a14 uint32, a15 uint32) error {
+	return p.ready()
 }
 
-func call_i_piilppppiiii_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint32, a3 uint64, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 unsafe.Pointer, a7 unsafe.Pointer, a8 uint32, a9 uint32, a10 uint32, a11 uint32) (_ uint32) {
-	return
+func call_e_piilppppiiii(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint32, a3 uint64, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 unsafe.Pointer, a7 unsafe.Pointer, a8 uint32, a9 uint32, a10 uint32, a11 uint32) error {
+	return p.ready()
 }
 
-func call_i_piilppppiipiiii_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint32, a3 uint64, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 unsafe.Pointer, a7 unsafe.Pointer, a8 uint32, a9 uint32, a10 unsafe.Pointer, a11 uint32, a12 uint32, a13 uint32, a14 uint32) (_ uint32) {
-	return
+func call_e_piilppppiipiiii(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint32, a3 uint64, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 unsafe.Pointer, a7 unsafe.Pointer, a8 uint32, a9 uint32, a10 unsafe.Pointer, a11 uint32, a12 uint32, a13 uint32, a14 uint32) error {
+	return p.ready()
 }
 
-func call_i_pil_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint64) (_ uint32) {
-	return
+func call_e_pil(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint64) error {
+	return p.ready()
 }
 
-func call_i_pili_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint64, a3 uint32) (_ uint32) {
-	return
+func call_e_pili(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 uint64, a3 uint32) error {
+	return p.ready()
 }
 
-func call_i_pippip_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint32, a5 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_pippip(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint32, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint32, a5 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_pl_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64) (_ uint32) {
-	return
+func call_e_pl(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64) error {
+	return p.ready()
 }
 
-func call_i_pli_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32) (_ uint32) {
-	return
+func call_e_pli(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32) error {
+	return p.ready()
 }
 
-func call_i_plii_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32, a3 uint32) (_ uint32) {
-	return
+func call_e_plii(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32, a3 uint32) error {
+	return p.ready()
 }
 
-func call_i_plil_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32, a3 uint64) (_ uint32) {
-	return
+func call_e_plil(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_plili_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32, a3 uint64, a4 uint32) (_ uint32) {
-	return
+func call_e_plili(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32, a3 uint64, a4 uint32) error {
+	return p.ready()
 }
 
-func call_i_plill_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32, a3 uint64, a4 uint64) (_ uint32) {
-	return
+func call_e_plill(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32, a3 uint64, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_plipl_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32, a3 unsafe.Pointer, a4 uint64) (_ uint32) {
-	return
+func call_e_plipl(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint32, a3 unsafe.Pointer, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_pll_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64) (_ uint32) {
-	return
+func call_e_pll(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64) error {
+	return p.ready()
 }
 
-func call_i_pllii_cb_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64, a3 uint32, a4 uint32) (_ uint32) {
-	return
+func call_e_pllii(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64, a3 uint32, a4 uint32) error {
+	return p.ready()
 }
 
-func call_i_pllii_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64, a3 uint32, a4 uint32) (_ uint32) {
-	return
+func call_e_pllii_cb(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64, a3 uint32, a4 uint32) error {
+	return p.ready()
 }
 
-func call_i_pllil_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64, a3 uint32, a4 uint64) (_ uint32) {
-	return
+func call_e_pllil(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64, a3 uint32, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_plll_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64, a3 uint64) (_ uint32) {
-	return
+func call_e_plll(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_pllll_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64, a3 uint64, a4 uint64) (_ uint32) {
-	return
+func call_e_pllll(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 uint64, a3 uint64, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_plp_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_plp(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_plpl_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 uint64) (_ uint32) {
-	return
+func call_e_plpl(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_plpll_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 uint64, a4 uint64) (_ uint32) {
-	return
+func call_e_plpll(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 uint64, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_plplp_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_plplp(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_plplpl_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer, a5 uint64) (_ uint32) {
-	return
+func call_e_plplpl(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer, a5 uint64) error {
+	return p.ready()
 }
 
-func call_i_plpp_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_plpp(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_plpplp_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint64, a5 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_plpplp(p *proc, context uintptr, a0 unsafe.Pointer, a1 uint64, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint64, a5 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_pp_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_pp(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_ppi_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32) (_ uint32) {
-	return
+func call_e_ppi(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32) error {
+	return p.ready()
 }
 
-func call_i_ppii_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32, a3 uint32) (_ uint32) {
-	return
+func call_e_ppii(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32, a3 uint32) error {
+	return p.ready()
 }
 
-func call_i_ppiii_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32, a3 uint32, a4 uint32) (_ uint32) {
-	return
+func call_e_ppiii(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32, a3 uint32, a4 uint32) error {
+	return p.ready()
 }
 
-func call_i_ppil_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32, a3 uint64) (_ uint32) {
-	return
+func call_e_ppil(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32, a3 uint64) error {
+	return p.ready()
 }
 
-func call_i_ppilp_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32, a3 uint64, a4 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_ppilp(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32, a3 uint64, a4 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_ppipp_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32, a3 unsafe.Pointer, a4 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_ppipp(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint32, a3 unsafe.Pointer, a4 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_ppl_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64) (_ uint32) {
-	return
+func call_e_ppl(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64) error {
+	return p.ready()
 }
 
-func call_i_pplli_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 uint64, a4 uint32) (_ uint32) {
-	return
+func call_e_pplli(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 uint64, a4 uint32) error {
+	return p.ready()
 }
 
-func call_i_pplll_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 uint64, a4 uint64) (_ uint32) {
-	return
+func call_e_pplll(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 uint64, a4 uint64) error {
+	return p.ready()
 }
 
-func call_i_ppllli_cb_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 uint64, a4 uint64, a5 uint32) (_ uint32) {
-	return
+func call_e_ppllli_cb(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 uint64, a4 uint64, a5 uint32) error {
+	return p.ready()
 }
 
-func call_i_pplllii_cb_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 uint64, a4 uint64, a5 uint32, a6 uint32) (_ uint32) {
-	return
+func call_e_pplllii_cb(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 uint64, a4 uint64, a5 uint32, a6 uint32) error {
+	return p.ready()
 }
 
-func call_i_pplp_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_pplp(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_pplpplll_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer, a4 unsafe.Pointer, a5 uint64, a6 uint64, a7 uint64) (_ uint32) {
-	return
+func call_e_pplpplll(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer, a4 unsafe.Pointer, a5 uint64, a6 uint64, a7 uint64) error {
+	return p.ready()
 }
 
-func call_i_pppi_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint32) (_ uint32) {
-	return
+func call_e_pppi(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint32) error {
+	return p.ready()
 }
 
-func call_i_ppplll_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64, a4 uint64, a5 uint64) (_ uint32) {
-	return
+func call_e_ppplll(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64, a4 uint64, a5 uint64) error {
+	return p.ready()
 }
 
-func call_i_ppplppll_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 uint64, a7 uint64) (_ uint32) {
-	return
+func call_e_ppplppll(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 uint64, a7 uint64) error {
+	return p.ready()
 }
 
-func call_i_ppplpplpl_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 uint64, a7 unsafe.Pointer, a8 uint64) (_ uint32) {
-	return
+func call_e_ppplpplpl(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer, a5 unsafe.Pointer, a6 uint64, a7 unsafe.Pointer, a8 uint64) error {
+	return p.ready()
 }
 
-func call_i_pppp_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_pppp(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_ppppii_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint32, a5 uint32) (_ uint32) {
-	return
+func call_e_ppppii(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint32, a5 uint32) error {
+	return p.ready()
 }
 
-func call_i_ppppippi_in(fn uintptr, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint32, a5 unsafe.Pointer, a6 unsafe.Pointer, a7 uint32) (_ uint32) {
-	return
+func call_e_ppppippi(p *proc, context uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 unsafe.Pointer, a4 uint32, a5 unsafe.Pointer, a6 unsafe.Pointer, a7 uint32) error {
+	return p.ready()
 }

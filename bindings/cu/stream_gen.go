@@ -13,13 +13,7 @@ func StreamAddCallback(hStream Stream, callback StreamCallback, userData UserDat
 
 // StreamAddCallback calls cuStreamAddCallback in the context, from CUDA 12.0.
 func (in In) StreamAddCallback(hStream Stream, callback StreamCallback, userData UserData, flags uint32) (err error) {
-	entry := proc_cuStreamAddCallback.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamAddCallback.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llli_in(entry, uintptr(in), uint64(hStream), uint64(callback), uint64(userData), flags))
+	return call_e_llli(&proc_cuStreamAddCallback, uintptr(in), uint64(hStream), uint64(callback), uint64(userData), flags)
 }
 
 // StreamAttachMemAsync calls cuStreamAttachMemAsync, from CUDA 12.0.
@@ -31,13 +25,7 @@ func StreamAttachMemAsync(hStream Stream, dptr Deviceptr, length uint64, flags u
 
 // StreamAttachMemAsync calls cuStreamAttachMemAsync in the context, from CUDA 12.0.
 func (in In) StreamAttachMemAsync(hStream Stream, dptr Deviceptr, length uint64, flags uint32) (err error) {
-	entry := proc_cuStreamAttachMemAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamAttachMemAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llli_in(entry, uintptr(in), uint64(hStream), uint64(dptr), length, flags))
+	return call_e_llli(&proc_cuStreamAttachMemAsync, uintptr(in), uint64(hStream), uint64(dptr), length, flags)
 }
 
 // StreamBeginCapture calls cuStreamBeginCapture (cuStreamBeginCapture_v2), from CUDA 12.0.
@@ -49,13 +37,7 @@ func StreamBeginCapture(hStream Stream, mode StreamCaptureMode) (err error) {
 
 // StreamBeginCapture calls cuStreamBeginCapture (cuStreamBeginCapture_v2) in the context, from CUDA 12.0.
 func (in In) StreamBeginCapture(hStream Stream, mode StreamCaptureMode) (err error) {
-	entry := proc_cuStreamBeginCapture_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamBeginCapture_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(hStream), uint32(mode)))
+	return call_e_li(&proc_cuStreamBeginCapture_v2, uintptr(in), uint64(hStream), uint32(mode))
 }
 
 // StreamBeginCaptureToCig calls cuStreamBeginCaptureToCig, from CUDA 13.2.
@@ -67,13 +49,7 @@ func StreamBeginCaptureToCig(hStream Stream, streamCigCaptureParams *StreamCigCa
 
 // StreamBeginCaptureToCig calls cuStreamBeginCaptureToCig in the context, from CUDA 13.2.
 func (in In) StreamBeginCaptureToCig(hStream Stream, streamCigCaptureParams *StreamCigCaptureParams) (err error) {
-	entry := proc_cuStreamBeginCaptureToCig.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamBeginCaptureToCig.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(streamCigCaptureParams)))
+	return call_e_lp(&proc_cuStreamBeginCaptureToCig, uintptr(in), uint64(hStream), unsafe.Pointer(streamCigCaptureParams))
 }
 
 // StreamBeginCaptureToGraph calls cuStreamBeginCaptureToGraph, from CUDA 12.4.
@@ -85,13 +61,7 @@ func StreamBeginCaptureToGraph(hStream Stream, hGraph Graph, dependencies *Graph
 
 // StreamBeginCaptureToGraph calls cuStreamBeginCaptureToGraph in the context, from CUDA 12.4.
 func (in In) StreamBeginCaptureToGraph(hStream Stream, hGraph Graph, dependencies *GraphNode, dependencyData *GraphEdgeData, numDependencies uint64, mode StreamCaptureMode) (err error) {
-	entry := proc_cuStreamBeginCaptureToGraph.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamBeginCaptureToGraph.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llppli_in(entry, uintptr(in), uint64(hStream), uint64(hGraph), unsafe.Pointer(dependencies), unsafe.Pointer(dependencyData), numDependencies, uint32(mode)))
+	return call_e_llppli(&proc_cuStreamBeginCaptureToGraph, uintptr(in), uint64(hStream), uint64(hGraph), unsafe.Pointer(dependencies), unsafe.Pointer(dependencyData), numDependencies, uint32(mode))
 }
 
 // StreamCopyAttributes calls cuStreamCopyAttributes, from CUDA 12.0.
@@ -103,13 +73,7 @@ func StreamCopyAttributes(dst Stream, src Stream) (err error) {
 
 // StreamCopyAttributes calls cuStreamCopyAttributes in the context, from CUDA 12.0.
 func (in In) StreamCopyAttributes(dst Stream, src Stream) (err error) {
-	entry := proc_cuStreamCopyAttributes.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamCopyAttributes.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(dst), uint64(src)))
+	return call_e_ll(&proc_cuStreamCopyAttributes, uintptr(in), uint64(dst), uint64(src))
 }
 
 // StreamCreate calls cuStreamCreate, from CUDA 12.0.
@@ -121,13 +85,7 @@ func StreamCreate(phStream *Stream, flags uint32) (err error) {
 
 // StreamCreate calls cuStreamCreate in the context, from CUDA 12.0.
 func (in In) StreamCreate(phStream *Stream, flags uint32) (err error) {
-	entry := proc_cuStreamCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pi_in(entry, uintptr(in), unsafe.Pointer(phStream), flags))
+	return call_e_pi(&proc_cuStreamCreate, uintptr(in), unsafe.Pointer(phStream), flags)
 }
 
 // StreamCreateWithPriority calls cuStreamCreateWithPriority, from CUDA 12.0.
@@ -139,13 +97,7 @@ func StreamCreateWithPriority(phStream *Stream, flags uint32, priority int32) (e
 
 // StreamCreateWithPriority calls cuStreamCreateWithPriority in the context, from CUDA 12.0.
 func (in In) StreamCreateWithPriority(phStream *Stream, flags uint32, priority int32) (err error) {
-	entry := proc_cuStreamCreateWithPriority.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamCreateWithPriority.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pii_in(entry, uintptr(in), unsafe.Pointer(phStream), flags, uint32(priority)))
+	return call_e_pii(&proc_cuStreamCreateWithPriority, uintptr(in), unsafe.Pointer(phStream), flags, uint32(priority))
 }
 
 // StreamDestroy calls cuStreamDestroy (cuStreamDestroy_v2), from CUDA 12.0.
@@ -157,13 +109,7 @@ func StreamDestroy(hStream Stream) (err error) {
 
 // StreamDestroy calls cuStreamDestroy (cuStreamDestroy_v2) in the context, from CUDA 12.0.
 func (in In) StreamDestroy(hStream Stream) (err error) {
-	entry := proc_cuStreamDestroy_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamDestroy_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hStream)))
+	return call_e_l(&proc_cuStreamDestroy_v2, uintptr(in), uint64(hStream))
 }
 
 // StreamEndCapture calls cuStreamEndCapture, from CUDA 12.0.
@@ -175,13 +121,7 @@ func StreamEndCapture(hStream Stream, phGraph *Graph) (err error) {
 
 // StreamEndCapture calls cuStreamEndCapture in the context, from CUDA 12.0.
 func (in In) StreamEndCapture(hStream Stream, phGraph *Graph) (err error) {
-	entry := proc_cuStreamEndCapture.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamEndCapture.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(phGraph)))
+	return call_e_lp(&proc_cuStreamEndCapture, uintptr(in), uint64(hStream), unsafe.Pointer(phGraph))
 }
 
 // StreamEndCaptureToCig calls cuStreamEndCaptureToCig, from CUDA 13.2.
@@ -193,13 +133,7 @@ func StreamEndCaptureToCig(hStream Stream) (err error) {
 
 // StreamEndCaptureToCig calls cuStreamEndCaptureToCig in the context, from CUDA 13.2.
 func (in In) StreamEndCaptureToCig(hStream Stream) (err error) {
-	entry := proc_cuStreamEndCaptureToCig.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamEndCaptureToCig.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hStream)))
+	return call_e_l(&proc_cuStreamEndCaptureToCig, uintptr(in), uint64(hStream))
 }
 
 // StreamGetAttribute calls cuStreamGetAttribute, from CUDA 12.0.
@@ -211,13 +145,7 @@ func StreamGetAttribute(hStream Stream, attr LaunchAttributeID, valueOut *Launch
 
 // StreamGetAttribute calls cuStreamGetAttribute in the context, from CUDA 12.0.
 func (in In) StreamGetAttribute(hStream Stream, attr LaunchAttributeID, valueOut *LaunchAttributeValue) (err error) {
-	entry := proc_cuStreamGetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamGetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lip_in(entry, uintptr(in), uint64(hStream), uint32(attr), unsafe.Pointer(valueOut)))
+	return call_e_lip(&proc_cuStreamGetAttribute, uintptr(in), uint64(hStream), uint32(attr), unsafe.Pointer(valueOut))
 }
 
 // StreamGetCaptureInfo calls cuStreamGetCaptureInfo (cuStreamGetCaptureInfo_v2), from CUDA 12.0 to 12.9.
@@ -229,13 +157,7 @@ func StreamGetCaptureInfo(hStream Stream, captureStatusOut *StreamCaptureStatus,
 
 // StreamGetCaptureInfo calls cuStreamGetCaptureInfo (cuStreamGetCaptureInfo_v2) in the context, from CUDA 12.0 to 12.9.
 func (in In) StreamGetCaptureInfo(hStream Stream, captureStatusOut *StreamCaptureStatus, idOut *uint64, graphOut *Graph, dependenciesOut **GraphNode, numDependenciesOut *uint64) (err error) {
-	entry := proc_cuStreamGetCaptureInfo_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamGetCaptureInfo_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lppppp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(captureStatusOut), unsafe.Pointer(idOut), unsafe.Pointer(graphOut), unsafe.Pointer(dependenciesOut), unsafe.Pointer(numDependenciesOut)))
+	return call_e_lppppp(&proc_cuStreamGetCaptureInfo_v2, uintptr(in), uint64(hStream), unsafe.Pointer(captureStatusOut), unsafe.Pointer(idOut), unsafe.Pointer(graphOut), unsafe.Pointer(dependenciesOut), unsafe.Pointer(numDependenciesOut))
 }
 
 // StreamGetCaptureInfoV3 calls cuStreamGetCaptureInfo_v3, from CUDA 12.4.
@@ -247,13 +169,7 @@ func StreamGetCaptureInfoV3(hStream Stream, captureStatusOut *StreamCaptureStatu
 
 // StreamGetCaptureInfoV3 calls cuStreamGetCaptureInfo_v3 in the context, from CUDA 12.4.
 func (in In) StreamGetCaptureInfoV3(hStream Stream, captureStatusOut *StreamCaptureStatus, idOut *uint64, graphOut *Graph, dependenciesOut **GraphNode, edgeDataOut **GraphEdgeData, numDependenciesOut *uint64) (err error) {
-	entry := proc_cuStreamGetCaptureInfo_v3.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamGetCaptureInfo_v3.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpppppp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(captureStatusOut), unsafe.Pointer(idOut), unsafe.Pointer(graphOut), unsafe.Pointer(dependenciesOut), unsafe.Pointer(edgeDataOut), unsafe.Pointer(numDependenciesOut)))
+	return call_e_lpppppp(&proc_cuStreamGetCaptureInfo_v3, uintptr(in), uint64(hStream), unsafe.Pointer(captureStatusOut), unsafe.Pointer(idOut), unsafe.Pointer(graphOut), unsafe.Pointer(dependenciesOut), unsafe.Pointer(edgeDataOut), unsafe.Pointer(numDependenciesOut))
 }
 
 // StreamGetCtx calls cuStreamGetCtx, from CUDA 12.0.
@@ -265,13 +181,7 @@ func StreamGetCtx(hStream Stream, pctx *Context) (err error) {
 
 // StreamGetCtx calls cuStreamGetCtx in the context, from CUDA 12.0.
 func (in In) StreamGetCtx(hStream Stream, pctx *Context) (err error) {
-	entry := proc_cuStreamGetCtx.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamGetCtx.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(pctx)))
+	return call_e_lp(&proc_cuStreamGetCtx, uintptr(in), uint64(hStream), unsafe.Pointer(pctx))
 }
 
 // StreamGetCtxV2 calls cuStreamGetCtx_v2, from CUDA 12.6.
@@ -283,13 +193,7 @@ func StreamGetCtxV2(hStream Stream, pCtx *Context, pGreenCtx *GreenCtx) (err err
 
 // StreamGetCtxV2 calls cuStreamGetCtx_v2 in the context, from CUDA 12.6.
 func (in In) StreamGetCtxV2(hStream Stream, pCtx *Context, pGreenCtx *GreenCtx) (err error) {
-	entry := proc_cuStreamGetCtx_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamGetCtx_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(pCtx), unsafe.Pointer(pGreenCtx)))
+	return call_e_lpp(&proc_cuStreamGetCtx_v2, uintptr(in), uint64(hStream), unsafe.Pointer(pCtx), unsafe.Pointer(pGreenCtx))
 }
 
 // StreamGetDevice calls cuStreamGetDevice, from CUDA 12.8.
@@ -301,13 +205,7 @@ func StreamGetDevice(hStream Stream, device *Device) (err error) {
 
 // StreamGetDevice calls cuStreamGetDevice in the context, from CUDA 12.8.
 func (in In) StreamGetDevice(hStream Stream, device *Device) (err error) {
-	entry := proc_cuStreamGetDevice.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamGetDevice.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(device)))
+	return call_e_lp(&proc_cuStreamGetDevice, uintptr(in), uint64(hStream), unsafe.Pointer(device))
 }
 
 // StreamGetFlags calls cuStreamGetFlags, from CUDA 12.0.
@@ -319,13 +217,7 @@ func StreamGetFlags(hStream Stream, flags *uint32) (err error) {
 
 // StreamGetFlags calls cuStreamGetFlags in the context, from CUDA 12.0.
 func (in In) StreamGetFlags(hStream Stream, flags *uint32) (err error) {
-	entry := proc_cuStreamGetFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamGetFlags.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(flags)))
+	return call_e_lp(&proc_cuStreamGetFlags, uintptr(in), uint64(hStream), unsafe.Pointer(flags))
 }
 
 // StreamGetId calls cuStreamGetId, from CUDA 12.0.
@@ -337,13 +229,7 @@ func StreamGetId(hStream Stream, streamId *uint64) (err error) {
 
 // StreamGetId calls cuStreamGetId in the context, from CUDA 12.0.
 func (in In) StreamGetId(hStream Stream, streamId *uint64) (err error) {
-	entry := proc_cuStreamGetId.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamGetId.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(streamId)))
+	return call_e_lp(&proc_cuStreamGetId, uintptr(in), uint64(hStream), unsafe.Pointer(streamId))
 }
 
 // StreamGetPriority calls cuStreamGetPriority, from CUDA 12.0.
@@ -355,13 +241,7 @@ func StreamGetPriority(hStream Stream, priority *int32) (err error) {
 
 // StreamGetPriority calls cuStreamGetPriority in the context, from CUDA 12.0.
 func (in In) StreamGetPriority(hStream Stream, priority *int32) (err error) {
-	entry := proc_cuStreamGetPriority.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamGetPriority.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(priority)))
+	return call_e_lp(&proc_cuStreamGetPriority, uintptr(in), uint64(hStream), unsafe.Pointer(priority))
 }
 
 // StreamIsCapturing calls cuStreamIsCapturing, from CUDA 12.0.
@@ -373,13 +253,7 @@ func StreamIsCapturing(hStream Stream, captureStatus *StreamCaptureStatus) (err 
 
 // StreamIsCapturing calls cuStreamIsCapturing in the context, from CUDA 12.0.
 func (in In) StreamIsCapturing(hStream Stream, captureStatus *StreamCaptureStatus) (err error) {
-	entry := proc_cuStreamIsCapturing.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamIsCapturing.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(captureStatus)))
+	return call_e_lp(&proc_cuStreamIsCapturing, uintptr(in), uint64(hStream), unsafe.Pointer(captureStatus))
 }
 
 // StreamQuery calls cuStreamQuery, from CUDA 12.0.
@@ -391,13 +265,7 @@ func StreamQuery(hStream Stream) (err error) {
 
 // StreamQuery calls cuStreamQuery in the context, from CUDA 12.0.
 func (in In) StreamQuery(hStream Stream) (err error) {
-	entry := proc_cuStreamQuery.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamQuery.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hStream)))
+	return call_e_l(&proc_cuStreamQuery, uintptr(in), uint64(hStream))
 }
 
 // StreamSetAttribute calls cuStreamSetAttribute, from CUDA 12.0.
@@ -409,13 +277,7 @@ func StreamSetAttribute(hStream Stream, attr LaunchAttributeID, value *LaunchAtt
 
 // StreamSetAttribute calls cuStreamSetAttribute in the context, from CUDA 12.0.
 func (in In) StreamSetAttribute(hStream Stream, attr LaunchAttributeID, value *LaunchAttributeValue) (err error) {
-	entry := proc_cuStreamSetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamSetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lip_in(entry, uintptr(in), uint64(hStream), uint32(attr), unsafe.Pointer(value)))
+	return call_e_lip(&proc_cuStreamSetAttribute, uintptr(in), uint64(hStream), uint32(attr), unsafe.Pointer(value))
 }
 
 // StreamSynchronize calls cuStreamSynchronize, from CUDA 12.0.
@@ -427,13 +289,7 @@ func StreamSynchronize(hStream Stream) (err error) {
 
 // StreamSynchronize calls cuStreamSynchronize in the context, from CUDA 12.0.
 func (in In) StreamSynchronize(hStream Stream) (err error) {
-	entry := proc_cuStreamSynchronize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamSynchronize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hStream)))
+	return call_e_l(&proc_cuStreamSynchronize, uintptr(in), uint64(hStream))
 }
 
 // StreamUpdateCaptureDependencies calls cuStreamUpdateCaptureDependencies, from CUDA 12.0 to 12.9.
@@ -445,13 +301,7 @@ func StreamUpdateCaptureDependencies(hStream Stream, dependencies *GraphNode, nu
 
 // StreamUpdateCaptureDependencies calls cuStreamUpdateCaptureDependencies in the context, from CUDA 12.0 to 12.9.
 func (in In) StreamUpdateCaptureDependencies(hStream Stream, dependencies *GraphNode, numDependencies uint64, flags uint32) (err error) {
-	entry := proc_cuStreamUpdateCaptureDependencies.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamUpdateCaptureDependencies.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpli_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(dependencies), numDependencies, flags))
+	return call_e_lpli(&proc_cuStreamUpdateCaptureDependencies, uintptr(in), uint64(hStream), unsafe.Pointer(dependencies), numDependencies, flags)
 }
 
 // StreamUpdateCaptureDependenciesV2 calls cuStreamUpdateCaptureDependencies_v2, from CUDA 12.4.
@@ -463,13 +313,7 @@ func StreamUpdateCaptureDependenciesV2(hStream Stream, dependencies *GraphNode, 
 
 // StreamUpdateCaptureDependenciesV2 calls cuStreamUpdateCaptureDependencies_v2 in the context, from CUDA 12.4.
 func (in In) StreamUpdateCaptureDependenciesV2(hStream Stream, dependencies *GraphNode, dependencyData *GraphEdgeData, numDependencies uint64, flags uint32) (err error) {
-	entry := proc_cuStreamUpdateCaptureDependencies_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamUpdateCaptureDependencies_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lppli_in(entry, uintptr(in), uint64(hStream), unsafe.Pointer(dependencies), unsafe.Pointer(dependencyData), numDependencies, flags))
+	return call_e_lppli(&proc_cuStreamUpdateCaptureDependencies_v2, uintptr(in), uint64(hStream), unsafe.Pointer(dependencies), unsafe.Pointer(dependencyData), numDependencies, flags)
 }
 
 // StreamWaitEvent calls cuStreamWaitEvent, from CUDA 12.0.
@@ -481,13 +325,7 @@ func StreamWaitEvent(hStream Stream, hEvent Event, flags uint32) (err error) {
 
 // StreamWaitEvent calls cuStreamWaitEvent in the context, from CUDA 12.0.
 func (in In) StreamWaitEvent(hStream Stream, hEvent Event, flags uint32) (err error) {
-	entry := proc_cuStreamWaitEvent.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuStreamWaitEvent.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lli_in(entry, uintptr(in), uint64(hStream), uint64(hEvent), flags))
+	return call_e_lli(&proc_cuStreamWaitEvent, uintptr(in), uint64(hStream), uint64(hEvent), flags)
 }
 
 // ThreadExchangeStreamCaptureMode calls cuThreadExchangeStreamCaptureMode, from CUDA 12.0.
@@ -499,11 +337,5 @@ func ThreadExchangeStreamCaptureMode(mode *StreamCaptureMode) (err error) {
 
 // ThreadExchangeStreamCaptureMode calls cuThreadExchangeStreamCaptureMode in the context, from CUDA 12.0.
 func (in In) ThreadExchangeStreamCaptureMode(mode *StreamCaptureMode) (err error) {
-	entry := proc_cuThreadExchangeStreamCaptureMode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuThreadExchangeStreamCaptureMode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(mode)))
+	return call_e_p(&proc_cuThreadExchangeStreamCaptureMode, uintptr(in), unsafe.Pointer(mode))
 }

@@ -13,13 +13,7 @@ func SurfObjectCreate(pSurfObject *SurfObject, pResDesc *ResourceDesc) (err erro
 
 // SurfObjectCreate calls cuSurfObjectCreate in the context, from CUDA 12.0.
 func (in In) SurfObjectCreate(pSurfObject *SurfObject, pResDesc *ResourceDesc) (err error) {
-	entry := proc_cuSurfObjectCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuSurfObjectCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp_in(entry, uintptr(in), unsafe.Pointer(pSurfObject), unsafe.Pointer(pResDesc)))
+	return call_e_pp(&proc_cuSurfObjectCreate, uintptr(in), unsafe.Pointer(pSurfObject), unsafe.Pointer(pResDesc))
 }
 
 // SurfObjectDestroy calls cuSurfObjectDestroy, from CUDA 12.0.
@@ -31,13 +25,7 @@ func SurfObjectDestroy(surfObject SurfObject) (err error) {
 
 // SurfObjectDestroy calls cuSurfObjectDestroy in the context, from CUDA 12.0.
 func (in In) SurfObjectDestroy(surfObject SurfObject) (err error) {
-	entry := proc_cuSurfObjectDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuSurfObjectDestroy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(surfObject)))
+	return call_e_l(&proc_cuSurfObjectDestroy, uintptr(in), uint64(surfObject))
 }
 
 // SurfObjectGetResourceDesc calls cuSurfObjectGetResourceDesc, from CUDA 12.0.
@@ -49,11 +37,5 @@ func SurfObjectGetResourceDesc(pResDesc *ResourceDesc, surfObject SurfObject) (e
 
 // SurfObjectGetResourceDesc calls cuSurfObjectGetResourceDesc in the context, from CUDA 12.0.
 func (in In) SurfObjectGetResourceDesc(pResDesc *ResourceDesc, surfObject SurfObject) (err error) {
-	entry := proc_cuSurfObjectGetResourceDesc.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuSurfObjectGetResourceDesc.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pResDesc), uint64(surfObject)))
+	return call_e_pl(&proc_cuSurfObjectGetResourceDesc, uintptr(in), unsafe.Pointer(pResDesc), uint64(surfObject))
 }

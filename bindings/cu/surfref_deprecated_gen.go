@@ -17,13 +17,7 @@ func SurfRefGetArray(phArray *Array, hSurfRef Surfref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) SurfRefGetArray(phArray *Array, hSurfRef Surfref) (err error) {
-	entry := proc_cuSurfRefGetArray.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuSurfRefGetArray.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(phArray), uint64(hSurfRef)))
+	return call_e_pl(&proc_cuSurfRefGetArray, uintptr(in), unsafe.Pointer(phArray), uint64(hSurfRef))
 }
 
 // SurfRefSetArray calls cuSurfRefSetArray, from CUDA 12.0.
@@ -39,11 +33,5 @@ func SurfRefSetArray(hSurfRef Surfref, hArray Array, flags uint32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) SurfRefSetArray(hSurfRef Surfref, hArray Array, flags uint32) (err error) {
-	entry := proc_cuSurfRefSetArray.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuSurfRefSetArray.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lli_in(entry, uintptr(in), uint64(hSurfRef), uint64(hArray), flags))
+	return call_e_lli(&proc_cuSurfRefSetArray, uintptr(in), uint64(hSurfRef), uint64(hArray), flags)
 }

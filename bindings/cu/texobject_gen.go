@@ -13,13 +13,7 @@ func TexObjectCreate(pTexObject *TexObject, pResDesc *ResourceDesc, pTexDesc *Te
 
 // TexObjectCreate calls cuTexObjectCreate in the context, from CUDA 12.0.
 func (in In) TexObjectCreate(pTexObject *TexObject, pResDesc *ResourceDesc, pTexDesc *TextureDesc, pResViewDesc *ResourceViewDesc) (err error) {
-	entry := proc_cuTexObjectCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexObjectCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pppp_in(entry, uintptr(in), unsafe.Pointer(pTexObject), unsafe.Pointer(pResDesc), unsafe.Pointer(pTexDesc), unsafe.Pointer(pResViewDesc)))
+	return call_e_pppp(&proc_cuTexObjectCreate, uintptr(in), unsafe.Pointer(pTexObject), unsafe.Pointer(pResDesc), unsafe.Pointer(pTexDesc), unsafe.Pointer(pResViewDesc))
 }
 
 // TexObjectDestroy calls cuTexObjectDestroy, from CUDA 12.0.
@@ -31,13 +25,7 @@ func TexObjectDestroy(texObject TexObject) (err error) {
 
 // TexObjectDestroy calls cuTexObjectDestroy in the context, from CUDA 12.0.
 func (in In) TexObjectDestroy(texObject TexObject) (err error) {
-	entry := proc_cuTexObjectDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexObjectDestroy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(texObject)))
+	return call_e_l(&proc_cuTexObjectDestroy, uintptr(in), uint64(texObject))
 }
 
 // TexObjectGetResourceDesc calls cuTexObjectGetResourceDesc, from CUDA 12.0.
@@ -49,13 +37,7 @@ func TexObjectGetResourceDesc(pResDesc *ResourceDesc, texObject TexObject) (err 
 
 // TexObjectGetResourceDesc calls cuTexObjectGetResourceDesc in the context, from CUDA 12.0.
 func (in In) TexObjectGetResourceDesc(pResDesc *ResourceDesc, texObject TexObject) (err error) {
-	entry := proc_cuTexObjectGetResourceDesc.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexObjectGetResourceDesc.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pResDesc), uint64(texObject)))
+	return call_e_pl(&proc_cuTexObjectGetResourceDesc, uintptr(in), unsafe.Pointer(pResDesc), uint64(texObject))
 }
 
 // TexObjectGetResourceViewDesc calls cuTexObjectGetResourceViewDesc, from CUDA 12.0.
@@ -67,13 +49,7 @@ func TexObjectGetResourceViewDesc(pResViewDesc *ResourceViewDesc, texObject TexO
 
 // TexObjectGetResourceViewDesc calls cuTexObjectGetResourceViewDesc in the context, from CUDA 12.0.
 func (in In) TexObjectGetResourceViewDesc(pResViewDesc *ResourceViewDesc, texObject TexObject) (err error) {
-	entry := proc_cuTexObjectGetResourceViewDesc.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexObjectGetResourceViewDesc.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pResViewDesc), uint64(texObject)))
+	return call_e_pl(&proc_cuTexObjectGetResourceViewDesc, uintptr(in), unsafe.Pointer(pResViewDesc), uint64(texObject))
 }
 
 // TexObjectGetTextureDesc calls cuTexObjectGetTextureDesc, from CUDA 12.0.
@@ -85,11 +61,5 @@ func TexObjectGetTextureDesc(pTexDesc *TextureDesc, texObject TexObject) (err er
 
 // TexObjectGetTextureDesc calls cuTexObjectGetTextureDesc in the context, from CUDA 12.0.
 func (in In) TexObjectGetTextureDesc(pTexDesc *TextureDesc, texObject TexObject) (err error) {
-	entry := proc_cuTexObjectGetTextureDesc.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexObjectGetTextureDesc.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pTexDesc), uint64(texObject)))
+	return call_e_pl(&proc_cuTexObjectGetTextureDesc, uintptr(in), unsafe.Pointer(pTexDesc), uint64(texObject))
 }

@@ -17,13 +17,7 @@ func TexRefCreate(pTexRef *Texref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefCreate(pTexRef *Texref) (err error) {
-	entry := proc_cuTexRefCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(pTexRef)))
+	return call_e_p(&proc_cuTexRefCreate, uintptr(in), unsafe.Pointer(pTexRef))
 }
 
 // TexRefDestroy calls cuTexRefDestroy, from CUDA 12.0.
@@ -39,13 +33,7 @@ func TexRefDestroy(hTexRef Texref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefDestroy(hTexRef Texref) (err error) {
-	entry := proc_cuTexRefDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefDestroy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(hTexRef)))
+	return call_e_l(&proc_cuTexRefDestroy, uintptr(in), uint64(hTexRef))
 }
 
 // TexRefGetAddress calls cuTexRefGetAddress (cuTexRefGetAddress_v2), from CUDA 12.0.
@@ -61,13 +49,7 @@ func TexRefGetAddress(pdptr *Deviceptr, hTexRef Texref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetAddress(pdptr *Deviceptr, hTexRef Texref) (err error) {
-	entry := proc_cuTexRefGetAddress_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetAddress_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pdptr), uint64(hTexRef)))
+	return call_e_pl(&proc_cuTexRefGetAddress_v2, uintptr(in), unsafe.Pointer(pdptr), uint64(hTexRef))
 }
 
 // TexRefGetAddressMode calls cuTexRefGetAddressMode, from CUDA 12.0.
@@ -83,13 +65,7 @@ func TexRefGetAddressMode(pam *AddressMode, hTexRef Texref, dim int32) (err erro
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetAddressMode(pam *AddressMode, hTexRef Texref, dim int32) (err error) {
-	entry := proc_cuTexRefGetAddressMode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetAddressMode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pli_in(entry, uintptr(in), unsafe.Pointer(pam), uint64(hTexRef), uint32(dim)))
+	return call_e_pli(&proc_cuTexRefGetAddressMode, uintptr(in), unsafe.Pointer(pam), uint64(hTexRef), uint32(dim))
 }
 
 // TexRefGetArray calls cuTexRefGetArray, from CUDA 12.0.
@@ -105,13 +81,7 @@ func TexRefGetArray(phArray *Array, hTexRef Texref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetArray(phArray *Array, hTexRef Texref) (err error) {
-	entry := proc_cuTexRefGetArray.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetArray.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(phArray), uint64(hTexRef)))
+	return call_e_pl(&proc_cuTexRefGetArray, uintptr(in), unsafe.Pointer(phArray), uint64(hTexRef))
 }
 
 // TexRefGetBorderColor calls cuTexRefGetBorderColor, from CUDA 12.0.
@@ -127,13 +97,7 @@ func TexRefGetBorderColor(pBorderColor *float32, hTexRef Texref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetBorderColor(pBorderColor *float32, hTexRef Texref) (err error) {
-	entry := proc_cuTexRefGetBorderColor.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetBorderColor.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pBorderColor), uint64(hTexRef)))
+	return call_e_pl(&proc_cuTexRefGetBorderColor, uintptr(in), unsafe.Pointer(pBorderColor), uint64(hTexRef))
 }
 
 // TexRefGetFilterMode calls cuTexRefGetFilterMode, from CUDA 12.0.
@@ -149,13 +113,7 @@ func TexRefGetFilterMode(pfm *FilterMode, hTexRef Texref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetFilterMode(pfm *FilterMode, hTexRef Texref) (err error) {
-	entry := proc_cuTexRefGetFilterMode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetFilterMode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pfm), uint64(hTexRef)))
+	return call_e_pl(&proc_cuTexRefGetFilterMode, uintptr(in), unsafe.Pointer(pfm), uint64(hTexRef))
 }
 
 // TexRefGetFlags calls cuTexRefGetFlags, from CUDA 12.0.
@@ -171,13 +129,7 @@ func TexRefGetFlags(pFlags *uint32, hTexRef Texref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetFlags(pFlags *uint32, hTexRef Texref) (err error) {
-	entry := proc_cuTexRefGetFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetFlags.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pFlags), uint64(hTexRef)))
+	return call_e_pl(&proc_cuTexRefGetFlags, uintptr(in), unsafe.Pointer(pFlags), uint64(hTexRef))
 }
 
 // TexRefGetFormat calls cuTexRefGetFormat, from CUDA 12.0.
@@ -193,13 +145,7 @@ func TexRefGetFormat(pFormat *ArrayFormat, pNumChannels *int32, hTexRef Texref) 
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetFormat(pFormat *ArrayFormat, pNumChannels *int32, hTexRef Texref) (err error) {
-	entry := proc_cuTexRefGetFormat.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetFormat.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppl_in(entry, uintptr(in), unsafe.Pointer(pFormat), unsafe.Pointer(pNumChannels), uint64(hTexRef)))
+	return call_e_ppl(&proc_cuTexRefGetFormat, uintptr(in), unsafe.Pointer(pFormat), unsafe.Pointer(pNumChannels), uint64(hTexRef))
 }
 
 // TexRefGetMaxAnisotropy calls cuTexRefGetMaxAnisotropy, from CUDA 12.0.
@@ -215,13 +161,7 @@ func TexRefGetMaxAnisotropy(pmaxAniso *int32, hTexRef Texref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetMaxAnisotropy(pmaxAniso *int32, hTexRef Texref) (err error) {
-	entry := proc_cuTexRefGetMaxAnisotropy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetMaxAnisotropy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pmaxAniso), uint64(hTexRef)))
+	return call_e_pl(&proc_cuTexRefGetMaxAnisotropy, uintptr(in), unsafe.Pointer(pmaxAniso), uint64(hTexRef))
 }
 
 // TexRefGetMipmapFilterMode calls cuTexRefGetMipmapFilterMode, from CUDA 12.0.
@@ -237,13 +177,7 @@ func TexRefGetMipmapFilterMode(pfm *FilterMode, hTexRef Texref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetMipmapFilterMode(pfm *FilterMode, hTexRef Texref) (err error) {
-	entry := proc_cuTexRefGetMipmapFilterMode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetMipmapFilterMode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pfm), uint64(hTexRef)))
+	return call_e_pl(&proc_cuTexRefGetMipmapFilterMode, uintptr(in), unsafe.Pointer(pfm), uint64(hTexRef))
 }
 
 // TexRefGetMipmapLevelBias calls cuTexRefGetMipmapLevelBias, from CUDA 12.0.
@@ -259,13 +193,7 @@ func TexRefGetMipmapLevelBias(pbias *float32, hTexRef Texref) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetMipmapLevelBias(pbias *float32, hTexRef Texref) (err error) {
-	entry := proc_cuTexRefGetMipmapLevelBias.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetMipmapLevelBias.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(pbias), uint64(hTexRef)))
+	return call_e_pl(&proc_cuTexRefGetMipmapLevelBias, uintptr(in), unsafe.Pointer(pbias), uint64(hTexRef))
 }
 
 // TexRefGetMipmapLevelClamp calls cuTexRefGetMipmapLevelClamp, from CUDA 12.0.
@@ -281,13 +209,7 @@ func TexRefGetMipmapLevelClamp(pminMipmapLevelClamp *float32, pmaxMipmapLevelCla
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetMipmapLevelClamp(pminMipmapLevelClamp *float32, pmaxMipmapLevelClamp *float32, hTexRef Texref) (err error) {
-	entry := proc_cuTexRefGetMipmapLevelClamp.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetMipmapLevelClamp.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppl_in(entry, uintptr(in), unsafe.Pointer(pminMipmapLevelClamp), unsafe.Pointer(pmaxMipmapLevelClamp), uint64(hTexRef)))
+	return call_e_ppl(&proc_cuTexRefGetMipmapLevelClamp, uintptr(in), unsafe.Pointer(pminMipmapLevelClamp), unsafe.Pointer(pmaxMipmapLevelClamp), uint64(hTexRef))
 }
 
 // TexRefGetMipmappedArray calls cuTexRefGetMipmappedArray, from CUDA 12.0.
@@ -303,13 +225,7 @@ func TexRefGetMipmappedArray(phMipmappedArray *MipmappedArray, hTexRef Texref) (
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefGetMipmappedArray(phMipmappedArray *MipmappedArray, hTexRef Texref) (err error) {
-	entry := proc_cuTexRefGetMipmappedArray.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefGetMipmappedArray.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(phMipmappedArray), uint64(hTexRef)))
+	return call_e_pl(&proc_cuTexRefGetMipmappedArray, uintptr(in), unsafe.Pointer(phMipmappedArray), uint64(hTexRef))
 }
 
 // TexRefSetAddress calls cuTexRefSetAddress (cuTexRefSetAddress_v2), from CUDA 12.0.
@@ -325,13 +241,7 @@ func TexRefSetAddress(byteOffset *uint64, hTexRef Texref, dptr Deviceptr, bytes 
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetAddress(byteOffset *uint64, hTexRef Texref, dptr Deviceptr, bytes uint64) (err error) {
-	entry := proc_cuTexRefSetAddress_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetAddress_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plll_in(entry, uintptr(in), unsafe.Pointer(byteOffset), uint64(hTexRef), uint64(dptr), bytes))
+	return call_e_plll(&proc_cuTexRefSetAddress_v2, uintptr(in), unsafe.Pointer(byteOffset), uint64(hTexRef), uint64(dptr), bytes)
 }
 
 // TexRefSetAddress2D calls cuTexRefSetAddress2D (cuTexRefSetAddress2D_v3), from CUDA 12.0.
@@ -347,13 +257,7 @@ func TexRefSetAddress2D(hTexRef Texref, desc *ArrayDescriptor, dptr Deviceptr, p
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetAddress2D(hTexRef Texref, desc *ArrayDescriptor, dptr Deviceptr, pitch uint64) (err error) {
-	entry := proc_cuTexRefSetAddress2D_v3.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetAddress2D_v3.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpll_in(entry, uintptr(in), uint64(hTexRef), unsafe.Pointer(desc), uint64(dptr), pitch))
+	return call_e_lpll(&proc_cuTexRefSetAddress2D_v3, uintptr(in), uint64(hTexRef), unsafe.Pointer(desc), uint64(dptr), pitch)
 }
 
 // TexRefSetAddressMode calls cuTexRefSetAddressMode, from CUDA 12.0.
@@ -369,13 +273,7 @@ func TexRefSetAddressMode(hTexRef Texref, dim int32, am AddressMode) (err error)
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetAddressMode(hTexRef Texref, dim int32, am AddressMode) (err error) {
-	entry := proc_cuTexRefSetAddressMode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetAddressMode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lii_in(entry, uintptr(in), uint64(hTexRef), uint32(dim), uint32(am)))
+	return call_e_lii(&proc_cuTexRefSetAddressMode, uintptr(in), uint64(hTexRef), uint32(dim), uint32(am))
 }
 
 // TexRefSetArray calls cuTexRefSetArray, from CUDA 12.0.
@@ -391,13 +289,7 @@ func TexRefSetArray(hTexRef Texref, hArray Array, flags uint32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetArray(hTexRef Texref, hArray Array, flags uint32) (err error) {
-	entry := proc_cuTexRefSetArray.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetArray.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lli_in(entry, uintptr(in), uint64(hTexRef), uint64(hArray), flags))
+	return call_e_lli(&proc_cuTexRefSetArray, uintptr(in), uint64(hTexRef), uint64(hArray), flags)
 }
 
 // TexRefSetBorderColor calls cuTexRefSetBorderColor, from CUDA 12.0.
@@ -413,13 +305,7 @@ func TexRefSetBorderColor(hTexRef Texref, pBorderColor *float32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetBorderColor(hTexRef Texref, pBorderColor *float32) (err error) {
-	entry := proc_cuTexRefSetBorderColor.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetBorderColor.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp_in(entry, uintptr(in), uint64(hTexRef), unsafe.Pointer(pBorderColor)))
+	return call_e_lp(&proc_cuTexRefSetBorderColor, uintptr(in), uint64(hTexRef), unsafe.Pointer(pBorderColor))
 }
 
 // TexRefSetFilterMode calls cuTexRefSetFilterMode, from CUDA 12.0.
@@ -435,13 +321,7 @@ func TexRefSetFilterMode(hTexRef Texref, fm FilterMode) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetFilterMode(hTexRef Texref, fm FilterMode) (err error) {
-	entry := proc_cuTexRefSetFilterMode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetFilterMode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(hTexRef), uint32(fm)))
+	return call_e_li(&proc_cuTexRefSetFilterMode, uintptr(in), uint64(hTexRef), uint32(fm))
 }
 
 // TexRefSetFlags calls cuTexRefSetFlags, from CUDA 12.0.
@@ -457,13 +337,7 @@ func TexRefSetFlags(hTexRef Texref, flags uint32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetFlags(hTexRef Texref, flags uint32) (err error) {
-	entry := proc_cuTexRefSetFlags.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetFlags.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(hTexRef), flags))
+	return call_e_li(&proc_cuTexRefSetFlags, uintptr(in), uint64(hTexRef), flags)
 }
 
 // TexRefSetFormat calls cuTexRefSetFormat, from CUDA 12.0.
@@ -479,13 +353,7 @@ func TexRefSetFormat(hTexRef Texref, fmt ArrayFormat, numPackedComponents int32)
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetFormat(hTexRef Texref, fmt ArrayFormat, numPackedComponents int32) (err error) {
-	entry := proc_cuTexRefSetFormat.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetFormat.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lii_in(entry, uintptr(in), uint64(hTexRef), uint32(fmt), uint32(numPackedComponents)))
+	return call_e_lii(&proc_cuTexRefSetFormat, uintptr(in), uint64(hTexRef), uint32(fmt), uint32(numPackedComponents))
 }
 
 // TexRefSetMaxAnisotropy calls cuTexRefSetMaxAnisotropy, from CUDA 12.0.
@@ -501,13 +369,7 @@ func TexRefSetMaxAnisotropy(hTexRef Texref, maxAniso uint32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetMaxAnisotropy(hTexRef Texref, maxAniso uint32) (err error) {
-	entry := proc_cuTexRefSetMaxAnisotropy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetMaxAnisotropy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(hTexRef), maxAniso))
+	return call_e_li(&proc_cuTexRefSetMaxAnisotropy, uintptr(in), uint64(hTexRef), maxAniso)
 }
 
 // TexRefSetMipmapFilterMode calls cuTexRefSetMipmapFilterMode, from CUDA 12.0.
@@ -523,13 +385,7 @@ func TexRefSetMipmapFilterMode(hTexRef Texref, fm FilterMode) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetMipmapFilterMode(hTexRef Texref, fm FilterMode) (err error) {
-	entry := proc_cuTexRefSetMipmapFilterMode.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetMipmapFilterMode.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_li_in(entry, uintptr(in), uint64(hTexRef), uint32(fm)))
+	return call_e_li(&proc_cuTexRefSetMipmapFilterMode, uintptr(in), uint64(hTexRef), uint32(fm))
 }
 
 // TexRefSetMipmapLevelBias calls cuTexRefSetMipmapLevelBias, from CUDA 12.0.
@@ -545,13 +401,7 @@ func TexRefSetMipmapLevelBias(hTexRef Texref, bias float32) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetMipmapLevelBias(hTexRef Texref, bias float32) (err error) {
-	entry := proc_cuTexRefSetMipmapLevelBias.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetMipmapLevelBias.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lf_in(entry, uintptr(in), uint64(hTexRef), bias))
+	return call_e_lf(&proc_cuTexRefSetMipmapLevelBias, uintptr(in), uint64(hTexRef), bias)
 }
 
 // TexRefSetMipmapLevelClamp calls cuTexRefSetMipmapLevelClamp, from CUDA 12.0.
@@ -567,13 +417,7 @@ func TexRefSetMipmapLevelClamp(hTexRef Texref, minMipmapLevelClamp float32, maxM
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetMipmapLevelClamp(hTexRef Texref, minMipmapLevelClamp float32, maxMipmapLevelClamp float32) (err error) {
-	entry := proc_cuTexRefSetMipmapLevelClamp.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetMipmapLevelClamp.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lff_in(entry, uintptr(in), uint64(hTexRef), minMipmapLevelClamp, maxMipmapLevelClamp))
+	return call_e_lff(&proc_cuTexRefSetMipmapLevelClamp, uintptr(in), uint64(hTexRef), minMipmapLevelClamp, maxMipmapLevelClamp)
 }
 
 // TexRefSetMipmappedArray calls cuTexRefSetMipmappedArray, from CUDA 12.0.
@@ -589,11 +433,5 @@ func TexRefSetMipmappedArray(hTexRef Texref, hMipmappedArray MipmappedArray, fla
 //
 // Deprecated: marked so in the headers of CUDA 12.0.
 func (in In) TexRefSetMipmappedArray(hTexRef Texref, hMipmappedArray MipmappedArray, flags uint32) (err error) {
-	entry := proc_cuTexRefSetMipmappedArray.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuTexRefSetMipmappedArray.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lli_in(entry, uintptr(in), uint64(hTexRef), uint64(hMipmappedArray), flags))
+	return call_e_lli(&proc_cuTexRefSetMipmappedArray, uintptr(in), uint64(hTexRef), uint64(hMipmappedArray), flags)
 }

@@ -13,13 +13,7 @@ func MemAdvise(devPtr Deviceptr, count uint64, advice MemAdviseType, device Devi
 
 // MemAdvise calls cuMemAdvise in the context, from CUDA 12.0 to 12.9.
 func (in In) MemAdvise(devPtr Deviceptr, count uint64, advice MemAdviseType, device Device) (err error) {
-	entry := proc_cuMemAdvise.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemAdvise.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llii_in(entry, uintptr(in), uint64(devPtr), count, uint32(advice), uint32(device)))
+	return call_e_llii(&proc_cuMemAdvise, uintptr(in), uint64(devPtr), count, uint32(advice), uint32(device))
 }
 
 // MemAdviseV2 calls cuMemAdvise_v2, from CUDA 12.2.
@@ -31,13 +25,7 @@ func MemAdviseV2(devPtr Deviceptr, count uint64, advice MemAdviseType, location 
 
 // MemAdviseV2 calls cuMemAdvise_v2 in the context, from CUDA 12.2.
 func (in In) MemAdviseV2(devPtr Deviceptr, count uint64, advice MemAdviseType, location MemLocation) (err error) {
-	entry := proc_cuMemAdvise_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemAdvise_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lliS8a4iE_in(entry, uintptr(in), uint64(devPtr), count, uint32(advice), unsafe.Pointer(&location)))
+	return call_e_lliS8a4iE(&proc_cuMemAdvise_v2, uintptr(in), uint64(devPtr), count, uint32(advice), unsafe.Pointer(&location))
 }
 
 // MemDiscardAndPrefetchBatchAsync calls cuMemDiscardAndPrefetchBatchAsync, from CUDA 13.0.
@@ -49,13 +37,7 @@ func MemDiscardAndPrefetchBatchAsync(dptrs *Deviceptr, sizes *uint64, count uint
 
 // MemDiscardAndPrefetchBatchAsync calls cuMemDiscardAndPrefetchBatchAsync in the context, from CUDA 13.0.
 func (in In) MemDiscardAndPrefetchBatchAsync(dptrs *Deviceptr, sizes *uint64, count uint64, prefetchLocs *MemLocation, prefetchLocIdxs *uint64, numPrefetchLocs uint64, flags uint64, hStream Stream) (err error) {
-	entry := proc_cuMemDiscardAndPrefetchBatchAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemDiscardAndPrefetchBatchAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pplpplll_in(entry, uintptr(in), unsafe.Pointer(dptrs), unsafe.Pointer(sizes), count, unsafe.Pointer(prefetchLocs), unsafe.Pointer(prefetchLocIdxs), numPrefetchLocs, flags, uint64(hStream)))
+	return call_e_pplpplll(&proc_cuMemDiscardAndPrefetchBatchAsync, uintptr(in), unsafe.Pointer(dptrs), unsafe.Pointer(sizes), count, unsafe.Pointer(prefetchLocs), unsafe.Pointer(prefetchLocIdxs), numPrefetchLocs, flags, uint64(hStream))
 }
 
 // MemDiscardBatchAsync calls cuMemDiscardBatchAsync, from CUDA 13.0.
@@ -67,13 +49,7 @@ func MemDiscardBatchAsync(dptrs *Deviceptr, sizes *uint64, count uint64, flags u
 
 // MemDiscardBatchAsync calls cuMemDiscardBatchAsync in the context, from CUDA 13.0.
 func (in In) MemDiscardBatchAsync(dptrs *Deviceptr, sizes *uint64, count uint64, flags uint64, hStream Stream) (err error) {
-	entry := proc_cuMemDiscardBatchAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemDiscardBatchAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pplll_in(entry, uintptr(in), unsafe.Pointer(dptrs), unsafe.Pointer(sizes), count, flags, uint64(hStream)))
+	return call_e_pplll(&proc_cuMemDiscardBatchAsync, uintptr(in), unsafe.Pointer(dptrs), unsafe.Pointer(sizes), count, flags, uint64(hStream))
 }
 
 // MemPrefetchAsync calls cuMemPrefetchAsync, from CUDA 12.0 to 12.9.
@@ -85,13 +61,7 @@ func MemPrefetchAsync(devPtr Deviceptr, count uint64, dstDevice Device, hStream 
 
 // MemPrefetchAsync calls cuMemPrefetchAsync in the context, from CUDA 12.0 to 12.9.
 func (in In) MemPrefetchAsync(devPtr Deviceptr, count uint64, dstDevice Device, hStream Stream) (err error) {
-	entry := proc_cuMemPrefetchAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPrefetchAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llil_in(entry, uintptr(in), uint64(devPtr), count, uint32(dstDevice), uint64(hStream)))
+	return call_e_llil(&proc_cuMemPrefetchAsync, uintptr(in), uint64(devPtr), count, uint32(dstDevice), uint64(hStream))
 }
 
 // MemPrefetchAsyncV2 calls cuMemPrefetchAsync_v2, from CUDA 12.2.
@@ -103,13 +73,7 @@ func MemPrefetchAsyncV2(devPtr Deviceptr, count uint64, location MemLocation, fl
 
 // MemPrefetchAsyncV2 calls cuMemPrefetchAsync_v2 in the context, from CUDA 12.2.
 func (in In) MemPrefetchAsyncV2(devPtr Deviceptr, count uint64, location MemLocation, flags uint32, hStream Stream) (err error) {
-	entry := proc_cuMemPrefetchAsync_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPrefetchAsync_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llS8a4iEil_in(entry, uintptr(in), uint64(devPtr), count, unsafe.Pointer(&location), flags, uint64(hStream)))
+	return call_e_llS8a4iEil(&proc_cuMemPrefetchAsync_v2, uintptr(in), uint64(devPtr), count, unsafe.Pointer(&location), flags, uint64(hStream))
 }
 
 // MemPrefetchBatchAsync calls cuMemPrefetchBatchAsync, from CUDA 13.0.
@@ -121,13 +85,7 @@ func MemPrefetchBatchAsync(dptrs *Deviceptr, sizes *uint64, count uint64, prefet
 
 // MemPrefetchBatchAsync calls cuMemPrefetchBatchAsync in the context, from CUDA 13.0.
 func (in In) MemPrefetchBatchAsync(dptrs *Deviceptr, sizes *uint64, count uint64, prefetchLocs *MemLocation, prefetchLocIdxs *uint64, numPrefetchLocs uint64, flags uint64, hStream Stream) (err error) {
-	entry := proc_cuMemPrefetchBatchAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemPrefetchBatchAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pplpplll_in(entry, uintptr(in), unsafe.Pointer(dptrs), unsafe.Pointer(sizes), count, unsafe.Pointer(prefetchLocs), unsafe.Pointer(prefetchLocIdxs), numPrefetchLocs, flags, uint64(hStream)))
+	return call_e_pplpplll(&proc_cuMemPrefetchBatchAsync, uintptr(in), unsafe.Pointer(dptrs), unsafe.Pointer(sizes), count, unsafe.Pointer(prefetchLocs), unsafe.Pointer(prefetchLocIdxs), numPrefetchLocs, flags, uint64(hStream))
 }
 
 // MemRangeGetAttribute calls cuMemRangeGetAttribute, from CUDA 12.0.
@@ -139,13 +97,7 @@ func MemRangeGetAttribute(data unsafe.Pointer, dataSize uint64, attribute MemRan
 
 // MemRangeGetAttribute calls cuMemRangeGetAttribute in the context, from CUDA 12.0.
 func (in In) MemRangeGetAttribute(data unsafe.Pointer, dataSize uint64, attribute MemRangeAttribute, devPtr Deviceptr, count uint64) (err error) {
-	entry := proc_cuMemRangeGetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemRangeGetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plill_in(entry, uintptr(in), data, dataSize, uint32(attribute), uint64(devPtr), count))
+	return call_e_plill(&proc_cuMemRangeGetAttribute, uintptr(in), data, dataSize, uint32(attribute), uint64(devPtr), count)
 }
 
 // MemRangeGetAttributes calls cuMemRangeGetAttributes, from CUDA 12.0.
@@ -157,13 +109,7 @@ func MemRangeGetAttributes(data *unsafe.Pointer, dataSizes *uint64, attributes *
 
 // MemRangeGetAttributes calls cuMemRangeGetAttributes in the context, from CUDA 12.0.
 func (in In) MemRangeGetAttributes(data *unsafe.Pointer, dataSizes *uint64, attributes *MemRangeAttribute, numAttributes uint64, devPtr Deviceptr, count uint64) (err error) {
-	entry := proc_cuMemRangeGetAttributes.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemRangeGetAttributes.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppplll_in(entry, uintptr(in), unsafe.Pointer(data), unsafe.Pointer(dataSizes), unsafe.Pointer(attributes), numAttributes, uint64(devPtr), count))
+	return call_e_ppplll(&proc_cuMemRangeGetAttributes, uintptr(in), unsafe.Pointer(data), unsafe.Pointer(dataSizes), unsafe.Pointer(attributes), numAttributes, uint64(devPtr), count)
 }
 
 // PointerGetAttribute calls cuPointerGetAttribute, from CUDA 12.0.
@@ -175,13 +121,7 @@ func PointerGetAttribute(data unsafe.Pointer, attribute PointerAttribute, ptr De
 
 // PointerGetAttribute calls cuPointerGetAttribute in the context, from CUDA 12.0.
 func (in In) PointerGetAttribute(data unsafe.Pointer, attribute PointerAttribute, ptr Deviceptr) (err error) {
-	entry := proc_cuPointerGetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuPointerGetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pil_in(entry, uintptr(in), data, uint32(attribute), uint64(ptr)))
+	return call_e_pil(&proc_cuPointerGetAttribute, uintptr(in), data, uint32(attribute), uint64(ptr))
 }
 
 // PointerGetAttributes calls cuPointerGetAttributes, from CUDA 12.0.
@@ -193,13 +133,7 @@ func PointerGetAttributes(numAttributes uint32, attributes *PointerAttribute, da
 
 // PointerGetAttributes calls cuPointerGetAttributes in the context, from CUDA 12.0.
 func (in In) PointerGetAttributes(numAttributes uint32, attributes *PointerAttribute, data *unsafe.Pointer, ptr Deviceptr) (err error) {
-	entry := proc_cuPointerGetAttributes.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuPointerGetAttributes.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ippl_in(entry, uintptr(in), numAttributes, unsafe.Pointer(attributes), unsafe.Pointer(data), uint64(ptr)))
+	return call_e_ippl(&proc_cuPointerGetAttributes, uintptr(in), numAttributes, unsafe.Pointer(attributes), unsafe.Pointer(data), uint64(ptr))
 }
 
 // PointerSetAttribute calls cuPointerSetAttribute, from CUDA 12.0.
@@ -211,11 +145,5 @@ func PointerSetAttribute(value unsafe.Pointer, attribute PointerAttribute, ptr D
 
 // PointerSetAttribute calls cuPointerSetAttribute in the context, from CUDA 12.0.
 func (in In) PointerSetAttribute(value unsafe.Pointer, attribute PointerAttribute, ptr Deviceptr) (err error) {
-	entry := proc_cuPointerSetAttribute.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuPointerSetAttribute.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pil_in(entry, uintptr(in), value, uint32(attribute), uint64(ptr)))
+	return call_e_pil(&proc_cuPointerSetAttribute, uintptr(in), value, uint32(attribute), uint64(ptr))
 }

@@ -13,13 +13,7 @@ func MemAddressFree(ptr Deviceptr, size uint64) (err error) {
 
 // MemAddressFree calls cuMemAddressFree in the context, from CUDA 12.0.
 func (in In) MemAddressFree(ptr Deviceptr, size uint64) (err error) {
-	entry := proc_cuMemAddressFree.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemAddressFree.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(ptr), size))
+	return call_e_ll(&proc_cuMemAddressFree, uintptr(in), uint64(ptr), size)
 }
 
 // MemAddressReserve calls cuMemAddressReserve, from CUDA 12.0.
@@ -31,13 +25,7 @@ func MemAddressReserve(ptr *Deviceptr, size uint64, alignment uint64, addr Devic
 
 // MemAddressReserve calls cuMemAddressReserve in the context, from CUDA 12.0.
 func (in In) MemAddressReserve(ptr *Deviceptr, size uint64, alignment uint64, addr Deviceptr, flags uint64) (err error) {
-	entry := proc_cuMemAddressReserve.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemAddressReserve.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pllll_in(entry, uintptr(in), unsafe.Pointer(ptr), size, alignment, uint64(addr), flags))
+	return call_e_pllll(&proc_cuMemAddressReserve, uintptr(in), unsafe.Pointer(ptr), size, alignment, uint64(addr), flags)
 }
 
 // MemCreate calls cuMemCreate, from CUDA 12.0.
@@ -49,13 +37,7 @@ func MemCreate(handle *MemGenericAllocationHandle, size uint64, prop *MemAllocat
 
 // MemCreate calls cuMemCreate in the context, from CUDA 12.0.
 func (in In) MemCreate(handle *MemGenericAllocationHandle, size uint64, prop *MemAllocationProp, flags uint64) (err error) {
-	entry := proc_cuMemCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemCreate.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plpl_in(entry, uintptr(in), unsafe.Pointer(handle), size, unsafe.Pointer(prop), flags))
+	return call_e_plpl(&proc_cuMemCreate, uintptr(in), unsafe.Pointer(handle), size, unsafe.Pointer(prop), flags)
 }
 
 // MemExportToShareableHandle calls cuMemExportToShareableHandle, from CUDA 12.0.
@@ -67,13 +49,7 @@ func MemExportToShareableHandle(shareableHandle unsafe.Pointer, handle MemGeneri
 
 // MemExportToShareableHandle calls cuMemExportToShareableHandle in the context, from CUDA 12.0.
 func (in In) MemExportToShareableHandle(shareableHandle unsafe.Pointer, handle MemGenericAllocationHandle, handleType MemAllocationHandleType, flags uint64) (err error) {
-	entry := proc_cuMemExportToShareableHandle.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemExportToShareableHandle.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_plil_in(entry, uintptr(in), shareableHandle, uint64(handle), uint32(handleType), flags))
+	return call_e_plil(&proc_cuMemExportToShareableHandle, uintptr(in), shareableHandle, uint64(handle), uint32(handleType), flags)
 }
 
 // MemGetAccess calls cuMemGetAccess, from CUDA 12.0.
@@ -85,13 +61,7 @@ func MemGetAccess(flags *uint64, location *MemLocation, ptr Deviceptr) (err erro
 
 // MemGetAccess calls cuMemGetAccess in the context, from CUDA 12.0.
 func (in In) MemGetAccess(flags *uint64, location *MemLocation, ptr Deviceptr) (err error) {
-	entry := proc_cuMemGetAccess.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemGetAccess.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppl_in(entry, uintptr(in), unsafe.Pointer(flags), unsafe.Pointer(location), uint64(ptr)))
+	return call_e_ppl(&proc_cuMemGetAccess, uintptr(in), unsafe.Pointer(flags), unsafe.Pointer(location), uint64(ptr))
 }
 
 // MemGetAllocationGranularity calls cuMemGetAllocationGranularity, from CUDA 12.0.
@@ -103,13 +73,7 @@ func MemGetAllocationGranularity(granularity *uint64, prop *MemAllocationProp, o
 
 // MemGetAllocationGranularity calls cuMemGetAllocationGranularity in the context, from CUDA 12.0.
 func (in In) MemGetAllocationGranularity(granularity *uint64, prop *MemAllocationProp, option MemAllocationGranularityFlags) (err error) {
-	entry := proc_cuMemGetAllocationGranularity.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemGetAllocationGranularity.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ppi_in(entry, uintptr(in), unsafe.Pointer(granularity), unsafe.Pointer(prop), uint32(option)))
+	return call_e_ppi(&proc_cuMemGetAllocationGranularity, uintptr(in), unsafe.Pointer(granularity), unsafe.Pointer(prop), uint32(option))
 }
 
 // MemGetAllocationPropertiesFromHandle calls cuMemGetAllocationPropertiesFromHandle, from CUDA 12.0.
@@ -121,13 +85,7 @@ func MemGetAllocationPropertiesFromHandle(prop *MemAllocationProp, handle MemGen
 
 // MemGetAllocationPropertiesFromHandle calls cuMemGetAllocationPropertiesFromHandle in the context, from CUDA 12.0.
 func (in In) MemGetAllocationPropertiesFromHandle(prop *MemAllocationProp, handle MemGenericAllocationHandle) (err error) {
-	entry := proc_cuMemGetAllocationPropertiesFromHandle.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemGetAllocationPropertiesFromHandle.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(prop), uint64(handle)))
+	return call_e_pl(&proc_cuMemGetAllocationPropertiesFromHandle, uintptr(in), unsafe.Pointer(prop), uint64(handle))
 }
 
 // MemImportFromShareableHandle calls cuMemImportFromShareableHandle, from CUDA 12.0.
@@ -139,13 +97,7 @@ func MemImportFromShareableHandle(handle uintptr, osHandle uintptr, shHandleType
 
 // MemImportFromShareableHandle calls cuMemImportFromShareableHandle in the context, from CUDA 12.0.
 func (in In) MemImportFromShareableHandle(handle uintptr, osHandle uintptr, shHandleType MemAllocationHandleType) (err error) {
-	entry := proc_cuMemImportFromShareableHandle.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemImportFromShareableHandle.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lli_in(entry, uintptr(in), uint64(handle), uint64(osHandle), uint32(shHandleType)))
+	return call_e_lli(&proc_cuMemImportFromShareableHandle, uintptr(in), uint64(handle), uint64(osHandle), uint32(shHandleType))
 }
 
 // MemMap calls cuMemMap, from CUDA 12.0.
@@ -157,13 +109,7 @@ func MemMap(ptr Deviceptr, size uint64, offset uint64, handle MemGenericAllocati
 
 // MemMap calls cuMemMap in the context, from CUDA 12.0.
 func (in In) MemMap(ptr Deviceptr, size uint64, offset uint64, handle MemGenericAllocationHandle, flags uint64) (err error) {
-	entry := proc_cuMemMap.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemMap.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lllll_in(entry, uintptr(in), uint64(ptr), size, offset, uint64(handle), flags))
+	return call_e_lllll(&proc_cuMemMap, uintptr(in), uint64(ptr), size, offset, uint64(handle), flags)
 }
 
 // MemMapArrayAsync calls cuMemMapArrayAsync, from CUDA 12.0.
@@ -175,13 +121,7 @@ func MemMapArrayAsync(mapInfoList *ArrayMapInfo, count uint32, hStream Stream) (
 
 // MemMapArrayAsync calls cuMemMapArrayAsync in the context, from CUDA 12.0.
 func (in In) MemMapArrayAsync(mapInfoList *ArrayMapInfo, count uint32, hStream Stream) (err error) {
-	entry := proc_cuMemMapArrayAsync.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemMapArrayAsync.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pil_in(entry, uintptr(in), unsafe.Pointer(mapInfoList), count, uint64(hStream)))
+	return call_e_pil(&proc_cuMemMapArrayAsync, uintptr(in), unsafe.Pointer(mapInfoList), count, uint64(hStream))
 }
 
 // MemRelease calls cuMemRelease, from CUDA 12.0.
@@ -193,13 +133,7 @@ func MemRelease(handle MemGenericAllocationHandle) (err error) {
 
 // MemRelease calls cuMemRelease in the context, from CUDA 12.0.
 func (in In) MemRelease(handle MemGenericAllocationHandle) (err error) {
-	entry := proc_cuMemRelease.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemRelease.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l_in(entry, uintptr(in), uint64(handle)))
+	return call_e_l(&proc_cuMemRelease, uintptr(in), uint64(handle))
 }
 
 // MemRetainAllocationHandle calls cuMemRetainAllocationHandle, from CUDA 12.0.
@@ -211,13 +145,7 @@ func MemRetainAllocationHandle(handle *MemGenericAllocationHandle, addr uintptr)
 
 // MemRetainAllocationHandle calls cuMemRetainAllocationHandle in the context, from CUDA 12.0.
 func (in In) MemRetainAllocationHandle(handle *MemGenericAllocationHandle, addr uintptr) (err error) {
-	entry := proc_cuMemRetainAllocationHandle.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemRetainAllocationHandle.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pl_in(entry, uintptr(in), unsafe.Pointer(handle), uint64(addr)))
+	return call_e_pl(&proc_cuMemRetainAllocationHandle, uintptr(in), unsafe.Pointer(handle), uint64(addr))
 }
 
 // MemSetAccess calls cuMemSetAccess, from CUDA 12.0.
@@ -229,13 +157,7 @@ func MemSetAccess(ptr Deviceptr, size uint64, desc *MemAccessDesc, count uint64)
 
 // MemSetAccess calls cuMemSetAccess in the context, from CUDA 12.0.
 func (in In) MemSetAccess(ptr Deviceptr, size uint64, desc *MemAccessDesc, count uint64) (err error) {
-	entry := proc_cuMemSetAccess.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemSetAccess.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_llpl_in(entry, uintptr(in), uint64(ptr), size, unsafe.Pointer(desc), count))
+	return call_e_llpl(&proc_cuMemSetAccess, uintptr(in), uint64(ptr), size, unsafe.Pointer(desc), count)
 }
 
 // MemUnmap calls cuMemUnmap, from CUDA 12.0.
@@ -247,11 +169,5 @@ func MemUnmap(ptr Deviceptr, size uint64) (err error) {
 
 // MemUnmap calls cuMemUnmap in the context, from CUDA 12.0.
 func (in In) MemUnmap(ptr Deviceptr, size uint64) (err error) {
-	entry := proc_cuMemUnmap.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuMemUnmap.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll_in(entry, uintptr(in), uint64(ptr), size))
+	return call_e_ll(&proc_cuMemUnmap, uintptr(in), uint64(ptr), size)
 }

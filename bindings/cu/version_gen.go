@@ -13,11 +13,5 @@ func DriverGetVersion(driverVersion *int32) (err error) {
 
 // DriverGetVersion calls cuDriverGetVersion in the context, from CUDA 12.0.
 func (in In) DriverGetVersion(driverVersion *int32) (err error) {
-	entry := proc_cuDriverGetVersion.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cuDriverGetVersion.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p_in(entry, uintptr(in), unsafe.Pointer(driverVersion)))
+	return call_e_p(&proc_cuDriverGetVersion, uintptr(in), unsafe.Pointer(driverVersion))
 }

@@ -11,47 +11,29 @@ type Handle uintptr
 //
 // See https://docs.nvidia.com/cuda/nvfatbin/index.html
 func AddCubin(handle Handle, code unsafe.Pointer, size uint64, arch string, identifier string) (err error) {
-	entry := proc_nvFatbinAddCubin.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvFatbinAddCubin.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("nvFatbinAddCubin", arch); err != nil {
 		return err
 	}
 	if err = checkStrings("nvFatbinAddCubin", identifier); err != nil {
 		return err
 	}
-	return statusError(call_i_lplpp(entry, uint64(handle), code, size, cString(arch), optionalString(identifier)))
+	return call_e_lplpp(&proc_nvFatbinAddCubin, uint64(handle), code, size, cString(arch), optionalString(identifier))
 }
 
 // AddIndex calls nvFatbinAddIndex, from CUDA 12.6.
 //
 // See https://docs.nvidia.com/cuda/nvfatbin/index.html
 func AddIndex(handle Handle, code unsafe.Pointer, size uint64, identifier string) (err error) {
-	entry := proc_nvFatbinAddIndex.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvFatbinAddIndex.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("nvFatbinAddIndex", identifier); err != nil {
 		return err
 	}
-	return statusError(call_i_lplp(entry, uint64(handle), code, size, optionalString(identifier)))
+	return call_e_lplp(&proc_nvFatbinAddIndex, uint64(handle), code, size, optionalString(identifier))
 }
 
 // AddLTOIR calls nvFatbinAddLTOIR, from CUDA 12.4.
 //
 // See https://docs.nvidia.com/cuda/nvfatbin/index.html
 func AddLTOIR(handle Handle, code unsafe.Pointer, size uint64, arch string, identifier string, optionsCmdLine string) (err error) {
-	entry := proc_nvFatbinAddLTOIR.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvFatbinAddLTOIR.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("nvFatbinAddLTOIR", arch); err != nil {
 		return err
 	}
@@ -61,19 +43,13 @@ func AddLTOIR(handle Handle, code unsafe.Pointer, size uint64, arch string, iden
 	if err = checkStrings("nvFatbinAddLTOIR", optionsCmdLine); err != nil {
 		return err
 	}
-	return statusError(call_i_lplppp(entry, uint64(handle), code, size, cString(arch), optionalString(identifier), optionalString(optionsCmdLine)))
+	return call_e_lplppp(&proc_nvFatbinAddLTOIR, uint64(handle), code, size, cString(arch), optionalString(identifier), optionalString(optionsCmdLine))
 }
 
 // AddPTX calls nvFatbinAddPTX, from CUDA 12.4.
 //
 // See https://docs.nvidia.com/cuda/nvfatbin/index.html
 func AddPTX(handle Handle, code string, size uint64, arch string, identifier string, optionsCmdLine string) (err error) {
-	entry := proc_nvFatbinAddPTX.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvFatbinAddPTX.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("nvFatbinAddPTX", code); err != nil {
 		return err
 	}
@@ -86,105 +62,63 @@ func AddPTX(handle Handle, code string, size uint64, arch string, identifier str
 	if err = checkStrings("nvFatbinAddPTX", optionsCmdLine); err != nil {
 		return err
 	}
-	return statusError(call_i_lplppp(entry, uint64(handle), cString(code), size, cString(arch), optionalString(identifier), optionalString(optionsCmdLine)))
+	return call_e_lplppp(&proc_nvFatbinAddPTX, uint64(handle), cString(code), size, cString(arch), optionalString(identifier), optionalString(optionsCmdLine))
 }
 
 // AddReloc calls nvFatbinAddReloc, from CUDA 12.6.
 //
 // See https://docs.nvidia.com/cuda/nvfatbin/index.html
 func AddReloc(handle Handle, code unsafe.Pointer, size uint64) (err error) {
-	entry := proc_nvFatbinAddReloc.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvFatbinAddReloc.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lpl(entry, uint64(handle), code, size))
+	return call_e_lpl(&proc_nvFatbinAddReloc, uint64(handle), code, size)
 }
 
 // AddTileIR calls nvFatbinAddTileIR, from CUDA 13.1.
 //
 // See https://docs.nvidia.com/cuda/nvfatbin/index.html
 func AddTileIR(handle Handle, code unsafe.Pointer, size uint64, identifier string, optionsCmdLine string) (err error) {
-	entry := proc_nvFatbinAddTileIR.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvFatbinAddTileIR.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("nvFatbinAddTileIR", identifier); err != nil {
 		return err
 	}
 	if err = checkStrings("nvFatbinAddTileIR", optionsCmdLine); err != nil {
 		return err
 	}
-	return statusError(call_i_lplpp(entry, uint64(handle), code, size, optionalString(identifier), optionalString(optionsCmdLine)))
+	return call_e_lplpp(&proc_nvFatbinAddTileIR, uint64(handle), code, size, optionalString(identifier), optionalString(optionsCmdLine))
 }
 
 // Create calls nvFatbinCreate, from CUDA 12.4.
 //
 // See https://docs.nvidia.com/cuda/nvfatbin/index.html
 func Create(handleIndirect *Handle, options []string, optionsCount uint64) (err error) {
-	entry := proc_nvFatbinCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvFatbinCreate.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("nvFatbinCreate", options...); err != nil {
 		return err
 	}
-	return statusError(call_i_ppl(entry, unsafe.Pointer(handleIndirect), cStrings(options), optionsCount))
+	return call_e_ppl(&proc_nvFatbinCreate, unsafe.Pointer(handleIndirect), cStrings(options), optionsCount)
 }
 
 // Destroy calls nvFatbinDestroy, from CUDA 12.4.
 //
 // See https://docs.nvidia.com/cuda/nvfatbin/index.html
 func Destroy(handleIndirect *Handle) (err error) {
-	entry := proc_nvFatbinDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvFatbinDestroy.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p(entry, unsafe.Pointer(handleIndirect)))
+	return call_e_p(&proc_nvFatbinDestroy, unsafe.Pointer(handleIndirect))
 }
 
 // Get calls nvFatbinGet, from CUDA 12.4.
 //
 // See https://docs.nvidia.com/cuda/nvfatbin/index.html
 func Get(handle Handle, buffer unsafe.Pointer) (err error) {
-	entry := proc_nvFatbinGet.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvFatbinGet.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(handle), buffer))
+	return call_e_lp(&proc_nvFatbinGet, uint64(handle), buffer)
 }
 
 // Size calls nvFatbinSize, from CUDA 12.4.
 //
 // See https://docs.nvidia.com/cuda/nvfatbin/index.html
 func Size(handle Handle, size *uint64) (err error) {
-	entry := proc_nvFatbinSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvFatbinSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(handle), unsafe.Pointer(size)))
+	return call_e_lp(&proc_nvFatbinSize, uint64(handle), unsafe.Pointer(size))
 }
 
 // Version calls nvFatbinVersion, from CUDA 12.4.
 //
 // See https://docs.nvidia.com/cuda/nvfatbin/index.html
 func Version(major *uint32, minor *uint32) (err error) {
-	entry := proc_nvFatbinVersion.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvFatbinVersion.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp(entry, unsafe.Pointer(major), unsafe.Pointer(minor)))
+	return call_e_pp(&proc_nvFatbinVersion, unsafe.Pointer(major), unsafe.Pointer(minor))
 }

@@ -49,61 +49,6 @@ static uintptr_t thread_id(void) { return (uintptr_t)pthread_self(); }
 static uint32_t ask_version(uintptr_t fn, int32_t *major, int32_t *minor) {
 	return ((uint32_t (*)(int32_t *, int32_t *))fn)(major, minor);
 }
-
-// Go memory arrives as char*, which cgo does not search for pointers. It stays in place for the call:
-// the heap never moves, and a stack moves only while Go runs on it, which nocallback rules out.
-
-#cgo noescape c_i_lp
-#cgo nocallback c_i_lp
-static uint32_t c_i_lp(uintptr_t fn, uint64_t a0, char *a1) {
-	return ((uint32_t (*)(uint64_t, char *))fn)(a0, a1);
-}
-
-#cgo noescape c_i_lpl
-#cgo nocallback c_i_lpl
-static uint32_t c_i_lpl(uintptr_t fn, uint64_t a0, char *a1, uint64_t a2) {
-	return ((uint32_t (*)(uint64_t, char *, uint64_t))fn)(a0, a1, a2);
-}
-
-#cgo noescape c_i_lplp
-#cgo nocallback c_i_lplp
-static uint32_t c_i_lplp(uintptr_t fn, uint64_t a0, char *a1, uint64_t a2, char *a3) {
-	return ((uint32_t (*)(uint64_t, char *, uint64_t, char *))fn)(a0, a1, a2, a3);
-}
-
-#cgo noescape c_i_lplpp
-#cgo nocallback c_i_lplpp
-static uint32_t c_i_lplpp(uintptr_t fn, uint64_t a0, char *a1, uint64_t a2, char *a3, char *a4) {
-	return ((uint32_t (*)(uint64_t, char *, uint64_t, char *, char *))fn)(a0, a1, a2, a3, a4);
-}
-
-#cgo noescape c_i_lplppp
-#cgo nocallback c_i_lplppp
-static uint32_t c_i_lplppp(uintptr_t fn, uint64_t a0, char *a1, uint64_t a2, char *a3, char *a4, char *a5) {
-	return ((uint32_t (*)(uint64_t, char *, uint64_t, char *, char *, char *))fn)(a0, a1, a2, a3, a4, a5);
-}
-
-#cgo noescape c_i_p
-#cgo nocallback c_i_p
-static uint32_t c_i_p(uintptr_t fn, char *a0) {
-	return ((uint32_t (*)(char *))fn)(a0);
-}
-
-#cgo noescape c_i_pp
-#cgo nocallback c_i_pp
-static uint32_t c_i_pp(uintptr_t fn, char *a0, char *a1) {
-	return ((uint32_t (*)(char *, char *))fn)(a0, a1);
-}
-
-#cgo noescape c_i_ppl
-#cgo nocallback c_i_ppl
-static uint32_t c_i_ppl(uintptr_t fn, char *a0, char *a1, uint64_t a2) {
-	return ((uint32_t (*)(char *, char *, uint64_t))fn)(a0, a1, a2);
-}
-
-static char * c_p_i(uintptr_t fn, uint32_t a0) {
-	return ((char * (*)(uint32_t))fn)(a0);
-}
 */
 import "C"
 
@@ -112,7 +57,7 @@ import (
 	"unsafe"
 )
 
-// This file and its twin for other builds are the only seam to C.
+// This file, rt_calls_gen.go and their twin for other builds are the only seam to C.
 
 const supported = true
 
@@ -137,40 +82,4 @@ func askVersion(entry uintptr) (status uint32, major, minor int32) {
 	var a, b C.int32_t
 	status = uint32(C.ask_version(C.uintptr_t(entry), &a, &b))
 	return status, int32(a), int32(b)
-}
-
-func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_lp(C.uintptr_t(fn), C.uint64_t(a0), (*C.char)(a1)))
-}
-
-func call_i_lpl(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64) uint32 {
-	return uint32(C.c_i_lpl(C.uintptr_t(fn), C.uint64_t(a0), (*C.char)(a1), C.uint64_t(a2)))
-}
-
-func call_i_lplp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_lplp(C.uintptr_t(fn), C.uint64_t(a0), (*C.char)(a1), C.uint64_t(a2), (*C.char)(a3)))
-}
-
-func call_i_lplpp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer, a4 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_lplpp(C.uintptr_t(fn), C.uint64_t(a0), (*C.char)(a1), C.uint64_t(a2), (*C.char)(a3), (*C.char)(a4)))
-}
-
-func call_i_lplppp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer, a4 unsafe.Pointer, a5 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_lplppp(C.uintptr_t(fn), C.uint64_t(a0), (*C.char)(a1), C.uint64_t(a2), (*C.char)(a3), (*C.char)(a4), (*C.char)(a5)))
-}
-
-func call_i_p(fn uintptr, a0 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_p(C.uintptr_t(fn), (*C.char)(a0)))
-}
-
-func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_pp(C.uintptr_t(fn), (*C.char)(a0), (*C.char)(a1)))
-}
-
-func call_i_ppl(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64) uint32 {
-	return uint32(C.c_i_ppl(C.uintptr_t(fn), (*C.char)(a0), (*C.char)(a1), C.uint64_t(a2)))
-}
-
-func call_p_i(fn uintptr, a0 uint32) unsafe.Pointer {
-	return unsafe.Pointer(C.c_p_i(C.uintptr_t(fn), C.uint32_t(a0)))
 }

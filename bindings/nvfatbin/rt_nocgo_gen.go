@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// No library ever loads in this build, so nothing reaches the calls below.
+// No library ever loads in this build, so nothing below has anything to call.
 
 const supported = false
 
@@ -24,36 +24,36 @@ func threadID() uintptr { return 0 }
 
 func askVersion(uintptr) (status uint32, major, minor int32) { return }
 
-func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lp(p *proc, a0 uint64, a1 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lpl(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64) (_ uint32) {
-	return
+func call_e_lpl(p *proc, a0 uint64, a1 unsafe.Pointer, a2 uint64) error {
+	return p.ready()
 }
 
-func call_i_lplp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lplp(p *proc, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lplpp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer, a4 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lplpp(p *proc, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer, a4 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lplppp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer, a4 unsafe.Pointer, a5 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lplppp(p *proc, a0 uint64, a1 unsafe.Pointer, a2 uint64, a3 unsafe.Pointer, a4 unsafe.Pointer, a5 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_p(p *proc, a0 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_pp(p *proc, a0 unsafe.Pointer, a1 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_ppl(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64) (_ uint32) {
-	return
+func call_e_ppl(p *proc, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 uint64) error {
+	return p.ready()
 }
 
 func call_p_i(fn uintptr, a0 uint32) (_ unsafe.Pointer) {

@@ -52,45 +52,27 @@ func (v InputType) String() string {
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func AddData(handle Handle, inputType InputType, data unsafe.Pointer, size uint64, name string) (err error) {
-	entry := proc_nvJitLinkAddData.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkAddData.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("nvJitLinkAddData", name); err != nil {
 		return err
 	}
-	return statusError(call_i_liplp(entry, uint64(handle), uint32(inputType), data, size, cString(name)))
+	return call_e_liplp(&proc_nvJitLinkAddData, uint64(handle), uint32(inputType), data, size, cString(name))
 }
 
 // AddFile calls nvJitLinkAddFile, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func AddFile(handle Handle, inputType InputType, fileName string) (err error) {
-	entry := proc_nvJitLinkAddFile.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkAddFile.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("nvJitLinkAddFile", fileName); err != nil {
 		return err
 	}
-	return statusError(call_i_lip(entry, uint64(handle), uint32(inputType), cString(fileName)))
+	return call_e_lip(&proc_nvJitLinkAddFile, uint64(handle), uint32(inputType), cString(fileName))
 }
 
 // Complete calls nvJitLinkComplete, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func Complete(handle Handle) (err error) {
-	entry := proc_nvJitLinkComplete.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkComplete.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l(entry, uint64(handle)))
+	return call_e_l(&proc_nvJitLinkComplete, uint64(handle))
 }
 
 // Create calls nvJitLinkCreate, from CUDA 12.1.
@@ -101,146 +83,86 @@ func Complete(handle Handle) (err error) {
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func Create(handle *Handle, numOptions uint32, options []string) (err error) {
-	entry := proc_nvJitLinkCreate.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkCreate.resolve(); err != nil {
-			return err
-		}
+	if err = proc_nvJitLinkCreate.ready(); err != nil {
+		return err
 	}
 	if err = checkStrings("nvJitLinkCreate", options...); err != nil {
 		return err
 	}
 	defer holdThread(handle)()
-	return statusError(call_i_pip(entry, unsafe.Pointer(handle), numOptions, cStrings(options)))
+	return call_e_pip(&proc_nvJitLinkCreate, unsafe.Pointer(handle), numOptions, cStrings(options))
 }
 
 // Destroy calls nvJitLinkDestroy, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func Destroy(handle *Handle) (err error) {
-	entry := proc_nvJitLinkDestroy.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkDestroy.resolve(); err != nil {
-			return err
-		}
+	if err = proc_nvJitLinkDestroy.ready(); err != nil {
+		return err
 	}
 	defer releaseThread(handle)()
-	return statusError(call_i_p(entry, unsafe.Pointer(handle)))
+	return call_e_p(&proc_nvJitLinkDestroy, unsafe.Pointer(handle))
 }
 
 // GetErrorLog calls nvJitLinkGetErrorLog, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func GetErrorLog(handle Handle, log *byte) (err error) {
-	entry := proc_nvJitLinkGetErrorLog.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkGetErrorLog.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(handle), unsafe.Pointer(log)))
+	return call_e_lp(&proc_nvJitLinkGetErrorLog, uint64(handle), unsafe.Pointer(log))
 }
 
 // GetErrorLogSize calls nvJitLinkGetErrorLogSize, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func GetErrorLogSize(handle Handle, size *uint64) (err error) {
-	entry := proc_nvJitLinkGetErrorLogSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkGetErrorLogSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(handle), unsafe.Pointer(size)))
+	return call_e_lp(&proc_nvJitLinkGetErrorLogSize, uint64(handle), unsafe.Pointer(size))
 }
 
 // GetInfoLog calls nvJitLinkGetInfoLog, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func GetInfoLog(handle Handle, log *byte) (err error) {
-	entry := proc_nvJitLinkGetInfoLog.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkGetInfoLog.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(handle), unsafe.Pointer(log)))
+	return call_e_lp(&proc_nvJitLinkGetInfoLog, uint64(handle), unsafe.Pointer(log))
 }
 
 // GetInfoLogSize calls nvJitLinkGetInfoLogSize, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func GetInfoLogSize(handle Handle, size *uint64) (err error) {
-	entry := proc_nvJitLinkGetInfoLogSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkGetInfoLogSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(handle), unsafe.Pointer(size)))
+	return call_e_lp(&proc_nvJitLinkGetInfoLogSize, uint64(handle), unsafe.Pointer(size))
 }
 
 // GetLinkedCubin calls nvJitLinkGetLinkedCubin, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func GetLinkedCubin(handle Handle, cubin unsafe.Pointer) (err error) {
-	entry := proc_nvJitLinkGetLinkedCubin.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkGetLinkedCubin.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(handle), cubin))
+	return call_e_lp(&proc_nvJitLinkGetLinkedCubin, uint64(handle), cubin)
 }
 
 // GetLinkedCubinSize calls nvJitLinkGetLinkedCubinSize, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func GetLinkedCubinSize(handle Handle, size *uint64) (err error) {
-	entry := proc_nvJitLinkGetLinkedCubinSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkGetLinkedCubinSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(handle), unsafe.Pointer(size)))
+	return call_e_lp(&proc_nvJitLinkGetLinkedCubinSize, uint64(handle), unsafe.Pointer(size))
 }
 
 // GetLinkedPtx calls nvJitLinkGetLinkedPtx, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func GetLinkedPtx(handle Handle, ptx *byte) (err error) {
-	entry := proc_nvJitLinkGetLinkedPtx.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkGetLinkedPtx.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(handle), unsafe.Pointer(ptx)))
+	return call_e_lp(&proc_nvJitLinkGetLinkedPtx, uint64(handle), unsafe.Pointer(ptx))
 }
 
 // GetLinkedPtxSize calls nvJitLinkGetLinkedPtxSize, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func GetLinkedPtxSize(handle Handle, size *uint64) (err error) {
-	entry := proc_nvJitLinkGetLinkedPtxSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkGetLinkedPtxSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(handle), unsafe.Pointer(size)))
+	return call_e_lp(&proc_nvJitLinkGetLinkedPtxSize, uint64(handle), unsafe.Pointer(size))
 }
 
 // Version calls nvJitLinkVersion, from CUDA 12.4.
 //
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
 func Version(major *uint32, minor *uint32) (err error) {
-	entry := proc_nvJitLinkVersion.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvJitLinkVersion.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp(entry, unsafe.Pointer(major), unsafe.Pointer(minor)))
+	return call_e_pp(&proc_nvJitLinkVersion, unsafe.Pointer(major), unsafe.Pointer(minor))
 }

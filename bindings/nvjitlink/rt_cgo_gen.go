@@ -49,49 +49,6 @@ static uintptr_t thread_id(void) { return (uintptr_t)pthread_self(); }
 static uint32_t ask_version(uintptr_t fn, int32_t *major, int32_t *minor) {
 	return ((uint32_t (*)(int32_t *, int32_t *))fn)(major, minor);
 }
-
-// Go memory arrives as char*, which cgo does not search for pointers. It stays in place for the call:
-// the heap never moves, and a stack moves only while Go runs on it, which nocallback rules out.
-
-static uint32_t c_i_l(uintptr_t fn, uint64_t a0) {
-	return ((uint32_t (*)(uint64_t))fn)(a0);
-}
-
-#cgo noescape c_i_lip
-#cgo nocallback c_i_lip
-static uint32_t c_i_lip(uintptr_t fn, uint64_t a0, uint32_t a1, char *a2) {
-	return ((uint32_t (*)(uint64_t, uint32_t, char *))fn)(a0, a1, a2);
-}
-
-#cgo noescape c_i_liplp
-#cgo nocallback c_i_liplp
-static uint32_t c_i_liplp(uintptr_t fn, uint64_t a0, uint32_t a1, char *a2, uint64_t a3, char *a4) {
-	return ((uint32_t (*)(uint64_t, uint32_t, char *, uint64_t, char *))fn)(a0, a1, a2, a3, a4);
-}
-
-#cgo noescape c_i_lp
-#cgo nocallback c_i_lp
-static uint32_t c_i_lp(uintptr_t fn, uint64_t a0, char *a1) {
-	return ((uint32_t (*)(uint64_t, char *))fn)(a0, a1);
-}
-
-#cgo noescape c_i_p
-#cgo nocallback c_i_p
-static uint32_t c_i_p(uintptr_t fn, char *a0) {
-	return ((uint32_t (*)(char *))fn)(a0);
-}
-
-#cgo noescape c_i_pip
-#cgo nocallback c_i_pip
-static uint32_t c_i_pip(uintptr_t fn, char *a0, uint32_t a1, char *a2) {
-	return ((uint32_t (*)(char *, uint32_t, char *))fn)(a0, a1, a2);
-}
-
-#cgo noescape c_i_pp
-#cgo nocallback c_i_pp
-static uint32_t c_i_pp(uintptr_t fn, char *a0, char *a1) {
-	return ((uint32_t (*)(char *, char *))fn)(a0, a1);
-}
 */
 import "C"
 
@@ -100,7 +57,7 @@ import (
 	"unsafe"
 )
 
-// This file and its twin for other builds are the only seam to C.
+// This file, rt_calls_gen.go and their twin for other builds are the only seam to C.
 
 const supported = true
 
@@ -125,32 +82,4 @@ func askVersion(entry uintptr) (status uint32, major, minor int32) {
 	var a, b C.int32_t
 	status = uint32(C.ask_version(C.uintptr_t(entry), &a, &b))
 	return status, int32(a), int32(b)
-}
-
-func call_i_l(fn uintptr, a0 uint64) uint32 {
-	return uint32(C.c_i_l(C.uintptr_t(fn), C.uint64_t(a0)))
-}
-
-func call_i_lip(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_lip(C.uintptr_t(fn), C.uint64_t(a0), C.uint32_t(a1), (*C.char)(a2)))
-}
-
-func call_i_liplp(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_liplp(C.uintptr_t(fn), C.uint64_t(a0), C.uint32_t(a1), (*C.char)(a2), C.uint64_t(a3), (*C.char)(a4)))
-}
-
-func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_lp(C.uintptr_t(fn), C.uint64_t(a0), (*C.char)(a1)))
-}
-
-func call_i_p(fn uintptr, a0 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_p(C.uintptr_t(fn), (*C.char)(a0)))
-}
-
-func call_i_pip(fn uintptr, a0 unsafe.Pointer, a1 uint32, a2 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_pip(C.uintptr_t(fn), (*C.char)(a0), C.uint32_t(a1), (*C.char)(a2)))
-}
-
-func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_pp(C.uintptr_t(fn), (*C.char)(a0), (*C.char)(a1)))
 }

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// No library ever loads in this build, so nothing reaches the calls below.
+// No library ever loads in this build, so nothing below has anything to call.
 
 const supported = false
 
@@ -24,30 +24,30 @@ func threadID() uintptr { return 0 }
 
 func askVersion(uintptr) (status uint32, major, minor int32) { return }
 
-func call_i_l(fn uintptr, a0 uint64) (_ uint32) {
-	return
+func call_e_l(p *proc, a0 uint64) error {
+	return p.ready()
 }
 
-func call_i_lip(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lip(p *proc, a0 uint64, a1 uint32, a2 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_liplp(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_liplp(p *proc, a0 uint64, a1 uint32, a2 unsafe.Pointer, a3 uint64, a4 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lp(p *proc, a0 uint64, a1 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_p(p *proc, a0 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_pip(fn uintptr, a0 unsafe.Pointer, a1 uint32, a2 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_pip(p *proc, a0 unsafe.Pointer, a1 uint32, a2 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_pp(p *proc, a0 unsafe.Pointer, a1 unsafe.Pointer) error {
+	return p.ready()
 }

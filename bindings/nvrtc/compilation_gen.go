@@ -28,45 +28,30 @@ type Program uintptr
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func AddNameExpression(prog Program, nameExpression string) (err error) {
-	entry := proc_nvrtcAddNameExpression.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcAddNameExpression.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("nvrtcAddNameExpression", nameExpression); err != nil {
 		return err
 	}
-	return statusError(call_i_lp(entry, uint64(prog), cString(nameExpression)))
+	return call_e_lp(&proc_nvrtcAddNameExpression, uint64(prog), cString(nameExpression))
 }
 
 // CompileProgram calls nvrtcCompileProgram, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func CompileProgram(prog Program, numOptions int32, options []string) (err error) {
-	entry := proc_nvrtcCompileProgram.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcCompileProgram.resolve(); err != nil {
-			return err
-		}
+	if err = proc_nvrtcCompileProgram.ready(); err != nil {
+		return err
 	}
 	if err = checkStrings("nvrtcCompileProgram", options...); err != nil {
 		return err
 	}
 	warmUp()
-	return statusError(call_i_lip_cb(entry, uint64(prog), uint32(numOptions), cStrings(options)))
+	return call_e_lip_cb(&proc_nvrtcCompileProgram, uint64(prog), uint32(numOptions), cStrings(options))
 }
 
 // CreateProgram calls nvrtcCreateProgram, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func CreateProgram(prog *Program, src string, name string, numHeaders int32, headers []string, includeNames []string) (err error) {
-	entry := proc_nvrtcCreateProgram.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcCreateProgram.resolve(); err != nil {
-			return err
-		}
-	}
 	if err = checkStrings("nvrtcCreateProgram", src); err != nil {
 		return err
 	}
@@ -79,91 +64,58 @@ func CreateProgram(prog *Program, src string, name string, numHeaders int32, hea
 	if err = checkStrings("nvrtcCreateProgram", includeNames...); err != nil {
 		return err
 	}
-	return statusError(call_i_pppipp(entry, unsafe.Pointer(prog), cString(src), cString(name), uint32(numHeaders), cStrings(headers), cStrings(includeNames)))
+	return call_e_pppipp(&proc_nvrtcCreateProgram, unsafe.Pointer(prog), cString(src), cString(name), uint32(numHeaders), cStrings(headers), cStrings(includeNames))
 }
 
 // DestroyProgram calls nvrtcDestroyProgram, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func DestroyProgram(prog *Program) (err error) {
-	entry := proc_nvrtcDestroyProgram.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcDestroyProgram.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p(entry, unsafe.Pointer(prog)))
+	return call_e_p(&proc_nvrtcDestroyProgram, unsafe.Pointer(prog))
 }
 
 // GetCUBIN calls nvrtcGetCUBIN, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetCUBIN(prog Program, cubin *byte) (err error) {
-	entry := proc_nvrtcGetCUBIN.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetCUBIN.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(cubin)))
+	return call_e_lp(&proc_nvrtcGetCUBIN, uint64(prog), unsafe.Pointer(cubin))
 }
 
 // GetCUBINSize calls nvrtcGetCUBINSize, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetCUBINSize(prog Program, cubinSizeRet *uint64) (err error) {
-	entry := proc_nvrtcGetCUBINSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetCUBINSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(cubinSizeRet)))
+	return call_e_lp(&proc_nvrtcGetCUBINSize, uint64(prog), unsafe.Pointer(cubinSizeRet))
 }
 
 // GetLTOIR calls nvrtcGetLTOIR, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetLTOIR(prog Program, ltoir *byte) (err error) {
-	entry := proc_nvrtcGetLTOIR.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetLTOIR.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(ltoir)))
+	return call_e_lp(&proc_nvrtcGetLTOIR, uint64(prog), unsafe.Pointer(ltoir))
 }
 
 // GetLTOIRSize calls nvrtcGetLTOIRSize, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetLTOIRSize(prog Program, lTOIRSizeRet *uint64) (err error) {
-	entry := proc_nvrtcGetLTOIRSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetLTOIRSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(lTOIRSizeRet)))
+	return call_e_lp(&proc_nvrtcGetLTOIRSize, uint64(prog), unsafe.Pointer(lTOIRSizeRet))
 }
 
 // GetLoweredName calls nvrtcGetLoweredName, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetLoweredName(prog Program, nameExpression string, loweredName *string) (err error) {
-	entry := proc_nvrtcGetLoweredName.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetLoweredName.resolve(); err != nil {
-			return err
-		}
+	if err = proc_nvrtcGetLoweredName.ready(); err != nil {
+		return err
 	}
 	if err = checkStrings("nvrtcGetLoweredName", nameExpression); err != nil {
 		return err
 	}
 	var c_2 stringOut
-	ret := call_i_lpp(entry, uint64(prog), cString(nameExpression), c_2.pointer(loweredName))
+	ret := call_e_lpp(&proc_nvrtcGetLoweredName, uint64(prog), cString(nameExpression), c_2.pointer(loweredName))
 	c_2.store(loweredName)
-	return statusError(ret)
+	return ret
 }
 
 // GetNVVM calls nvrtcGetNVVM, from CUDA 12.1 to 12.9.
@@ -172,13 +124,7 @@ func GetLoweredName(prog Program, nameExpression string, loweredName *string) (e
 //
 // Deprecated: marked so in the headers of CUDA 12.1.
 func GetNVVM(prog Program, nvvm *byte) (err error) {
-	entry := proc_nvrtcGetNVVM.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetNVVM.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(nvvm)))
+	return call_e_lp(&proc_nvrtcGetNVVM, uint64(prog), unsafe.Pointer(nvvm))
 }
 
 // GetNVVMSize calls nvrtcGetNVVMSize, from CUDA 12.1 to 12.9.
@@ -187,128 +133,68 @@ func GetNVVM(prog Program, nvvm *byte) (err error) {
 //
 // Deprecated: marked so in the headers of CUDA 12.1.
 func GetNVVMSize(prog Program, nvvmSizeRet *uint64) (err error) {
-	entry := proc_nvrtcGetNVVMSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetNVVMSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(nvvmSizeRet)))
+	return call_e_lp(&proc_nvrtcGetNVVMSize, uint64(prog), unsafe.Pointer(nvvmSizeRet))
 }
 
 // GetOptiXIR calls nvrtcGetOptiXIR, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetOptiXIR(prog Program, optixir *byte) (err error) {
-	entry := proc_nvrtcGetOptiXIR.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetOptiXIR.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(optixir)))
+	return call_e_lp(&proc_nvrtcGetOptiXIR, uint64(prog), unsafe.Pointer(optixir))
 }
 
 // GetOptiXIRSize calls nvrtcGetOptiXIRSize, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetOptiXIRSize(prog Program, optixirSizeRet *uint64) (err error) {
-	entry := proc_nvrtcGetOptiXIRSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetOptiXIRSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(optixirSizeRet)))
+	return call_e_lp(&proc_nvrtcGetOptiXIRSize, uint64(prog), unsafe.Pointer(optixirSizeRet))
 }
 
 // GetPTX calls nvrtcGetPTX, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetPTX(prog Program, ptx *byte) (err error) {
-	entry := proc_nvrtcGetPTX.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetPTX.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(ptx)))
+	return call_e_lp(&proc_nvrtcGetPTX, uint64(prog), unsafe.Pointer(ptx))
 }
 
 // GetPTXSize calls nvrtcGetPTXSize, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetPTXSize(prog Program, ptxSizeRet *uint64) (err error) {
-	entry := proc_nvrtcGetPTXSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetPTXSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(ptxSizeRet)))
+	return call_e_lp(&proc_nvrtcGetPTXSize, uint64(prog), unsafe.Pointer(ptxSizeRet))
 }
 
 // GetProgramLog calls nvrtcGetProgramLog, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetProgramLog(prog Program, log *byte) (err error) {
-	entry := proc_nvrtcGetProgramLog.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetProgramLog.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(log)))
+	return call_e_lp(&proc_nvrtcGetProgramLog, uint64(prog), unsafe.Pointer(log))
 }
 
 // GetProgramLogSize calls nvrtcGetProgramLogSize, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetProgramLogSize(prog Program, logSizeRet *uint64) (err error) {
-	entry := proc_nvrtcGetProgramLogSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetProgramLogSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(logSizeRet)))
+	return call_e_lp(&proc_nvrtcGetProgramLogSize, uint64(prog), unsafe.Pointer(logSizeRet))
 }
 
 // GetTileIR calls nvrtcGetTileIR, from CUDA 13.2.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetTileIR(prog Program, tileIR *byte) (err error) {
-	entry := proc_nvrtcGetTileIR.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetTileIR.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(tileIR)))
+	return call_e_lp(&proc_nvrtcGetTileIR, uint64(prog), unsafe.Pointer(tileIR))
 }
 
 // GetTileIRSize calls nvrtcGetTileIRSize, from CUDA 13.2.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetTileIRSize(prog Program, tileIRSizeRet *uint64) (err error) {
-	entry := proc_nvrtcGetTileIRSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetTileIRSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(tileIRSizeRet)))
+	return call_e_lp(&proc_nvrtcGetTileIRSize, uint64(prog), unsafe.Pointer(tileIRSizeRet))
 }
 
 // SetFlowCallback calls nvrtcSetFlowCallback, from CUDA 12.8.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func SetFlowCallback(prog Program, callback FlowCallback, payload UserData) (err error) {
-	entry := proc_nvrtcSetFlowCallback.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcSetFlowCallback.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lll(entry, uint64(prog), uint64(callback), uint64(payload)))
+	return call_e_lll(&proc_nvrtcSetFlowCallback, uint64(prog), uint64(callback), uint64(payload))
 }

@@ -8,50 +8,26 @@ import "unsafe"
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetPCHCreateStatus(prog Program) (err error) {
-	entry := proc_nvrtcGetPCHCreateStatus.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetPCHCreateStatus.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l(entry, uint64(prog)))
+	return call_e_l(&proc_nvrtcGetPCHCreateStatus, uint64(prog))
 }
 
 // GetPCHHeapSize calls nvrtcGetPCHHeapSize, from CUDA 12.8.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetPCHHeapSize(retArg *uint64) (err error) {
-	entry := proc_nvrtcGetPCHHeapSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetPCHHeapSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p(entry, unsafe.Pointer(retArg)))
+	return call_e_p(&proc_nvrtcGetPCHHeapSize, unsafe.Pointer(retArg))
 }
 
 // GetPCHHeapSizeRequired calls nvrtcGetPCHHeapSizeRequired, from CUDA 12.8.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetPCHHeapSizeRequired(prog Program, size *uint64) (err error) {
-	entry := proc_nvrtcGetPCHHeapSizeRequired.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetPCHHeapSizeRequired.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_lp(entry, uint64(prog), unsafe.Pointer(size)))
+	return call_e_lp(&proc_nvrtcGetPCHHeapSizeRequired, uint64(prog), unsafe.Pointer(size))
 }
 
 // SetPCHHeapSize calls nvrtcSetPCHHeapSize, from CUDA 12.8.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func SetPCHHeapSize(size uint64) (err error) {
-	entry := proc_nvrtcSetPCHHeapSize.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcSetPCHHeapSize.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l(entry, size))
+	return call_e_l(&proc_nvrtcSetPCHHeapSize, size)
 }

@@ -8,37 +8,19 @@ import "unsafe"
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetNumSupportedArchs(numArchs *int32) (err error) {
-	entry := proc_nvrtcGetNumSupportedArchs.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetNumSupportedArchs.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p(entry, unsafe.Pointer(numArchs)))
+	return call_e_p(&proc_nvrtcGetNumSupportedArchs, unsafe.Pointer(numArchs))
 }
 
 // GetSupportedArchs calls nvrtcGetSupportedArchs, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func GetSupportedArchs(supportedArchs *int32) (err error) {
-	entry := proc_nvrtcGetSupportedArchs.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcGetSupportedArchs.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p(entry, unsafe.Pointer(supportedArchs)))
+	return call_e_p(&proc_nvrtcGetSupportedArchs, unsafe.Pointer(supportedArchs))
 }
 
 // Version calls nvrtcVersion, from CUDA 12.1.
 //
 // See https://docs.nvidia.com/cuda/nvrtc/index.html
 func Version(major *int32, minor *int32) (err error) {
-	entry := proc_nvrtcVersion.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_nvrtcVersion.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_pp(entry, unsafe.Pointer(major), unsafe.Pointer(minor)))
+	return call_e_pp(&proc_nvrtcVersion, unsafe.Pointer(major), unsafe.Pointer(minor))
 }

@@ -57,7 +57,7 @@ static int run_empty(uintptr_t create, uintptr_t run, uintptr_t destroy, int cou
 	struct sigaction before[32], after;
 	for (int sig = 1; sig < 32; sig++) sigaction(sig, NULL, &before[sig]);
 #endif
-	if (((uint32_t (*)(void **, char *, char *, uint32_t, char *, char *))create)(&handle, "", "", 0, 0, 0) == 0u) {
+	if (((uint32_t (*)(void **, char *, char *, unsigned int, char *, char *))create)(&handle, "", "", 0, 0, 0) == 0u) {
 		ok = ((uint32_t (*)(void *, uint64_t, char *))run)(handle, count, options) == 0u;
 		((uint32_t (*)(void **))destroy)(&handle);
 	}
@@ -68,55 +68,6 @@ static int run_empty(uintptr_t create, uintptr_t run, uintptr_t destroy, int cou
 			sigaction(sig, &before[sig], NULL);
 #endif
 	return ok;
-}
-
-// Go memory arrives as char*, which cgo does not search for pointers. It stays in place for the call:
-// the heap never moves, and a stack moves only while Go runs on it, which nocallback rules out.
-
-static uint32_t c_i_l(uintptr_t fn, uint64_t a0) {
-	return ((uint32_t (*)(uint64_t))fn)(a0);
-}
-
-static uint32_t c_i_lip_cb(uintptr_t fn, uint64_t a0, uint32_t a1, char *a2) {
-	return ((uint32_t (*)(uint64_t, uint32_t, char *))fn)(a0, a1, a2);
-}
-
-static uint32_t c_i_lll(uintptr_t fn, uint64_t a0, uint64_t a1, uint64_t a2) {
-	return ((uint32_t (*)(uint64_t, uint64_t, uint64_t))fn)(a0, a1, a2);
-}
-
-#cgo noescape c_i_lp
-#cgo nocallback c_i_lp
-static uint32_t c_i_lp(uintptr_t fn, uint64_t a0, char *a1) {
-	return ((uint32_t (*)(uint64_t, char *))fn)(a0, a1);
-}
-
-#cgo noescape c_i_lpp
-#cgo nocallback c_i_lpp
-static uint32_t c_i_lpp(uintptr_t fn, uint64_t a0, char *a1, char *a2) {
-	return ((uint32_t (*)(uint64_t, char *, char *))fn)(a0, a1, a2);
-}
-
-#cgo noescape c_i_p
-#cgo nocallback c_i_p
-static uint32_t c_i_p(uintptr_t fn, char *a0) {
-	return ((uint32_t (*)(char *))fn)(a0);
-}
-
-#cgo noescape c_i_pp
-#cgo nocallback c_i_pp
-static uint32_t c_i_pp(uintptr_t fn, char *a0, char *a1) {
-	return ((uint32_t (*)(char *, char *))fn)(a0, a1);
-}
-
-#cgo noescape c_i_pppipp
-#cgo nocallback c_i_pppipp
-static uint32_t c_i_pppipp(uintptr_t fn, char *a0, char *a1, char *a2, uint32_t a3, char *a4, char *a5) {
-	return ((uint32_t (*)(char *, char *, char *, uint32_t, char *, char *))fn)(a0, a1, a2, a3, a4, a5);
-}
-
-static char * c_p_i(uintptr_t fn, uint32_t a0) {
-	return ((char * (*)(uint32_t))fn)(a0);
 }
 
 extern void cudagen_nvrtc_6d8b34d5(int32_t thunk, uintptr_t key, void *args, void *ret);
@@ -146,9 +97,9 @@ static inline void relay(int32_t thunk, uintptr_t key, void *args, void *ret) {
 	upcall_thread(&u);
 }
 
-static uint32_t thunk0(char * a0, char * a1) {
+static unsigned int thunk0(char * a0, char * a1) {
 	void *args[2] = {&a0, &a1};
-	uint32_t ret = {0};
+	unsigned int ret = {0};
 	cudagen_nvrtc_6d8b34d5(-1, (uintptr_t)a0, args, &ret);
 	return ret;
 }
@@ -165,7 +116,7 @@ import (
 	"unsafe"
 )
 
-// This file and its twin for other builds are the only seam to C.
+// This file, rt_calls_gen.go and their twin for other builds are the only seam to C.
 
 const supported = true
 
@@ -197,39 +148,3 @@ func runEmpty(create, run, destroy uintptr, options []string) bool {
 }
 
 func thunkAddress(id int32) uintptr { return uintptr(C.thunk_address(C.int32_t(id))) }
-
-func call_i_l(fn uintptr, a0 uint64) uint32 {
-	return uint32(C.c_i_l(C.uintptr_t(fn), C.uint64_t(a0)))
-}
-
-func call_i_lip_cb(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_lip_cb(C.uintptr_t(fn), C.uint64_t(a0), C.uint32_t(a1), (*C.char)(a2)))
-}
-
-func call_i_lll(fn uintptr, a0 uint64, a1 uint64, a2 uint64) uint32 {
-	return uint32(C.c_i_lll(C.uintptr_t(fn), C.uint64_t(a0), C.uint64_t(a1), C.uint64_t(a2)))
-}
-
-func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_lp(C.uintptr_t(fn), C.uint64_t(a0), (*C.char)(a1)))
-}
-
-func call_i_lpp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_lpp(C.uintptr_t(fn), C.uint64_t(a0), (*C.char)(a1), (*C.char)(a2)))
-}
-
-func call_i_p(fn uintptr, a0 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_p(C.uintptr_t(fn), (*C.char)(a0)))
-}
-
-func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_pp(C.uintptr_t(fn), (*C.char)(a0), (*C.char)(a1)))
-}
-
-func call_i_pppipp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint32, a4 unsafe.Pointer, a5 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_pppipp(C.uintptr_t(fn), (*C.char)(a0), (*C.char)(a1), (*C.char)(a2), C.uint32_t(a3), (*C.char)(a4), (*C.char)(a5)))
-}
-
-func call_p_i(fn uintptr, a0 uint32) unsafe.Pointer {
-	return unsafe.Pointer(C.c_p_i(C.uintptr_t(fn), C.uint32_t(a0)))
-}

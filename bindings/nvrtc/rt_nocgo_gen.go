@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// No library ever loads in this build, so nothing reaches the calls below.
+// No library ever loads in this build, so nothing below has anything to call.
 
 const supported = false
 
@@ -28,36 +28,36 @@ func runEmpty(_, _, _ uintptr, _ []string) bool { return false }
 
 func thunkAddress(int32) uintptr { return 0 }
 
-func call_i_l(fn uintptr, a0 uint64) (_ uint32) {
-	return
+func call_e_l(p *proc, a0 uint64) error {
+	return p.ready()
 }
 
-func call_i_lip_cb(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lip_cb(p *proc, a0 uint64, a1 uint32, a2 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lll(fn uintptr, a0 uint64, a1 uint64, a2 uint64) (_ uint32) {
-	return
+func call_e_lll(p *proc, a0 uint64, a1 uint64, a2 uint64) error {
+	return p.ready()
 }
 
-func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lp(p *proc, a0 uint64, a1 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_lpp(fn uintptr, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_lpp(p *proc, a0 uint64, a1 unsafe.Pointer, a2 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_p(p *proc, a0 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_pp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_pp(p *proc, a0 unsafe.Pointer, a1 unsafe.Pointer) error {
+	return p.ready()
 }
 
-func call_i_pppipp(fn uintptr, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint32, a4 unsafe.Pointer, a5 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_pppipp(p *proc, a0 unsafe.Pointer, a1 unsafe.Pointer, a2 unsafe.Pointer, a3 uint32, a4 unsafe.Pointer, a5 unsafe.Pointer) error {
+	return p.ready()
 }
 
 func call_p_i(fn uintptr, a0 uint32) (_ unsafe.Pointer) {

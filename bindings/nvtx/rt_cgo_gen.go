@@ -69,73 +69,6 @@ static const void *export_table(uint32_t id) {
 static void *shake_hands(uintptr_t entry) {
 	return ((int (*)(const void *(*)(uint32_t)))entry)(export_table) ? slots : NULL;
 }
-
-// Go memory arrives as char*, which cgo does not search for pointers. It stays in place for the call:
-// the heap never moves, and a stack moves only while Go runs on it, which nocallback rules out.
-
-static uint32_t c_i_(uintptr_t fn) {
-	return ((uint32_t (*)(void))fn)();
-}
-
-static uint32_t c_i_l(uintptr_t fn, uint64_t a0) {
-	return ((uint32_t (*)(uint64_t))fn)(a0);
-}
-
-#cgo noescape c_i_lp
-#cgo nocallback c_i_lp
-static uint32_t c_i_lp(uintptr_t fn, uint64_t a0, char *a1) {
-	return ((uint32_t (*)(uint64_t, char *))fn)(a0, a1);
-}
-
-#cgo noescape c_i_p
-#cgo nocallback c_i_p
-static uint32_t c_i_p(uintptr_t fn, char *a0) {
-	return ((uint32_t (*)(char *))fn)(a0);
-}
-
-#cgo noescape c_l_lp
-#cgo nocallback c_l_lp
-static uint64_t c_l_lp(uintptr_t fn, uint64_t a0, char *a1) {
-	return ((uint64_t (*)(uint64_t, char *))fn)(a0, a1);
-}
-
-#cgo noescape c_l_p
-#cgo nocallback c_l_p
-static uint64_t c_l_p(uintptr_t fn, char *a0) {
-	return ((uint64_t (*)(char *))fn)(a0);
-}
-
-#cgo noescape c_v_ip
-#cgo nocallback c_v_ip
-static void c_v_ip(uintptr_t fn, uint32_t a0, char *a1) {
-	((void (*)(uint32_t, char *))fn)(a0, a1);
-}
-
-static void c_v_l(uintptr_t fn, uint64_t a0) {
-	((void (*)(uint64_t))fn)(a0);
-}
-
-#cgo noescape c_v_lip
-#cgo nocallback c_v_lip
-static void c_v_lip(uintptr_t fn, uint64_t a0, uint32_t a1, char *a2) {
-	((void (*)(uint64_t, uint32_t, char *))fn)(a0, a1, a2);
-}
-
-static void c_v_ll(uintptr_t fn, uint64_t a0, uint64_t a1) {
-	((void (*)(uint64_t, uint64_t))fn)(a0, a1);
-}
-
-#cgo noescape c_v_lp
-#cgo nocallback c_v_lp
-static void c_v_lp(uintptr_t fn, uint64_t a0, char *a1) {
-	((void (*)(uint64_t, char *))fn)(a0, a1);
-}
-
-#cgo noescape c_v_p
-#cgo nocallback c_v_p
-static void c_v_p(uintptr_t fn, char *a0) {
-	((void (*)(char *))fn)(a0);
-}
 */
 import "C"
 
@@ -145,7 +78,7 @@ import (
 	"unsafe"
 )
 
-// This file and its twin for other builds are the only seam to C.
+// This file, rt_calls_gen.go and their twin for other builds are the only seam to C.
 
 const supported = true
 
@@ -168,52 +101,4 @@ func threadID() uintptr { return uintptr(C.thread_id()) }
 
 func handshake(entry uintptr) *[1024]atomic.Uintptr {
 	return (*[1024]atomic.Uintptr)(C.shake_hands(C.uintptr_t(entry)))
-}
-
-func call_i_(fn uintptr) uint32 {
-	return uint32(C.c_i_(C.uintptr_t(fn)))
-}
-
-func call_i_l(fn uintptr, a0 uint64) uint32 {
-	return uint32(C.c_i_l(C.uintptr_t(fn), C.uint64_t(a0)))
-}
-
-func call_i_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_lp(C.uintptr_t(fn), C.uint64_t(a0), (*C.char)(a1)))
-}
-
-func call_i_p(fn uintptr, a0 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_p(C.uintptr_t(fn), (*C.char)(a0)))
-}
-
-func call_l_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) uint64 {
-	return uint64(C.c_l_lp(C.uintptr_t(fn), C.uint64_t(a0), (*C.char)(a1)))
-}
-
-func call_l_p(fn uintptr, a0 unsafe.Pointer) uint64 {
-	return uint64(C.c_l_p(C.uintptr_t(fn), (*C.char)(a0)))
-}
-
-func call_v_ip(fn uintptr, a0 uint32, a1 unsafe.Pointer) {
-	C.c_v_ip(C.uintptr_t(fn), C.uint32_t(a0), (*C.char)(a1))
-}
-
-func call_v_l(fn uintptr, a0 uint64) {
-	C.c_v_l(C.uintptr_t(fn), C.uint64_t(a0))
-}
-
-func call_v_lip(fn uintptr, a0 uint64, a1 uint32, a2 unsafe.Pointer) {
-	C.c_v_lip(C.uintptr_t(fn), C.uint64_t(a0), C.uint32_t(a1), (*C.char)(a2))
-}
-
-func call_v_ll(fn uintptr, a0 uint64, a1 uint64) {
-	C.c_v_ll(C.uintptr_t(fn), C.uint64_t(a0), C.uint64_t(a1))
-}
-
-func call_v_lp(fn uintptr, a0 uint64, a1 unsafe.Pointer) {
-	C.c_v_lp(C.uintptr_t(fn), C.uint64_t(a0), (*C.char)(a1))
-}
-
-func call_v_p(fn uintptr, a0 unsafe.Pointer) {
-	C.c_v_p(C.uintptr_t(fn), (*C.char)(a0))
 }

@@ -128,6 +128,9 @@ type call struct {
 
 func (e *emitter) body(fn *plan.Func) []jen.Code {
 	c := &call{args: []jen.Code{jen.Id("entry")}}
+	if fn.IsStatus {
+		c.args[0] = jen.Id("&" + procName(fn.Proc))
+	}
 	if e.pkg.Inject != nil {
 		c.findInjected(fn)
 	} else {
@@ -194,9 +197,13 @@ func (c *call) findInLibrary(fn *plan.Func) {
 	if fn.LinuxOnly != "" {
 		c.before = append(c.before, jen.If(jen.Err().Op("=").Add(linuxOnly(fn)), jen.Id("err != nil")).Block(fail))
 	}
-	// Written out, because the compiler would not inline it.
-	c.before = append(c.before, jen.Id("entry := "+proc+".addr.Load()"),
-		jen.If(jen.Id("entry == 0")).Block(jen.If(jen.Id("entry, err = "+proc+".resolve(); err != nil")).Block(fail)))
+	switch {
+	case !fn.IsStatus: // written out, because the compiler would not inline it
+		c.before = append(c.before, jen.Id("entry := "+proc+".addr.Load()"),
+			jen.If(jen.Id("entry == 0")).Block(jen.If(jen.Id("entry, err = "+proc+".resolve(); err != nil")).Block(fail)))
+	case fn.Thread != "" || fn.WarmUp || slices.ContainsFunc(fn.Params, leavesTrace):
+		c.before = append(c.before, jen.If(jen.Id("err = "+proc+".ready(); err != nil")).Block(fail))
+	}
 	for _, p := range fn.Params {
 		arg := p.Name
 		switch p.Pass {
@@ -211,6 +218,9 @@ func (c *call) findInLibrary(fn *plan.Func) {
 		c.before = append(c.before, jen.Id("warmUp()"))
 	}
 }
+
+// leavesTrace reports whether passing p changes something, which a call of a missing function must not.
+func leavesTrace(p *plan.Param) bool { return p.Pass == plan.PassStringOut || p.Pass == plan.PassFunc }
 
 var stringConverters = map[plan.Pass]string{
 	plan.PassString: "cString", plan.PassOptional: "optionalString", plan.PassWideString: "cWideString", plan.PassStrings: "cStrings",
@@ -259,7 +269,7 @@ func (c *call) argument(p *plan.Param, tmp string) jen.Code {
 func result(fn *plan.Func, ret *jen.Statement) jen.Code {
 	switch r := fn.Result; {
 	case fn.IsStatus:
-		return jen.Id("statusError").Call(ret)
+		return ret
 	case r.Pass == plan.PassString:
 		return jen.Id("goString").Call(ret)
 	case r.Type.Number() == "bool":

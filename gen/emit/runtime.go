@@ -18,7 +18,7 @@ const cgoPlatforms = "cgo && (linux || windows) && (amd64 || arm64)"
 
 // runtimeJobs renders the templates that pkg needs.
 func runtimeJobs(pkg *plan.Package, home string) map[string]job {
-	constraints := map[string]string{"errors": "", "convert": "", "cgo": cgoPlatforms, "nocgo": "!(" + cgoPlatforms + ")"}
+	constraints := map[string]string{"errors": "", "convert": "", "cgo": cgoPlatforms, "calls": cgoPlatforms, "nocgo": "!(" + cgoPlatforms + ")"}
 	if pkg.Inject != nil {
 		constraints["inject"] = ""
 	} else {
@@ -44,7 +44,7 @@ func runtimeJobs(pkg *plan.Package, home string) map[string]job {
 				return nil, err
 			}
 			// These two are long, and their templates keep to gofmt's form.
-			if name == "cgo" || name == "nocgo" {
+			if name == "calls" || name == "nocgo" {
 				return b.Bytes(), nil
 			}
 			return format.Source(b.Bytes())

@@ -8,23 +8,23 @@ import (
 )
 
 // An operand is a parameter of a trampoline, on both sides of cgo.
-type operand struct{ name, goType, cType string }
+type operand struct{ name, goType, cType, cgoType string }
 
 // operands lists a trampoline's parameters. A struct travels by address, and so does one that is returned.
 func operands(s *plan.Shape) []operand {
-	list := []operand{{"fn", "uintptr", "uintptr_t"}}
+	list := []operand{{"fn", "uintptr", "unsigned long long", "ulonglong"}}
 	if s.Bound {
-		list = append(list, operand{"context", "uintptr", "uintptr_t"})
+		list = append(list, operand{"context", "uintptr", "unsigned long long", "ulonglong"})
 	}
 	for i, c := range s.Params {
-		op := operand{fmt.Sprint("a", i), c.Go, c.C}
+		op := operand{fmt.Sprint("a", i), c.Go, c.C, c.Cgo}
 		if c.Mirror != nil {
 			op.cType = "char *"
 		}
 		list = append(list, op)
 	}
 	if s.Result != nil && s.Result.Mirror != nil {
-		list = append(list, operand{"ret", plan.UnsafePointer, "char *"})
+		list = append(list, operand{"ret", plan.UnsafePointer, "char *", ""})
 	}
 	return list
 }
@@ -42,7 +42,12 @@ func cParams(s *plan.Shape) string {
 }
 
 func goParams(s *plan.Shape) string {
-	return joinOperands(s, func(op operand) string { return op.name + " " + op.goType })
+	return joinOperands(s, func(op operand) string {
+		if op.name == "fn" && s.Status {
+			return "p *proc"
+		}
+		return op.name + " " + op.goType
+	})
 }
 
 func goArgs(s *plan.Shape) string {
@@ -50,7 +55,7 @@ func goArgs(s *plan.Shape) string {
 		if op.goType == plan.UnsafePointer {
 			return "(*C.char)(" + op.name + ")"
 		}
-		return "C." + op.cType + "(" + op.name + ")"
+		return "C." + op.cgoType + "(" + op.name + ")"
 	})
 }
 

@@ -10,8 +10,9 @@ import (
 
 // Class is how the C calling conventions treat a value.
 type Class struct {
-	Code   string // in the names of shapes
-	C      string
+	Code   string  // in the names of shapes
+	C      string  // no typedef, each of which costs cgo another run of the C compiler
+	Cgo    string  // the name of C in cgo
 	Go     string  // the trampoline's Go type
 	Mirror *Mirror // for a struct by value, which Go hands over by address
 }
@@ -29,6 +30,7 @@ type Shape struct {
 	Name     string
 	Params   []Class
 	Result   *Class
+	Status   bool // it finds its function itself, and returns an error
 	Bound    bool // it takes a context to make current
 	NoEscape bool // its pointers may stay on the stack, so it must not call back
 }
@@ -36,11 +38,15 @@ type Shape struct {
 var pointerClass = Class{Code: "p", C: "char *", Go: UnsafePointer}
 
 var numberClasses = map[string]Class{
-	"int8": {Code: "c", C: "int8_t", Go: "int8"}, "int16": {Code: "s", C: "int16_t", Go: "int16"},
-	"byte":  {Code: "k", C: "char", Go: "byte"}, // its sign is the platform's
-	"uint8": {Code: "b", C: "uint8_t", Go: "uint8"}, "uint16": {Code: "h", C: "uint16_t", Go: "uint16"},
-	"uint32": {Code: "i", C: "uint32_t", Go: "uint32"}, "uint64": {Code: "l", C: "uint64_t", Go: "uint64"},
-	"float32": {Code: "f", C: "float", Go: "float32"}, "float64": {Code: "d", C: "double", Go: "float64"},
+	"int8":    {Code: "c", C: "signed char", Cgo: "schar", Go: "int8"},
+	"int16":   {Code: "s", C: "short", Cgo: "short", Go: "int16"},
+	"byte":    {Code: "k", C: "char", Cgo: "char", Go: "byte"}, // its sign is the platform's
+	"uint8":   {Code: "b", C: "unsigned char", Cgo: "uchar", Go: "uint8"},
+	"uint16":  {Code: "h", C: "unsigned short", Cgo: "ushort", Go: "uint16"},
+	"uint32":  {Code: "i", C: "unsigned int", Cgo: "uint", Go: "uint32"},
+	"uint64":  {Code: "l", C: "unsigned long long", Cgo: "ulonglong", Go: "uint64"},
+	"float32": {Code: "f", C: "float", Cgo: "float", Go: "float32"},
+	"float64": {Code: "d", C: "double", Cgo: "double", Go: "float64"},
 }
 
 // sameClass names the class of the other numbers; the sign matters only below 32 bits.
@@ -87,6 +93,9 @@ func (c *classifier) shape(sig *Signature, hasContext bool) {
 	if sig.Result != nil {
 		s.Result, s.Name = &sig.Result.Class, sig.Result.Class.Code+"_"
 	}
+	if s.Status = sig.IsStatus; s.Status {
+		s.Name = "e_"
+	}
 	// Stack memory must not meet a callback, which may move the stack, nor come back as the result.
 	needsHeap := sig.CallsBack || sig.Result != nil && sig.Result.Type.IsPointer()
 	for _, p := range sig.Params {
@@ -106,9 +115,6 @@ func (c *classifier) shape(sig *Signature, hasContext bool) {
 	}
 	if s.NoEscape = s.NoEscape || s.Result != nil && s.Result.Mirror != nil; s.NoEscape && needsHeap {
 		s.NoEscape, s.Name = false, s.Name+"_cb"
-	}
-	if s.Bound {
-		s.Name += "_in"
 	}
 	if c.shapes[s.Name] == nil {
 		c.shapes[s.Name] = s
@@ -189,15 +195,15 @@ func mirror(d *Def) *Mirror {
 	kind := ""
 	switch {
 	case m.Packed && d.Size <= 16: // a misaligned member sends it to memory on amd64
-		kind, m.Members = "m", "uint8_t a; uint16_t b;"
+		kind, m.Members = "m", "unsigned char a; unsigned short b;"
 		if d.Size > 3 {
-			m.Members += fmt.Sprintf(" uint8_t c[%d];", d.Size-3)
+			m.Members += fmt.Sprintf(" unsigned char c[%d];", d.Size-3)
 		}
 	case uniform && int64(len(covered))*list[0].size == d.Size:
 		class := numberClasses[fmt.Sprint("float", list[0].size*8)]
 		kind, m.Members = class.Code, fmt.Sprintf("%s a[%d];", class.C, len(covered))
 	case d.Size > 16:
-		m.Members = fmt.Sprintf("uint8_t a[%d];", d.Size)
+		m.Members = fmt.Sprintf("unsigned char a[%d];", d.Size)
 	default:
 		for at := int64(0); at < d.Size; at += 8 {
 			code, text := eightbyte(list, at, min(d.Size-at, 8))
@@ -223,7 +229,7 @@ func eightbyte(list []leaf, at, size int64) (code, members string) {
 	case floats+others == 0:
 		return "x", "" // padding that alignment brings back
 	case others > 0:
-		return "i", fmt.Sprintf("uint8_t a%d[%d];", at, size)
+		return "i", fmt.Sprintf("unsigned char a%d[%d];", at, size)
 	case size == 8: // two kinds of float, so that arm64 does not see a uniform struct
 		return "u", fmt.Sprintf("union { float f[2]; double d; } a%d;", at)
 	}
