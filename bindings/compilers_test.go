@@ -86,7 +86,7 @@ func linkLTO(t *testing.T, between func(), inputs ...[]byte) []byte {
 	must(t, nvjitlink.Create(&linker, 2, []string{"-arch=sm_90", "-lto"}))
 	for _, input := range inputs {
 		between()
-		must(t, nvjitlink.AddData(linker, nvjitlink.InputLtoir, unsafe.Pointer(&input[0]), uint64(len(input)), "input"))
+		must(t, nvjitlink.AddData(linker, nvjitlink.InputLtoir, unsafe.Pointer(&input[0]), uint64(len(input)), unsafe.StringData("input\x00")))
 	}
 	between()
 	must(t, nvjitlink.Complete(linker))

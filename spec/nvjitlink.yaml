@@ -18,8 +18,11 @@ versioned: ['_(NULL_INPUT|INCOMPATIBLE_OPTIONS|INCORRECT_INPUT_TYPE|ARCH_MISMATC
 
 pointers:
   - {match: '\.options$', as: strings}
+  # The linker keeps these for its messages, so a string's temporary copy would dangle.
+  - {match: '^nvJitLinkAdd(Data\.name|File\.fileName)$', as: bytes}
 
 # A handle that changes threads corrupts the next link.
 functions:
   - {match: '^nvJitLinkCreate$', thread: hold, note: 'A failed call may still return a handle, which must be destroyed.'}
   - {match: '^nvJitLinkDestroy$', thread: release}
+  - {match: '^nvJitLinkAdd(Data|File)$', note: 'The linker keeps the name, which ends in a NUL: pin it until Destroy.'}

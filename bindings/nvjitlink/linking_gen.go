@@ -50,22 +50,20 @@ func (v InputType) String() string {
 
 // AddData calls nvJitLinkAddData, from CUDA 12.1.
 //
+// The linker keeps the name, which ends in a NUL: pin it until Destroy.
+//
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
-func AddData(handle Handle, inputType InputType, data unsafe.Pointer, size uint64, name string) (err error) {
-	if err = checkStrings("nvJitLinkAddData", name); err != nil {
-		return err
-	}
-	return call_e_liplp(&proc_nvJitLinkAddData, uint64(handle), uint32(inputType), data, size, cString(name))
+func AddData(handle Handle, inputType InputType, data unsafe.Pointer, size uint64, name *byte) (err error) {
+	return call_e_liplp(&proc_nvJitLinkAddData, uint64(handle), uint32(inputType), data, size, unsafe.Pointer(name))
 }
 
 // AddFile calls nvJitLinkAddFile, from CUDA 12.1.
 //
+// The linker keeps the name, which ends in a NUL: pin it until Destroy.
+//
 // See https://docs.nvidia.com/cuda/nvjitlink/index.html
-func AddFile(handle Handle, inputType InputType, fileName string) (err error) {
-	if err = checkStrings("nvJitLinkAddFile", fileName); err != nil {
-		return err
-	}
-	return call_e_lip(&proc_nvJitLinkAddFile, uint64(handle), uint32(inputType), cString(fileName))
+func AddFile(handle Handle, inputType InputType, fileName *byte) (err error) {
+	return call_e_lip(&proc_nvJitLinkAddFile, uint64(handle), uint32(inputType), unsafe.Pointer(fileName))
 }
 
 // Complete calls nvJitLinkComplete, from CUDA 12.1.

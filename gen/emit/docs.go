@@ -82,8 +82,16 @@ func (e *emitter) packageDoc() {
 	if len(p.Unbound) > 0 {
 		lines = append(lines, "", "# Not bound", "")
 	}
+	unasked := 0
 	for _, u := range p.Unbound {
-		lines = append(lines, "  - "+u.CName+": "+u.Reason)
+		if u.Unasked {
+			unasked++
+		} else {
+			lines = append(lines, "  - "+u.CName+": "+u.Reason)
+		}
+	}
+	if unasked > 0 {
+		lines = append(lines, fmt.Sprintf("  - the names of functions that the overlay's \"only\" does not match: %d", unasked))
 	}
 	for _, line := range lines {
 		f.PackageComment(commentLine(line))

@@ -126,7 +126,7 @@ func newView(b *builder, t record.Toolkit) *view {
 		if d.Kind.IsType() {
 			v.types[d.Name] = d
 		} else if d.Kind == model.KindUnbound {
-			b.unbound[d.Name] = Unbound{d.Name, d.Value, strings.HasPrefix(d.Value, "a macro")}
+			b.unbound[d.Name] = Unbound{CName: d.Name, Reason: d.Value, Minor: strings.HasPrefix(d.Value, "a macro")}
 		}
 	}
 	return v
@@ -154,8 +154,8 @@ func (v *view) cannotBind(name string, err error) {
 	v.unbound[name] = Unbound{CName: name, Reason: err.Error()}
 }
 
-func (v *view) leaveOut(name string) {
-	v.unbound[name] = Unbound{name, "the overlay leaves it out", true}
+func (v *view) leaveOut(name string, unasked bool) {
+	v.unbound[name] = Unbound{CName: name, Reason: "the overlay leaves it out", Minor: true, Unasked: unasked}
 }
 
 // allowChange fails, unless the overlay lets the declaration take a new form under a new name.

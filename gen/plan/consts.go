@@ -59,7 +59,7 @@ func (v *view) addConsts() {
 // constant merges one. It returns nil if the overlay leaves it out.
 func (v *view) constant(d *model.Decl, t *Type) (c *Const, isNew bool) {
 	if v.rules.matchAny(v.overlay.Skip, d.Name) {
-		v.leaveOut(d.Name)
+		v.leaveOut(d.Name, false)
 		return nil, false
 	}
 	varies := v.rules.matchAny(v.overlay.Versioned, d.Name)

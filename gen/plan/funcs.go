@@ -32,7 +32,7 @@ func (v *view) addFuncs() {
 		wanted := len(v.overlay.Only) == 0 || v.rules.matchAny(v.overlay.Only, names...)
 		if v.rules.matchAny(v.overlay.Skip, names...) || !wanted {
 			for _, name := range names {
-				v.leaveOut(name)
+				v.leaveOut(name, !wanted)
 			}
 			continue
 		}

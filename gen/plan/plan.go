@@ -54,6 +54,7 @@ type Origin struct {
 type Unbound struct {
 	CName, Reason string
 	Minor         bool // a macro with no value to bind, or what the overlay leaves out
+	Unasked       bool // a function that the overlay's "only" does not name
 }
 
 // Status is the type whose values become errors.

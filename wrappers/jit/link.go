@@ -117,7 +117,7 @@ var linkInputTypes = map[kernel.Format]nvjitlink.InputType{
 func runLinker(inputs []input, flags []string) (im kernel.Image, err error) {
 	var (
 		linker nvjitlink.Handle
-		kept   runtime.Pinner // the linker uses the code until it is destroyed
+		kept   runtime.Pinner // the linker uses code and names until it is destroyed
 	)
 	defer kept.Unpin()
 	defer func() {
@@ -135,8 +135,10 @@ func runLinker(inputs []input, flags []string) (im kernel.Image, err error) {
 		if in.format == kernel.PTX {
 			size++ // with its NUL
 		}
+		name := append([]byte(in.name), 0)
+		kept.Pin(&name[0])
 		kept.Pin(&in.code[0])
-		if err := nvjitlink.AddData(linker, linkInputTypes[in.format], in.address(), uint64(size), in.name); err != nil {
+		if err := nvjitlink.AddData(linker, linkInputTypes[in.format], in.address(), uint64(size), &name[0]); err != nil {
 			return im, fmt.Errorf("%s: %w", in.name, err) // Complete would succeed without it
 		}
 	}

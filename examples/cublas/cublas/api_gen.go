@@ -691,50 +691,26 @@ const Version = 130100
 //
 // See https://docs.nvidia.com/cuda/cublas/index.html
 func Create(handle *Handle) (err error) {
-	entry := proc_cublasCreate_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cublasCreate_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_p(entry, unsafe.Pointer(handle)))
+	return call_e_p(&proc_cublasCreate_v2, unsafe.Pointer(handle))
 }
 
 // Destroy calls cublasDestroy (cublasDestroy_v2), from CUDA 13.0.
 //
 // See https://docs.nvidia.com/cuda/cublas/index.html
 func Destroy(handle Handle) (err error) {
-	entry := proc_cublasDestroy_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cublasDestroy_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_l(entry, uint64(handle)))
+	return call_e_l(&proc_cublasDestroy_v2, uint64(handle))
 }
 
 // SetStream calls cublasSetStream (cublasSetStream_v2), from CUDA 13.0.
 //
 // See https://docs.nvidia.com/cuda/cublas/index.html
 func SetStream(handle Handle, streamId CudaStream) (err error) {
-	entry := proc_cublasSetStream_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cublasSetStream_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_ll(entry, uint64(handle), uint64(streamId)))
+	return call_e_ll(&proc_cublasSetStream_v2, uint64(handle), uint64(streamId))
 }
 
 // Sgemm calls cublasSgemm (cublasSgemm_v2), from CUDA 13.0.
 //
 // See https://docs.nvidia.com/cuda/cublas/index.html
 func Sgemm(handle Handle, transa Operation, transb Operation, m int32, n int32, k int32, alpha *float32, a uintptr, lda int32, b uintptr, ldb int32, beta *float32, c uintptr, ldc int32) (err error) {
-	entry := proc_cublasSgemm_v2.addr.Load()
-	if entry == 0 {
-		if entry, err = proc_cublasSgemm_v2.resolve(); err != nil {
-			return err
-		}
-	}
-	return statusError(call_i_liiiiiplilipli(entry, uint64(handle), uint32(transa), uint32(transb), uint32(m), uint32(n), uint32(k), unsafe.Pointer(alpha), uint64(a), uint32(lda), uint64(b), uint32(ldb), unsafe.Pointer(beta), uint64(c), uint32(ldc)))
+	return call_e_liiiiiplilipli(&proc_cublasSgemm_v2, uint64(handle), uint32(transa), uint32(transb), uint32(m), uint32(n), uint32(k), unsafe.Pointer(alpha), uint64(a), uint32(lda), uint64(b), uint32(ldb), unsafe.Pointer(beta), uint64(c), uint32(ldc))
 }

@@ -45,29 +45,6 @@ static uintptr_t dl_sym(uintptr_t lib, const char *name) { return (uintptr_t)dls
 static void dl_close(uintptr_t lib) { dlclose((void *)lib); }
 static uintptr_t thread_id(void) { return (uintptr_t)pthread_self(); }
 #endif
-
-// Go memory arrives as char*, which cgo does not search for pointers. It stays in place for the call:
-// the heap never moves, and a stack moves only while Go runs on it, which nocallback rules out.
-
-static uint32_t c_i_l(uintptr_t fn, uint64_t a0) {
-	return ((uint32_t (*)(uint64_t))fn)(a0);
-}
-
-#cgo noescape c_i_liiiiiplilipli
-#cgo nocallback c_i_liiiiiplilipli
-static uint32_t c_i_liiiiiplilipli(uintptr_t fn, uint64_t a0, uint32_t a1, uint32_t a2, uint32_t a3, uint32_t a4, uint32_t a5, char *a6, uint64_t a7, uint32_t a8, uint64_t a9, uint32_t a10, char *a11, uint64_t a12, uint32_t a13) {
-	return ((uint32_t (*)(uint64_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, char *, uint64_t, uint32_t, uint64_t, uint32_t, char *, uint64_t, uint32_t))fn)(a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13);
-}
-
-static uint32_t c_i_ll(uintptr_t fn, uint64_t a0, uint64_t a1) {
-	return ((uint32_t (*)(uint64_t, uint64_t))fn)(a0, a1);
-}
-
-#cgo noescape c_i_p
-#cgo nocallback c_i_p
-static uint32_t c_i_p(uintptr_t fn, char *a0) {
-	return ((uint32_t (*)(char *))fn)(a0);
-}
 */
 import "C"
 
@@ -76,7 +53,7 @@ import (
 	"unsafe"
 )
 
-// This file and its twin for other builds are the only seam to C.
+// This file, rt_calls_gen.go and their twin for other builds are the only seam to C.
 
 const supported = true
 
@@ -96,19 +73,3 @@ func dlSym(handle uintptr, symbol string) uintptr {
 func dlClose(handle uintptr) { C.dl_close(C.uintptr_t(handle)) }
 
 func threadID() uintptr { return uintptr(C.thread_id()) }
-
-func call_i_l(fn uintptr, a0 uint64) uint32 {
-	return uint32(C.c_i_l(C.uintptr_t(fn), C.uint64_t(a0)))
-}
-
-func call_i_liiiiiplilipli(fn uintptr, a0 uint64, a1 uint32, a2 uint32, a3 uint32, a4 uint32, a5 uint32, a6 unsafe.Pointer, a7 uint64, a8 uint32, a9 uint64, a10 uint32, a11 unsafe.Pointer, a12 uint64, a13 uint32) uint32 {
-	return uint32(C.c_i_liiiiiplilipli(C.uintptr_t(fn), C.uint64_t(a0), C.uint32_t(a1), C.uint32_t(a2), C.uint32_t(a3), C.uint32_t(a4), C.uint32_t(a5), (*C.char)(a6), C.uint64_t(a7), C.uint32_t(a8), C.uint64_t(a9), C.uint32_t(a10), (*C.char)(a11), C.uint64_t(a12), C.uint32_t(a13)))
-}
-
-func call_i_ll(fn uintptr, a0 uint64, a1 uint64) uint32 {
-	return uint32(C.c_i_ll(C.uintptr_t(fn), C.uint64_t(a0), C.uint64_t(a1)))
-}
-
-func call_i_p(fn uintptr, a0 unsafe.Pointer) uint32 {
-	return uint32(C.c_i_p(C.uintptr_t(fn), (*C.char)(a0)))
-}

@@ -126,6 +126,14 @@ func (lib *library) find(p *proc) uintptr {
 	return 0
 }
 
+// ready returns why the function cannot be called, or nil.
+func (p *proc) ready() (err error) {
+	if p.addr.Load() == 0 {
+		_, err = p.resolve()
+	}
+	return err
+}
+
 func (p *proc) resolve() (uintptr, error) {
 	loader.Lock()
 	defer loader.Unlock()

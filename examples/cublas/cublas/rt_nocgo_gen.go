@@ -8,7 +8,7 @@ import (
 	"unsafe"
 )
 
-// No library ever loads in this build, so nothing reaches the calls below.
+// No library ever loads in this build, so nothing below has anything to call.
 
 const supported = false
 
@@ -22,18 +22,18 @@ func dlClose(uintptr) {}
 
 func threadID() uintptr { return 0 }
 
-func call_i_l(fn uintptr, a0 uint64) (_ uint32) {
-	return
+func call_e_l(p *proc, a0 uint64) error {
+	return p.ready()
 }
 
-func call_i_liiiiiplilipli(fn uintptr, a0 uint64, a1 uint32, a2 uint32, a3 uint32, a4 uint32, a5 uint32, a6 unsafe.Pointer, a7 uint64, a8 uint32, a9 uint64, a10 uint32, a11 unsafe.Pointer, a12 uint64, a13 uint32) (_ uint32) {
-	return
+func call_e_liiiiiplilipli(p *proc, a0 uint64, a1 uint32, a2 uint32, a3 uint32, a4 uint32, a5 uint32, a6 unsafe.Pointer, a7 uint64, a8 uint32, a9 uint64, a10 uint32, a11 unsafe.Pointer, a12 uint64, a13 uint32) error {
+	return p.ready()
 }
 
-func call_i_ll(fn uintptr, a0 uint64, a1 uint64) (_ uint32) {
-	return
+func call_e_ll(p *proc, a0 uint64, a1 uint64) error {
+	return p.ready()
 }
 
-func call_i_p(fn uintptr, a0 unsafe.Pointer) (_ uint32) {
-	return
+func call_e_p(p *proc, a0 unsafe.Pointer) error {
+	return p.ready()
 }
