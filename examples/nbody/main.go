@@ -6,7 +6,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"log"
 
 	"github.com/cudagen/cudagen/examples/internal/demo"
 	"github.com/cudagen/cudagen/examples/nbody/sim"
@@ -50,13 +49,13 @@ func main() {
 	demo.Check(mod.Plot(s, kernel.Cover(n).Using(counts), now, n, canvas))
 	shown := demo.Must(writePicture(*out, demo.Must(counts.Download(ctx, s))))
 	if shown < n/2 || shown > n {
-		log.Fatalf("the picture shows %d of %d bodies", shown, n)
+		demo.Check(fmt.Errorf("the picture shows %d of %d bodies", shown, n))
 	}
 
 	// Orbits are chaotic, so only the first steps can agree. A step changes a velocity by about 0.01.
 	worst := largestDifference(early, onCPU(start, checkedSteps))
 	if !(worst < 2e-5) {
-		log.Fatalf("after %d steps a body is %g from the CPU's", checkedSteps, worst)
+		demo.Check(fmt.Errorf("after %d steps a body is %g from the CPU's", checkedSteps, worst))
 	}
 	fmt.Printf("%d bodies, within %.1e of the CPU after %d steps; %s shows %d of them after %d\n", n, worst, checkedSteps, *out, shown, steps)
 }

@@ -27,12 +27,14 @@ __global__ void __launch_bounds__(TILE) advance(const Body *now, Body *next, int
 			tile[j] = {b.position.x, b.position.y, b.position.z, b.mass};
 		}
 		__syncthreads();
+		float3 part = {}; // added one by one to a large sum, faint pulls would be rounded away
 		for (int j = 0; j < count; j++) {
 			float x = tile[j].x - me.position.x, y = tile[j].y - me.position.y, z = tile[j].z - me.position.z;
 			float inverse = rsqrtf(x * x + y * y + z * z + physics.softening);
 			float f = tile[j].w * inverse * inverse * inverse;
-			pull = {pull.x + f * x, pull.y + f * y, pull.z + f * z};
+			part = {part.x + f * x, part.y + f * y, part.z + f * z};
 		}
+		pull = {pull.x + part.x, pull.y + part.y, pull.z + part.z};
 		__syncthreads();
 	}
 	float t = physics.step;

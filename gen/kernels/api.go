@@ -65,8 +65,8 @@ func newAPI(u *unit, given map[string]string) (*api, error) {
 	for _, v := range u.variables {
 		a.addVariable(v)
 	}
-	for i := 0; i < len(a.pending); i++ { // it grows
-		a.layOut(a.pending[i])
+	for ; len(a.pending) > 0; a.pending = a.pending[1:] {
+		a.layOut(a.pending[0]) // it may add more
 	}
 	return a, a.nameMethods(given)
 }

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	attrMIPSLinkageName dwarf.Attr = 0x2007
-	elfVersionOffset               = 20
-	opPlusUconst                   = 0x23
+	attrMIPSLinkageName = dwarf.Attr(0x2007)
+	elfVersionOffset    = 20
+	opPlusUconst        = 0x23
 )
 
 // encodings are DWARF's for base types.

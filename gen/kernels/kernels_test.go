@@ -64,7 +64,7 @@ var forms = []struct {
 		#define N 4
 		#define T float
 		namespace ns {
-			struct C { short c; }; struct B { C *c[2]; struct A *back; }; struct A { const B *b; }; struct D { int d; };
+			struct C { short c; }; struct B { C *c[2]; struct A *back; }; struct A { const B *__restrict__ const b; };
 			__global__ void k(A *a) {}
 			__global__ void k(int) {}
 		}
@@ -79,6 +79,12 @@ var forms = []struct {
 			"C struct { C int16 }", "F struct { F int8 }", "B struct { C [2]Ptr[C] Back Ptr[A] }",
 		},
 		log: []string{"a pointer to Never is given as one to bytes"}},
+	{name: "a struct that no path reaches", source: `
+		struct Lost { int l; }; struct Found { int f; };
+		namespace ns { extern "C" __global__ void inside(Lost *lost) {} }
+		__global__ void outside(Found *found) {}`,
+		want: []string{"Inside(…, lost *Buffer[byte])", "Outside(…, found *Buffer[Found])", "Found struct { F int32 }"},
+		log:  []string{"a pointer to Lost is given as one to bytes"}},
 	{name: "members that are no fields", source: `
 		union U { int i; char bytes[6]; };
 		struct S { char a_b, aB; void (*f)(); unsigned x : 2, setX : 1; };
@@ -107,14 +113,13 @@ func TestGoForms(t *testing.T) {
 }
 
 func TestNVRTC12GivesTheSameForms(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles every case again")
+	}
 	if !testenv.InChild(t, testenv.CompilerEnv(testenv.Toolkit(t, "runtime-12.9"))...) {
 		return
 	}
-	cases := forms
-	if testing.Short() {
-		cases = forms[1:2]
-	}
-	for _, c := range cases {
+	for _, c := range forms {
 		if diff := cmp.Diff(c.want, run(t, c.source, Options{Instances: c.instances}).outline(t)); diff != "" {
 			t.Errorf("%s (-want +got)\n%s", c.name, diff)
 		}

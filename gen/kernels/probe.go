@@ -3,6 +3,7 @@ package kernels
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -14,6 +15,7 @@ const probeHead = `
 
 template <class __T> struct __cg_core { typedef __T __type; };
 template <class __T> struct __cg_core<__T *> : __cg_core<__T> {};
+template <class __T> struct __cg_core<__T *__restrict__> : __cg_core<__T> {};
 template <class __T> struct __cg_core<const __T> : __cg_core<__T> {};
 template <class __T> struct __cg_core<volatile __T> : __cg_core<__T> {};
 template <class __T> struct __cg_core<const volatile __T> : __cg_core<__T> {};
@@ -31,30 +33,39 @@ const probeMember = `template <class __T> __device__ auto __cg_member%[1]d(__T *
 __device__ void *__cg_member%[1]d(void *, long);
 `
 
-// maxProbes bounds a chain of structs that only point to each other.
-const maxProbes = 16
+// maxProbes bounds the further compiles: one for each link in a chain of structs that only point to each other.
+const maxProbes = 32
 
 // complete adds the definitions that a unit lacks. A struct that no probe reaches stays opaque.
 func (s source) complete(ctx context.Context, u *unit, symbols ptxSymbols) (*unit, error) {
-	p := probe{asked: map[string]bool{}}
+	p, accepted := probe{asked: map[string]bool{}}, probeHead
+	var batches [][]string
 	for range maxProbes {
-		if !p.extend(u) {
+		if questions := p.extend(u); len(questions) > 0 {
+			batches = append(batches, questions)
+		}
+		if len(batches) == 0 {
 			break
 		}
-		fuller, err := s.debugBuild(ctx, p.String(), symbols)
-		if err != nil {
-			return u, ctx.Err()
+		batch := batches[0]
+		batches = batches[1:]
+		text := accepted + strings.Join(batch, "")
+		switch fuller, err := s.debugBuild(ctx, text, symbols); {
+		case err == nil:
+			u, accepted = fuller, text
+		case ctx.Err() != nil:
+			return nil, err
+		case len(batch) > 1: // a path that C++ refuses must not spoil the others
+			batches = append(batches, batch[:len(batch)/2], batch[len(batch)/2:])
 		}
-		u = fuller
 	}
 	return u, nil
 }
 
 type probe struct {
-	asked        map[string]bool // by path
-	declarations strings.Builder
-	needs        strings.Builder
-	count        int
+	asked     map[string]bool // by path
+	questions []string        // the text for each new path
+	count     int             // for unique names
 }
 
 // A path leads from a C++ type through members.
@@ -63,13 +74,10 @@ type path struct {
 	members []string
 }
 
-func (p *probe) String() string {
-	return probeHead + p.declarations.String() + "__global__ void __cg_probe() {\n" + p.needs.String() + "}\n"
-}
-
-// extend asks for the structs that u lacks, and reports whether any is new.
-func (p *probe) extend(u *unit) bool {
-	before, seen := len(p.asked), map[*cType]bool{}
+// extend returns a question for each struct that u lacks, and that has not been asked for.
+func (p *probe) extend(u *unit) []string {
+	p.questions = nil
+	seen := map[*cType]bool{}
 	for _, k := range u.kernels {
 		for i, param := range k.params {
 			p.visit(param.typ, path{root: fmt.Sprintf("__cg_param<%d, %s>::__type", i, functionType(k.link))}, seen)
@@ -78,7 +86,7 @@ func (p *probe) extend(u *unit) bool {
 	for _, v := range u.variables {
 		p.visit(v.typ, path{root: "decltype(::" + sourceName(v.link) + ")"}, seen)
 	}
-	return len(p.asked) > before
+	return p.questions
 }
 
 func (p *probe) visit(t *cType, at path, seen map[*cType]bool) {
@@ -89,7 +97,7 @@ func (p *probe) visit(t *cType, at path, seen map[*cType]bool) {
 		p.ask(at)
 	}
 	for _, m := range flatten(t) {
-		p.visit(m.typ, path{at.root, append(at.members[:len(at.members):len(at.members)], m.name)}, seen)
+		p.visit(m.typ, path{at.root, append(slices.Clip(at.members), m.name)}, seen)
 	}
 }
 
@@ -99,11 +107,12 @@ func (p *probe) ask(at path) {
 		return
 	}
 	p.asked[key] = true
-	pointer := fmt.Sprintf("(__cg_core<%s>::__type *)0", at.root)
+	text, pointer := "", fmt.Sprintf("(__cg_core<%s>::__type *)0", at.root)
 	for _, name := range at.members {
 		p.count++
-		fmt.Fprintf(&p.declarations, probeMember, p.count, name)
+		text += fmt.Sprintf(probeMember, p.count, name)
 		pointer = fmt.Sprintf("(__cg_core<decltype(__cg_member%d(%s, 0))>::__type *)0", p.count, pointer)
 	}
-	fmt.Fprintf(&p.needs, "__cg_need(%s, 0);\n", pointer)
+	p.count++
+	p.questions = append(p.questions, text+fmt.Sprintf("__global__ void __cg_probe%d() { __cg_need(%s, 0); }\n", p.count, pointer))
 }

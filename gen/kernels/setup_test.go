@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,7 +76,7 @@ func (r result) outline(t *testing.T) (lines []string) {
 	fset, file := r.file(t)
 	shorten := strings.NewReplacer("stream *cuda.Stream, config kernel.Config", "…", "func (mod *Module) ", "", ") error", ")", "mem.", "")
 	add := func(name *ast.Ident, n ast.Node) {
-		if !name.IsExported() || strings.Contains(" Module Kernels Load Close String ", " "+name.Name+" ") {
+		if !name.IsExported() || slices.Contains([]string{"Module", "Kernels", "Load", "Close", "String"}, name.Name) {
 			return
 		}
 		var b strings.Builder

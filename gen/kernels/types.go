@@ -75,7 +75,7 @@ func whyNoForm(t *cType) error {
 	case t.kind == kindFunction || t.kind == kindPointer && t.elem.resolved().kind == kindFunction:
 		return errors.New("it is a function pointer, which only device code can make; use an enum and a switch")
 	case t.kind == kindRecord && t.size == 0:
-		return fmt.Errorf("the definition of %s is not in the source, or is private", t.name)
+		return fmt.Errorf("the debug build has no definition of %s; define it, and use it in a kernel", t.name)
 	case t.kind == kindRecord && slices.ContainsFunc(flatten(t), func(m member) bool { return m.name == virtualTable }):
 		return fmt.Errorf("%s has virtual functions or bases, so only device code can make one", t.name)
 	case t.kind == kindRecord:
