@@ -25,6 +25,8 @@ type source struct {
 type build struct {
 	file   string
 	fatbin kernel.Image
+	ptx    cuda.Arch // empty if it has none
+	archs  []cuda.Arch
 	units  []*unit
 }
 
@@ -40,11 +42,24 @@ func (s source) build(ctx context.Context, archs []cuda.Arch, log io.Writer) (*b
 	if err != nil {
 		return nil, err
 	}
-	parts = slices.DeleteFunc(parts, func(p kernel.Part) bool { return p.Format != kernel.Cubin })
-	b, errs := &build{s.opts.FileName, fatbin, make([]*unit, len(parts))}, make([]error, len(parts))
+	b := &build{file: s.opts.FileName, fatbin: fatbin}
+	for _, arch := range archs { // the parts have lost the "f" of sm_100f
+		if !slices.Contains(b.archs, arch) {
+			b.archs = append(b.archs, arch)
+		}
+	}
+	for _, part := range parts {
+		if part.Format == kernel.PTX {
+			b.ptx = part.Arch
+		} else if len(archs) == 0 {
+			b.archs = append(b.archs, part.Arch)
+		}
+	}
+	b.units = make([]*unit, len(b.archs))
+	errs := make([]error, len(b.archs))
 	var wg sync.WaitGroup
-	for i, part := range parts {
-		wg.Go(func() { b.units[i], errs[i] = s.describe(ctx, part.Arch) })
+	for i, arch := range b.archs {
+		wg.Go(func() { b.units[i], errs[i] = s.describe(ctx, arch) })
 	}
 	wg.Wait()
 	for _, err := range errs {
@@ -69,12 +84,7 @@ func (s source) describe(ctx context.Context, arch cuda.Arch) (*unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	u, err = s.complete(ctx, u, symbols)
-	if err != nil {
-		return nil, err
-	}
-	u.arch = arch
-	return u, nil
+	return s.complete(ctx, u, symbols)
 }
 
 func (s source) debugBuild(ctx context.Context, probe string, symbols ptxSymbols) (*unit, error) {
@@ -97,7 +107,7 @@ func (s source) debugBuild(ctx context.Context, probe string, symbols ptxSymbols
 // plan decides the Go package, which must be the same for every architecture. given has the user's names, by symbol.
 func (b *build) plan(given map[string]string) (*api, error) {
 	var first *api
-	for _, u := range b.units {
+	for i, u := range b.units {
 		a, err := newAPI(u, given)
 		if err != nil {
 			return nil, err
@@ -106,7 +116,7 @@ func (b *build) plan(given map[string]string) (*api, error) {
 			first = a
 		} else if name := firstDifference(first, a); name != "" {
 			return nil, fmt.Errorf("%s: %s is not the same for %s and %s; test __CUDA_ARCH__ only inside functions, or choose other architectures",
-				b.file, name, b.units[0].arch, u.arch)
+				b.file, name, b.archs[0], b.archs[i])
 		}
 	}
 	if first == nil || len(first.Kernels) == 0 {

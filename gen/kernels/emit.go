@@ -9,6 +9,7 @@ import (
 	"go/format"
 	"go/parser"
 	"go/token"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +17,6 @@ import (
 
 	bindings "github.com/cudagen/cudagen/gen/emit"
 	"github.com/cudagen/cudagen/wrappers/jit"
-	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
 //go:embed templates
@@ -42,15 +42,12 @@ type page struct {
 	Imports               map[string]bool // by the package's name
 }
 
-func emit(pkg, file string, a *api, fatbin kernel.Image) (code, image []byte, err error) {
-	p := page{api: a, Marker: bindings.Marker, Package: pkg, File: file}
+func (b *build) emit(pkg string, a *api) (code, image []byte, err error) {
+	p := page{api: a, Marker: bindings.Marker, Package: pkg, File: filepath.Base(b.file), Targets: b.targets()}
 	if p.Compiler, err = jit.Info(); err != nil {
 		return nil, nil, err
 	}
-	if p.Targets, err = targets(fatbin); err != nil {
-		return nil, nil, err
-	}
-	for line := range slices.Chunk(fatbin.Code, 90) {
+	for line := range slices.Chunk(b.fatbin.Code, 90) {
 		p.Fatbin = append(p.Fatbin, base64.StdEncoding.EncodeToString(line))
 	}
 	if image, err = p.render("fatbin.go.tmpl"); err != nil {
@@ -95,15 +92,13 @@ func qualifiers(code []byte) (map[string]bool, error) {
 	return names, nil
 }
 
-func targets(fatbin kernel.Image) (string, error) {
-	parts, err := fatbin.Parts()
+func (b *build) targets() string {
 	var list []string
-	for _, part := range parts {
-		if part.Format == kernel.PTX {
-			list = append(list, "PTX for "+string(part.Arch)+" and later")
-		} else {
-			list = append(list, string(part.Arch))
-		}
+	for _, arch := range b.archs {
+		list = append(list, string(arch))
 	}
-	return strings.Join(list, ", "), err
+	if b.ptx != "" {
+		list = append(list, "PTX for "+string(b.ptx)+" and later")
+	}
+	return strings.Join(list, ", ")
 }

@@ -67,7 +67,7 @@ func Generate(ctx context.Context, opts Options) ([]gen.Change, error) {
 	for _, notice := range api.notices {
 		fmt.Fprintln(opts.Log, notice)
 	}
-	code, image, err := emit(opts.Package, filepath.Base(opts.File), api, b.fatbin)
+	code, image, err := b.emit(opts.Package, api)
 	if err != nil {
 		return nil, err
 	}

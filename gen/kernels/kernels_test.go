@@ -137,6 +137,11 @@ func TestTheToolkitsVariablesAreLeftOut(t *testing.T) {
 	}
 }
 
+func TestAFamilysFeaturesAreCompiledForIt(t *testing.T) {
+	r := run(t, `__global__ void k() { asm volatile("tcgen05.fence::before_thread_sync;"); }`, Options{Archs: []cuda.Arch{"sm_100f", "sm_100f"}})
+	wantPhrases(t, fmt.Sprint(r.err, r.code), "There is code for sm_100f.")
+}
+
 func must[V any](v V, err error) V {
 	if err != nil {
 		panic(err)

@@ -3,13 +3,11 @@ package kernels
 import (
 	"slices"
 
-	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
 // A unit is what a source declares for one architecture, in the source's order.
 type unit struct {
-	arch      cuda.Arch
 	kernels   []*symbol
 	variables []*symbol
 }
