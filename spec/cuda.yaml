@@ -36,7 +36,7 @@ enums:
 pointers:
   # Go's collector must not meet option values, descriptors or device addresses in a pointer.
   - {match: '(?i)\.(\w*options?values|extra)$', as: integer}
-  - {match: 'ImportFromShareableHandle\.(osHandle|handle)$', as: integer}
+  - {match: 'ImportFromShareableHandle\.osHandle$|PoolImportFromShareableHandle\.handle$', as: integer}
   - {match: '\.(base_ptr|fptr|pfn|globalAddress|win32\.handle)$|^cuMemRetainAllocationHandle\.addr$', as: integer}
 
 callbacks:

@@ -91,13 +91,13 @@ func (in In) MemGetAllocationPropertiesFromHandle(prop *MemAllocationProp, handl
 // MemImportFromShareableHandle calls cuMemImportFromShareableHandle, from CUDA 12.0.
 //
 // See https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__VA.html
-func MemImportFromShareableHandle(handle uintptr, osHandle uintptr, shHandleType MemAllocationHandleType) (err error) {
+func MemImportFromShareableHandle(handle *MemGenericAllocationHandle, osHandle uintptr, shHandleType MemAllocationHandleType) (err error) {
 	return In(0).MemImportFromShareableHandle(handle, osHandle, shHandleType)
 }
 
 // MemImportFromShareableHandle calls cuMemImportFromShareableHandle in the context, from CUDA 12.0.
-func (in In) MemImportFromShareableHandle(handle uintptr, osHandle uintptr, shHandleType MemAllocationHandleType) (err error) {
-	return call_e_lli(&proc_cuMemImportFromShareableHandle, uintptr(in), uint64(handle), uint64(osHandle), uint32(shHandleType))
+func (in In) MemImportFromShareableHandle(handle *MemGenericAllocationHandle, osHandle uintptr, shHandleType MemAllocationHandleType) (err error) {
+	return call_e_pli(&proc_cuMemImportFromShareableHandle, uintptr(in), unsafe.Pointer(handle), uint64(osHandle), uint32(shHandleType))
 }
 
 // MemMap calls cuMemMap, from CUDA 12.0.
