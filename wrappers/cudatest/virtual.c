@@ -117,8 +117,7 @@ static fk_result cuMemRetainAllocationHandle(uint64_t *handle, void *address) {
 	FK_ENTER(FK_NEEDS_INIT);
 	mapping *m = mapping_at((uintptr_t)address);
 	FK_REQUIRE(handle && m);
-	m->memory->references++;
-	m->memory->object.live = m->memory->object.owed = true;
+	if (!m->memory->references++) m->memory->object.live = m->memory->object.owed = true;
 	*handle = m->memory->object.handle;
 	return 0;
 }

@@ -1,0 +1,291 @@
+package ipc
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/owner"
+)
+
+// maxUnreceived bounds the messages that wait for a Receive. Behind them the sender waits, and so do its releases.
+const maxUnreceived = 1024
+
+// Conn is a connection to another process. Any goroutine may use it.
+//
+// Each Receive takes the next message. If that is not what was asked for, or cannot be opened, it is refused and the
+// sender is told. A Receive returns [io.EOF] once the other end has called Close, and [ErrPeerGone] if it went without.
+type Conn struct {
+	ref     owner.Ref // held by all that is lent or borrowed, since the other process takes a closed socket for our death
+	socket  *net.UnixConn
+	writing turn
+	inbox   chan arrival
+	goodbye atomic.Bool // the other end has called Close
+	lastID  atomic.Uint64
+
+	closeOnce sync.Once
+	open      context.Context // until Close
+	stop      context.CancelFunc
+	gone      chan struct{}
+
+	mu       sync.Mutex
+	loans    map[uint64]*Loan // nil once the other end has gone
+	exported map[cu.MemoryPool]uint64
+	imported map[uint64]*importedPool
+}
+
+// An arrival is a message and its descriptor, or the reason why one was refused.
+type arrival struct {
+	message
+	file *os.File
+	err  error
+}
+
+func newConn(socket *net.UnixConn) *Conn {
+	c := &Conn{
+		socket: socket, writing: make(turn, 1), inbox: make(chan arrival, maxUnreceived),
+		gone:  make(chan struct{}),
+		loans: map[uint64]*Loan{}, exported: map[cu.MemoryPool]uint64{}, imported: map[uint64]*importedPool{},
+	}
+	c.open, c.stop = context.WithCancel(context.Background())
+	c.ref.Open("connection", nil, socket.Close)
+	go c.read()
+	return c
+}
+
+func (c *Conn) hold() error {
+	if c == nil {
+		return owner.Nil("connection")
+	}
+	return c.ref.Hold()
+}
+
+// Close ends sending and receiving, and refuses what has not been received. What either side has imported stays valid:
+// the socket is closed after the last of it. Close does not wait, and may be called more than once.
+func (c *Conn) Close() error {
+	if c.hold() != nil {
+		return nil //nolint:nilerr // it is closed already
+	}
+	c.closeOnce.Do(func() {
+		_ = c.ref.Close() // held, so nothing is freed yet
+		c.stop()
+		c.refuseUnreceived()
+		c.notify(message{header: header{Kind: kindGoodbye}})
+	})
+	return c.ref.Drop()
+}
+
+// Gone returns a channel that is closed when the socket has ended. While anything is lent or imported, that means that
+// the other process has died: imported memory can still be used and closed, but an event may never be reached.
+func (c *Conn) Gone() <-chan struct{} {
+	if c == nil || c.gone == nil {
+		never := make(chan struct{})
+		close(never)
+		return never
+	}
+	return c.gone
+}
+
+// SendBytes sends a message of the program's own, of at most [MaxBytes], such as the news that an event has been recorded.
+func (c *Conn) SendBytes(ctx context.Context, data []byte) error {
+	const op = "send bytes"
+	if err := c.hold(); err != nil {
+		return cuda.Wrap(op, err)
+	}
+	defer c.ref.Release()
+	return cuda.Wrap(op, c.send(ctx, message{header{Kind: kindBytes}, data}, nil))
+}
+
+// ReceiveBytes returns what the other end gave to SendBytes.
+func (c *Conn) ReceiveBytes(ctx context.Context) (data []byte, err error) {
+	err = c.borrow(ctx, kindBytes, func(a arrival, giveBack func()) error {
+		data = a.tail
+		giveBack()
+		return nil
+	})
+	return data, err
+}
+
+func (c *Conn) send(ctx context.Context, m message, file *os.File) error {
+	if len(m.tail) > MaxBytes {
+		return cuda.Refusal(cuda.ErrInvalidValue, "%d bytes are more than the %d that a message carries", len(m.tail), MaxBytes)
+	}
+	if c.goodbye.Load() {
+		return fmt.Errorf("%w: it has closed the connection", ErrPeerGone)
+	}
+	m.Process = thisProcess
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.open, cancel)()
+	err := c.write(ctx, m.encode(), file)
+	if err != nil && c.open.Err() != nil {
+		return errConnClosed
+	}
+	return err
+}
+
+func (c *Conn) write(ctx context.Context, packet []byte, file *os.File) error {
+	return c.writing.take(ctx, c.socket.SetWriteDeadline, func() error { return writePacket(c.socket, packet, file) })
+}
+
+// notify sends a release or a goodbye without waiting. If it is lost, the end of the socket says as much.
+func (c *Conn) notify(m message) {
+	m.Process = thisProcess
+	if packet := m.encode(); writeNow(c.socket, packet) {
+		go func() { _ = c.write(context.Background(), packet, nil) }()
+	}
+}
+
+// release tells the exporter that this process is done with what it sent, or why it never began.
+func (c *Conn) release(m message, refusal error) {
+	if m.ID == 0 || m.Kind == kindRelease {
+		return
+	}
+	answer := message{header: header{Kind: kindRelease, ID: m.ID}}
+	if refusal != nil {
+		answer.tail = fmt.Appendf(nil, "%.1000s", refusal.Error())
+	}
+	c.notify(answer)
+}
+
+func closeFiles(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close() // nothing was written, and a nil file only fails
+	}
+}
+
+// read runs until the socket ends, so that a release is seen while nobody receives.
+func (c *Conn) read() {
+	for packet := make([]byte, maxMessage+1); ; {
+		n, files, err := readPacket(c.socket, packet)
+		if err != nil {
+			break
+		}
+		m, err := decode(packet[:n], len(files))
+		switch {
+		case err != nil:
+			closeFiles(files...)
+			c.release(m, err)
+			c.deliver(arrival{err: err})
+		case m.Kind == kindRelease:
+			c.settle(m)
+		case m.Kind == kindGoodbye:
+			if !c.goodbye.Swap(true) {
+				close(c.inbox)
+			}
+		case len(files) > 0:
+			c.deliver(arrival{message: m, file: files[0]})
+		default:
+			c.deliver(arrival{message: m})
+		}
+	}
+	if !c.goodbye.Load() {
+		close(c.inbox)
+	}
+	c.settleAll()
+	close(c.gone)
+}
+
+func (c *Conn) deliver(a arrival) {
+	if c.goodbye.Load() { // a send that raced with Close
+		c.refuse(a)
+		return
+	}
+	select {
+	case c.inbox <- a:
+		if c.open.Err() != nil {
+			c.refuseUnreceived()
+		}
+	case <-c.open.Done():
+		c.refuse(a)
+	}
+}
+
+var errConnClosed = fmt.Errorf("the connection is %w", cuda.ErrClosed)
+
+func (c *Conn) refuse(a arrival) {
+	closeFiles(a.file)
+	c.release(a.message, errConnClosed)
+}
+
+func (c *Conn) refuseUnreceived() {
+	for {
+		select {
+		case a, ok := <-c.inbox:
+			if !ok {
+				return
+			}
+			c.refuse(a)
+		default:
+			return
+		}
+	}
+}
+
+// borrow takes the next message and opens it. Unless open fails, it must see that giveBack runs once, after the import is freed.
+func (c *Conn) borrow(ctx context.Context, want kind, open func(a arrival, giveBack func()) error) error {
+	op := "receive " + want.String()
+	if err := c.hold(); err != nil {
+		return cuda.Wrap(op, err)
+	}
+	a, err := c.next(ctx)
+	defer closeFiles(a.file)
+	switch {
+	case err != nil:
+	case a.Kind.String() != want.String():
+		err = badMessage("it is %v", a.Kind)
+	case a.Process == thisProcess && want != kindBytes:
+		err = ErrSameProcess
+	default:
+		err = open(a, func() {
+			c.release(a.message, nil)
+			c.ref.Release()
+		})
+	}
+	if err == nil {
+		return nil
+	}
+	defer c.ref.Release()
+	if err == io.EOF { //nolint:errorlint // from next, and passed on bare as readers expect
+		return err
+	}
+	err = cuda.Wrap(op, err)
+	c.release(a.message, err)
+	return err
+}
+
+func (c *Conn) next(ctx context.Context) (arrival, error) {
+	select {
+	case a, ok := <-c.inbox:
+		switch {
+		case ok:
+			return a, a.err
+		case c.goodbye.Load():
+			return a, io.EOF
+		}
+		return a, ErrPeerGone
+	case <-c.open.Done():
+		return arrival{}, errConnClosed
+	case <-ctx.Done():
+		return arrival{}, ctx.Err()
+	}
+}
+
+// borrowIn is borrow for an import into a context. A closed context takes no message.
+func (c *Conn) borrowIn(ctx context.Context, gpu *cuda.Context, want kind, open func(a arrival, giveBack func()) error) error {
+	var err error
+	op := "receive " + want.String()
+	if closed := gpu.Call(op, func(cu.In) error {
+		err = c.borrow(ctx, want, open)
+		return nil
+	}); closed != nil {
+		return closed
+	}
+	return err
+}
