@@ -212,7 +212,7 @@ static fk_result cuDestroyExternalMemory(fk_handle handle) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_OWN(external, memory, external_kind, handle);
 	for (size_t i = 0; i < memory->mappings.count; i++) {
-		if (memory->mappings.at[i]->object.live) fk_violate(0, "external memory is destroyed before what is mapped from it");
+		if (memory->mappings.at[i]->users) fk_violate(0, "external memory is destroyed while queued work still uses it");
 	}
 	fk_retire(&memory->object);
 	return 0;

@@ -82,10 +82,10 @@ func openArray[T any](c *cuda.Context, parent *owner.Ref, raw cu.Array, desc cu.
 	return bindArray(store, box[T]{extent: Extent{int(desc.Width), int(desc.Height), int(desc.Depth)}, home: c, array: raw}, false)
 }
 
-// bindArray gives the array no bytes for a kernel, so that a launch that passes it in place of its texture is refused.
+// bindArray makes the array one byte to a kernel, so that a launch that passes it in place of its texture is refused.
 func bindArray[T any](store *arrayStore, b box[T], view bool) *Array[T] {
 	a := &Array[T]{box: b, store: store, view: view}
-	cuda.BindBytes(a, &store.usage, []byte{})
+	cuda.BindBytes(a, &store.usage, []byte{0})
 	return a
 }
 
