@@ -126,6 +126,7 @@ func readAdvice(in cu.In, block Block) (Advice, error) {
 }
 
 // PrefetchAsync queues the move of the managed buffer's pages to l, which spares later work their faults.
+// A graph cannot hold a prefetch, so in a capture it is left out, and the pages move when they are used.
 func (b *Buffer[T]) PrefetchAsync(s *cuda.Stream, l Location) error {
 	return s.Enqueue("prefetch", func(q cuda.Queue) error {
 		return ifManaged(q.In(), b.block, func() error {
@@ -133,6 +134,9 @@ func (b *Buffer[T]) PrefetchAsync(s *cuda.Stream, l Location) error {
 				return err
 			}
 			if err := l.check(); err != nil {
+				return err
+			}
+			if capturing, err := queueCaptures(q); capturing || err != nil {
 				return err
 			}
 			at, size := b.block.Address, uint64(b.Size())
@@ -170,6 +174,9 @@ func (b *Buffer[T]) AttachAsync(s *cuda.Stream, to Attachment) error {
 				return invalid("the buffer is %d bytes of an allocation of %d, which can only be attached whole", b.Size(), whole.Size)
 			case to == AttachStream && (q.Stream == 0 || q.Stream == cu.StreamLegacy):
 				return invalid("memory cannot be attached to the default stream")
+			}
+			if err := refuseInGraph(q, "a graph cannot attach memory; attach it before the capture"); err != nil {
+				return err
 			}
 			return q.In().StreamAttachMemAsync(q.Stream, b.block.Address, 0, uint32(flags[to]))
 		})

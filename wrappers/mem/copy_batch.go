@@ -120,3 +120,11 @@ func queueCaptures(q cuda.Queue) (bool, error) {
 	err := q.In().StreamIsCapturing(q.Stream, &status)
 	return status != cu.StreamCaptureStatusNone, err
 }
+
+func refuseInGraph(q cuda.Queue, reason string) error {
+	capturing, err := queueCaptures(q)
+	if capturing {
+		return cuda.Refusal(cuda.ErrStreamCaptureUnsupported, "%s", reason)
+	}
+	return err
+}
