@@ -3,6 +3,7 @@ package jit_test
 import (
 	"bytes"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -197,5 +198,22 @@ func TestCutLTOIRIsAnError(t *testing.T) {
 		if _, err := link(t, good, cut); err == nil {
 			t.Errorf("%d of %d bytes link", n, len(lto.Code))
 		}
+	}
+}
+
+func TestTheLinkersMessagesOutliveACollection(t *testing.T) {
+	slow(t)
+	compiler(t)
+	if !testenv.InChild(t, "GODEBUG=clobberfree=1") {
+		return
+	}
+	images := []kernel.Image{object(t, caller, jit.Cubin), object(t, storing(1), jit.PTX)}
+	go func() {
+		for t.Context().Err() == nil {
+			runtime.GC()
+		}
+	}()
+	for range 20 {
+		Fails(t, Err(link(t, images...)), nvjitlink.ErrInternal, "Undefined reference to '_Z6helperi' in 'images[0]'")
 	}
 }

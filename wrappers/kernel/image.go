@@ -72,7 +72,7 @@ func (im Image) Format() Format {
 
 // Check returns an ErrBadImage unless all that the image's headers point to lies inside Code.
 // The driver takes no length, and reads past the end of an image that was cut short.
-// The instructions are not checked: like any machine code, an image must come from a source that you trust.
+// Instructions and compressed parts are not checked: an image must come from a source that you trust.
 func (im Image) Check() error {
 	_, err := im.Parts()
 	return err

@@ -116,7 +116,7 @@ func readSections(code []byte, h elf.Header64) ([]elf.Section64, error) {
 			return nil, fmt.Errorf("section %q of the cubin: %w", name, err)
 		}
 	}
-	return sections, nil
+	return sections, checkReferences(code, sections)
 }
 
 func cubinArch(code []byte, h elf.Header64, sections []elf.Section64) cuda.Arch {

@@ -2,6 +2,7 @@ package kernel_test
 
 import (
 	"bytes"
+	"debug/elf"
 	"encoding/binary"
 	"errors"
 	"math/rand/v2"
@@ -54,28 +55,35 @@ func TestADamagedImageSaysWhatIsWrong(t *testing.T) {
 	}
 	const far = "\xff\xff\xff\xff\xff\xff\xff\xff"
 	sections := int(binary.LittleEndian.Uint64(images["cubin"].Code[40:]))
+	relocatable := Must(elf.NewFile(strings.NewReader(with("relocatable", 20, "\x01"))))(t) // CUDA 12 has its own version there
+	symbols, relocations := int(relocatable.Section(".symtab").Offset), int(relocatable.Section(".rela.text.k").Offset)
 	for phrase, code := range map[string]string{
-		"it is empty":                "",
-		"UTF-16":                     "\xff\xfe.\x00v\x00",
-		"compile it with jit":        imageSource,
-		`it starts with "<html>"`:    "<html>",
-		"NUL byte in line 2":         ".version 8.0\n\x00.target sm_90",
-		".version has no number":     ".version x",
-		"for EM_X86_64":              with("cubin", 18, "\x3e\x00"),
-		"not 64-bit":                 with("cubin", 4, "\x01"),
-		"shape of its tables":        with("cubin", 58, "\x01"),
-		"segment table":              with("cubin", 32, far),
-		"section table":              with("cubin", 40, far),
-		"names in section 200":       with("cubin", 62, "\xc8\x00"),
-		"section 2 of the cubin":     with("cubin", sections+2*64, far[:4]),
-		`section ".strtab"`:          with("cubin", sections+2*64+32, far),
-		"its own size as 0":          with("fatbin", 6, "\x00\x00"),
-		"holds no code":              with("fatbin", 8, strings.Repeat("\x00", 8)),
-		"the fatbin's content":       with("fatbin", 8, far),
-		"entry 1 of the fatbin":      with("fatbin", 24, far),
-		"points outside the entry":   with("compressed", 32, far[:4]),
-		"the LTO-IR's code":          with("LTO-IR", 20, far[:4]),
-		"LTO-IR's header is damaged": with("LTO-IR", 16, far[:4]),
+		"it is empty":                  "",
+		"UTF-16":                       "\xff\xfe.\x00v\x00",
+		"compile it with jit":          imageSource,
+		`it starts with "<html>"`:      "<html>",
+		"NUL byte in line 2":           ".version 8.0\n\x00.target sm_90",
+		".version has no number":       ".version x",
+		"for EM_X86_64":                with("cubin", 18, "\x3e\x00"),
+		"not 64-bit":                   with("cubin", 4, "\x01"),
+		"shape of its tables":          with("cubin", 58, "\x01"),
+		"segment table":                with("cubin", 32, far),
+		"section table":                with("cubin", 40, far),
+		"names in section 200":         with("cubin", 62, "\xc8\x00"),
+		"section 2 of the cubin":       with("cubin", sections+2*64, far[:4]),
+		`section ".strtab"`:            with("cubin", sections+2*64+32, far),
+		"a symbol's name":              with("relocatable", symbols+24, far[:4]),
+		"name or section is not there": with("relocatable", symbols+24+6, "\x00\x01"),
+		"a relocation's symbol":        with("relocatable", relocations+12, far[:4]),
+		"not a table of symbols":       with("cubin", sections+3*64+56, "\x01"),
+		"not an ELF file":              strings.Replace(string(images["fatbin"].Code), "\x7fELF", "\x7fELG", 1),
+		"its own size as 0":            with("fatbin", 6, "\x00\x00"),
+		"holds no code":                with("fatbin", 8, strings.Repeat("\x00", 8)),
+		"the fatbin's content":         with("fatbin", 8, far),
+		"entry 1 of the fatbin":        with("fatbin", 24, far),
+		"points outside the entry":     with("compressed", 32, far[:4]),
+		"the LTO-IR's code":            with("LTO-IR", 20, far[:4]),
+		"LTO-IR's header is damaged":   with("LTO-IR", 16, far[:4]),
 	} {
 		Fails(t, kernel.Image{Code: []byte(code)}.Check(), kernel.ErrBadImage, phrase)
 	}
