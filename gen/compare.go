@@ -76,9 +76,9 @@ func openSide(libraries []*library, arg string, log io.Writer) (side, error) {
 	if err != nil {
 		return s, err
 	}
-	readings, err := locate(libraries, t, log)
+	readings, err := locate(libraries, t)
 	if err == nil {
-		err = parseAll(readings)
+		err = parseAll(readings, log)
 	}
 	s.label, s.version = t.String(), t.Version
 	for _, r := range readings {

@@ -1,4 +1,5 @@
 // Package gen is the pipeline from headers to source, and the only code that writes files.
+// It and the packages below it serve the cudagen command, and may change in any release.
 //
 //	result, err := gen.Generate(gen.Options{Toolkits: []string{"/usr/local/cuda"}, Out: "internal/cuda"})
 //	for _, change := range result.Changes {

@@ -25,6 +25,7 @@ type reading struct {
 	lib     *library
 	toolkit *toolkit.Toolkit
 	input   cparse.Input
+	notice  string // on a toolkit's first reading: the line of progress
 	result  *model.Library
 	err     error
 }
@@ -43,7 +44,7 @@ func addToolkits(libraries []*library, dirs []string, log io.Writer) error {
 	slices.SortStableFunc(toolkits, func(a, b *toolkit.Toolkit) int { return a.Version.Compare(b.Version) })
 	var readings []*reading
 	for _, t := range toolkits {
-		found, err := locate(libraries, t, log)
+		found, err := locate(libraries, t)
 		if err != nil {
 			return err
 		}
@@ -53,13 +54,13 @@ func addToolkits(libraries []*library, dirs []string, log io.Writer) error {
 		if len(dirs) > 0 || len(lib.record.Toolkits) > 0 {
 			continue
 		}
-		found, err := locateByOverlay(lib, log)
+		found, err := locateByOverlay(lib)
 		if err != nil {
 			return err
 		}
 		readings = append(readings, found...)
 	}
-	if err := parseAll(readings); err != nil {
+	if err := parseAll(readings, log); err != nil {
 		return err
 	}
 	for _, r := range readings {
@@ -84,11 +85,12 @@ func (r *reading) addToRecord() error {
 }
 
 // parseAll returns the first failure only: a damaged header fails every library that includes it.
-func parseAll(readings []*reading) error {
+func parseAll(readings []*reading, log io.Writer) error {
 	var wg sync.WaitGroup
 	slots := make(chan struct{}, min(runtime.GOMAXPROCS(0), maxParsers))
 	for _, r := range readings {
 		slots <- struct{}{}
+		fmt.Fprint(log, r.notice)
 		wg.Go(func() {
 			r.result, r.err = cparse.Parse(r.input)
 			<-slots
@@ -103,7 +105,7 @@ func parseAll(readings []*reading) error {
 	return nil
 }
 
-func locateByOverlay(lib *library, log io.Writer) ([]*reading, error) {
+func locateByOverlay(lib *library) ([]*reading, error) {
 	folders := append(overlay.Values(lib.overlay.Include), filepath.Dir(lib.overlay.Headers[0].Value))
 	i := slices.IndexFunc(folders, filepath.IsAbs)
 	if i < 0 {
@@ -113,11 +115,11 @@ func locateByOverlay(lib *library, log io.Writer) ([]*reading, error) {
 	if err != nil {
 		return nil, errors.Join(lib.noRecord(), err)
 	}
-	return locate([]*library{lib}, t, log)
+	return locate([]*library{lib}, t)
 }
 
 // locate finds each library's headers in t. It is an error that t has none of them.
-func locate(libraries []*library, t *toolkit.Toolkit, log io.Writer) ([]*reading, error) {
+func locate(libraries []*library, t *toolkit.Toolkit) ([]*reading, error) {
 	var (
 		readings      []*reading
 		found, absent []string
@@ -150,10 +152,10 @@ func locate(libraries []*library, t *toolkit.Toolkit, log io.Writer) ([]*reading
 		return nil, o.Headers[0].Pos.Errorf("toolkit %s has no %s; looked in %s",
 			t.Root, strings.Join(absent, " or "), strings.Join(t.Folders(overlay.Values(o.Include)), ", "))
 	}
-	fmt.Fprintf(log, "toolkit %s: reading %s", t, strings.Join(found, ", "))
+	notice := fmt.Sprintf("toolkit %s: reading %s", t, strings.Join(found, ", "))
 	if len(absent) > 0 {
-		fmt.Fprintf(log, "; skipping %s, which it lacks", strings.Join(absent, ", "))
+		notice += fmt.Sprintf("; skipping %s, which it lacks", strings.Join(absent, ", "))
 	}
-	fmt.Fprintln(log)
+	readings[0].notice = notice + "\n"
 	return readings, nil
 }

@@ -89,6 +89,9 @@ func (p *project) typeCheck(name string) *types.Package {
 }
 
 func TestReplay(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	p := newProject(t, false)
 	for _, version := range testenv.Versions {
@@ -112,6 +115,9 @@ func TestReplay(t *testing.T) {
 }
 
 func TestOlderToolkitsMayComeLater(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	p := newProject(t, false)
 	for _, version := range []string{"13.0", "12.4", "12.0"} {

@@ -131,6 +131,9 @@ func TestPass(t *testing.T) {
 `
 
 func TestRandomStructsPassByValue(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	m := &structMaker{Rand: rand.New(rand.NewPCG(3, 4)), maxFields: 3, scalars: []string{
 		"char", "short", "int", "long long", "float", "float", "float", "double", "double",

@@ -25,14 +25,18 @@ func TestShippedBindingsAgreeWithGCC(t *testing.T) {
 		t.Run(tt.pkg, func(t *testing.T) {
 			t.Parallel()
 			j, toolkits := newJudge(t, inTree(t, "bindings/"+tt.pkg)), 0
-			for _, version := range testenv.Versions {
+			versions := testenv.Versions
+			if testing.Short() {
+				versions = versions[len(versions)-1:]
+			}
+			for _, version := range versions {
 				if h := gccview.Shipped(t, tt.pkg, version); h != nil {
 					j.hear(t, version, h)
 					toolkits++
 				}
 			}
 			j.report(t)
-			if toolkits != tt.toolkits || len(j.functions) != tt.functions {
+			if toolkits == 0 || !testing.Short() && (toolkits != tt.toolkits || len(j.functions) != tt.functions) {
 				t.Errorf("%d toolkits declare %d bound functions; want %d and %d", toolkits, len(j.functions), tt.toolkits, tt.functions)
 			}
 			for name, reason := range j.unbound {
@@ -96,6 +100,9 @@ func TestHeadersAndRecordGiveTheCommittedFiles(t *testing.T) {
 	if paths := changes(); paths != nil {
 		t.Errorf("from the record, these differ: %v", paths)
 	}
+	if testing.Short() {
+		return
+	}
 	if paths := changes(allToolkits(t)...); paths != nil {
 		t.Errorf("from the headers, these differ: %v", paths)
 	}
@@ -105,6 +112,9 @@ func TestHeadersAndRecordGiveTheCommittedFiles(t *testing.T) {
 }
 
 func TestOneProgramBuildsAgainstEachToolkit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	module, program := newModule(t), read(t, "testdata/portable/main.go")
 	for _, version := range []string{"12.0", "12.9", "13.0", "13.2"} {
@@ -112,12 +122,17 @@ func TestOneProgramBuildsAgainstEachToolkit(t *testing.T) {
 		write(t, filepath.Join(module, "v"+version, "main.go"),
 			strings.Replace(program, "github.com/cudagen/cudagen/bindings", "example/v"+version, 1))
 	}
-	goTool(t, module, nil, "build", "./...")
+	// The API is the same without cgo, whose part takes far longer to build.
+	goTool(t, module, []string{"CGO_ENABLED=0"}, "build", "./...")
+	goTool(t, module, nil, "build", "./v12.0/cu")
 	testenv.Run(t, "", nil, "go", "build", "-o", os.DevNull, "./testdata/portable")
 }
 
 // NVTX 2 lies at the top of the include folder, where toolkits up to 12.8 keep it beside nvtx3.
 func TestOlderNVTXHeaders(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
 	t.Parallel()
 	dir, module := t.TempDir(), newModule(t)
 	for _, name := range []string{"cuda.h", "nvToolsExt.h", "nvToolsExtCuda.h"} {

@@ -89,11 +89,14 @@ func (b *builder) markLinuxOnly() {
 			mark(user, marked[i].LinuxOnly)
 		}
 	}
+	listed := map[string]bool{}
 	for _, f := range b.pkg.Funcs {
 		for _, t := range paramTypes(f.Params, f.Result) {
 			if reason := t.linuxOnly(); reason != "" {
 				f.LinuxOnly = reason
-				b.pkg.Unbound = append(b.pkg.Unbound, Unbound{CName: f.CName + " on Windows", Reason: reason})
+				if name := f.CName + " on Windows"; !listed[name] { // each form of a function has the one C name
+					listed[name], b.pkg.Unbound = true, append(b.pkg.Unbound, Unbound{CName: name, Reason: reason})
+				}
 				break
 			}
 		}

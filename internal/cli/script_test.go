@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/cudagen/cudagen/gen"
 	"github.com/cudagen/cudagen/internal/testenv"
 )
 
@@ -150,5 +152,24 @@ func saveAs(ts *testscript.TestScript, _ bool, args []string) {
 			}
 			return string(wide)
 		})
+	}
+}
+
+func TestTheNamesInTheManual(t *testing.T) {
+	text, err := os.ReadFile("../../docs/names.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := regexp.MustCompile("`(\\S+)` \\| `(\\S+)` \\|\n").FindAllStringSubmatch(string(text), -1)
+	if len(rows) < 10 {
+		t.Errorf("found only %d rows", len(rows))
+	}
+	if testing.Short() {
+		rows = rows[:min(2, len(rows))] // each plans all the libraries
+	}
+	for _, row := range rows {
+		if got, err := gen.Explain("", row[1]); err != nil || !strings.Contains("\n"+got, "\n"+row[2]+"\n") {
+			t.Errorf("%s is not %s: %v\n%s", row[1], row[2], err, got)
+		}
 	}
 }

@@ -1,0 +1,34 @@
+package release
+
+import (
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/cudagen/cudagen/gen"
+	"github.com/cudagen/cudagen/internal/typecheck"
+)
+
+// The folder holds overlays with every key and records with every kind of line, as the first release wrote them,
+// and the API that it made of them. Never edit it: a new format gets a folder of its own.
+func TestFormat1StillGivesItsAPI(t *testing.T) {
+	t.Parallel()
+	const dir = "testdata/format1"
+	out, files := t.TempDir(), token.NewFileSet()
+	_, err := gen.Generate(gen.Options{Spec: dir, Out: out})
+	must(t, err)
+	config := types.Config{Importer: typecheck.Importer(files)}
+	for _, name := range []string{"sample", "marks"} {
+		source, err := typecheck.ParseDir(files, filepath.Join(out, name), 0)
+		must(t, err)
+		pkg, err := config.Check(module+name, files, source, nil)
+		must(t, err)
+		promised, err := os.ReadFile(filepath.Join(dir, name+".api.txt"))
+		must(t, err)
+		for _, change := range incompatible(t, map[string]string{module + name: string(promised)}, list([]*types.Package{pkg})) {
+			t.Error(change)
+		}
+	}
+}
