@@ -13,10 +13,15 @@ var ErrCallbackFailed = errors.New("a host callback did not return")
 
 // Callback queues f, and the stream's later work waits until it returns. f must not call CUDA, nor wait for anything
 // that does. It does not run after a fault. If it panics, the stream goes on and the next Wait returns [ErrCallbackFailed].
+// In a capture it becomes a node, and runs on every launch.
 func (s *Stream) Callback(f func()) error {
 	return s.Enqueue("queue a callback", func(q Queue) error {
 		if f == nil {
 			return Refusal(ErrInvalidValue, "the function is nil")
+		}
+		if s.capture != nil {
+			fn, data := s.capture.keepCallback(f)
+			return q.In().LaunchHostFunc(q.Stream, fn, data)
 		}
 		var fn cu.HostFn
 		var data cu.UserData
@@ -32,6 +37,23 @@ func (s *Stream) Callback(f func()) error {
 		}
 		return err
 	})
+}
+
+// keepCallback makes f callable for as long as the graph lives. The driver does not say which launch is calling,
+// so a failure goes to every stream that has had one.
+func (c *capture) keepCallback(f func()) (fn cu.HostFn, data cu.UserData) {
+	u := c.keepUntilDone(func() error {
+		data.Release()
+		return nil
+	})
+	fn, data = cu.NewHostFn(func() {
+		if err := Guard(f); err != nil {
+			for _, s := range u.streams() {
+				s.callbackErr.CompareAndSwap(nil, &err)
+			}
+		}
+	})
+	return fn, data
 }
 
 // Guard runs f to its end on a goroutine of its own, and returns [ErrCallbackFailed] if it panics or exits.

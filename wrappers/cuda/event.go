@@ -99,7 +99,7 @@ func (e *Event) Record(s *Stream) error {
 		if e.context.raw != q.Context.raw {
 			return ErrWrongContext
 		}
-		return q.In().EventRecord(e.raw, q.Stream)
+		return s.record(e)
 	})
 }
 

@@ -132,11 +132,11 @@ func (s *Stream) Wait(ctx context.Context) error {
 
 // Record returns a new event that is reached when the work queued so far has finished. It can be timed.
 func (s *Stream) Record() (e *Event, err error) {
-	err = s.Enqueue("record an event", func(q Queue) error {
+	err = s.Enqueue("record an event", func(Queue) error {
 		if e, err = s.context.newEvent(EventOptions{}); err != nil {
 			return err
 		}
-		if err = q.In().EventRecord(e.raw, q.Stream); err != nil {
+		if err = s.record(e); err != nil {
 			err, e = errors.Join(err, e.Close()), nil
 		}
 		return err
@@ -146,22 +146,22 @@ func (s *Stream) Record() (e *Event, err error) {
 
 // After makes the stream's later work wait for the event, as it was last recorded. The event may be of any context.
 func (s *Stream) After(e *Event) error {
-	return s.Enqueue("order after an event", func(q Queue) error {
+	return s.Enqueue("order after an event", func(Queue) error {
 		if err := e.hold(); err != nil {
 			return err
 		}
 		defer e.ref.Release()
-		return q.In().StreamWaitEvent(q.Stream, e.raw, 0)
+		return s.await(e)
 	})
 }
 
 // AfterStream makes the stream's later work wait for what has been queued on other, which may be of any context.
 func (s *Stream) AfterStream(other *Stream) error {
-	return s.Enqueue("order after a stream", func(q Queue) error {
+	return s.Enqueue("order after a stream", func(Queue) error {
 		if err := other.hold(); err != nil {
 			return err
 		}
 		defer other.ref.Release()
-		return other.precede(q)
+		return s.follow(other)
 	})
 }

@@ -14,7 +14,8 @@ type Usage struct {
 	ref     *owner.Ref
 	context *Context
 	shared  bool
-	backing *Usage // of the memory that the object reads or writes, or nil
+	backing *Usage       // of the memory that the object reads or writes, or nil
+	absent  *atomic.Bool // for what a graph makes: whether it exists only inside that graph
 	first   atomic.Pointer[Stream]
 	rest    atomic.Pointer[[]*Stream] // replaced, never changed
 }

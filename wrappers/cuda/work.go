@@ -7,7 +7,10 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 )
 
-var errDetached = fmt.Errorf("the view is %w", ErrClosed)
+var (
+	errDetached = fmt.Errorf("the view is %w", ErrClosed)
+	errAbsent   = Refusal(ErrInvalidValue, "it exists only inside its graph; a graph's memory is there afterwards only if a launch left it unfreed")
+)
 
 func isNil(o Operand) bool {
 	v := reflect.ValueOf(o)
@@ -60,7 +63,7 @@ func (w *Work) Begin(s *Stream) error {
 func (w *Work) Queue() Queue { return Queue{w.stream.context, w.stream.raw} }
 
 // Use holds o until End, makes its Close come after the work, and returns the value that a kernel receives for it.
-// It fails if o is closed, or is out of reach of the stream's context.
+// It fails if o is closed, or is out of reach of the stream's context. In a capture, the graph keeps o alive.
 func (w *Work) Use(o Operand) (uint64, error) { return w.use(o, false) }
 
 // UseAnywhere is Use for work that reaches every context, as a copy does.
@@ -83,7 +86,14 @@ func (w *Work) use(o Operand, anywhere bool) (uint64, error) {
 	if c := w.stream.context; u.context.raw != c.raw && !anywhere && !u.shared && !c.hasPeer(u.context) {
 		return 0, fmt.Errorf("%w, on %v; the stream is on %v", ErrWrongContext, u.context.device, c.device)
 	}
-	u.note(w.stream)
+	switch s := w.stream; {
+	case s.capture != nil:
+		s.capture.keep(u)
+	case u.absent != nil && u.absent.Load():
+		return 0, errAbsent
+	default:
+		u.note(s)
+	}
 	return o.binding().value, nil
 }
 

@@ -1,6 +1,217 @@
 package graph
 
-// Exec is a graph that can be launched.
-type Exec struct{ execHandle }
+import (
+	"errors"
+	"fmt"
+	"sync"
 
-func (x *Exec) free() error { return x.destroy(0) }
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+)
+
+// Exec is a graph that can be launched: a snapshot, which outlives the graph and does not see its later changes.
+// Its launches run one after another, on whichever streams. Close leaves them running; it waits for them only if it
+// frees a callback, an event, or something else that is closed and that waits when it is freed.
+type Exec struct {
+	execHandle
+	allocates bool
+	context   *cuda.Context
+
+	mu     sync.Mutex // taken before a tree's
+	source *tree      // whose nodes name this one's
+	parts
+	noted *cuda.Stream // all that is used knows of this stream
+}
+
+// parts are what an executable took from the graph that it last copied.
+type parts struct {
+	uses     map[*Node]uses       // under nil, what belongs to no one node
+	distinct uses                 // the same things once each, with no references; nil until a launch needs it
+	made     map[*cuda.Usage]bool // the graph's own allocations and conditions
+	leftover []*allocation        // what a launch leaves unfreed
+}
+
+// ExecOptions are an executable's settings.
+type ExecOptions struct {
+	// NodePriorities runs each kernel at the priority of its own node, and not at that of the launch's stream.
+	NodePriorities bool
+}
+
+// Instantiate checks the graph as a whole, and returns an executable of it.
+func (g *Graph) Instantiate(opts ExecOptions) (e *Exec, err error) {
+	err = g.call("instantiate the graph", func(in cu.In) error {
+		t := g.tree
+		if g != t.root {
+			return errBody
+		}
+		var params cu.GraphInstantiateParams
+		if opts.NodePriorities {
+			params.Flags |= uint64(cu.GraphInstantiateFlagUseNodePriority)
+		}
+		if len(t.allocations) > 0 {
+			params.Flags |= uint64(cu.GraphInstantiateFlagAutoFreeOnLaunch)
+		}
+		var raw cu.GraphExec
+		if err := in.GraphInstantiateWithParams(&raw, g.raw, &params); err != nil {
+			return t.explain(err, params.ResultOut)
+		}
+		t.instantiated = true
+		e = &Exec{context: t.context, allocates: len(t.allocations) > 0, source: t, parts: t.snapshot(true)}
+		e.own(raw, t.context.Ref())
+		return nil
+	})
+	return e, err
+}
+
+var errBody = invalid("the body of a node runs only as part of its graph")
+
+func (t *tree) explain(err error, result cu.GraphInstantiateResult) error {
+	var cause string
+	switch {
+	case result == cu.GraphInstantiateInvalidStructure:
+		cause = "it has a cycle"
+	case result == cu.GraphInstantiateNodeOperationNotSupported:
+		cause = "a node is of a kind that is not allowed where it is"
+	case result == cu.GraphInstantiateConditionalHandleUnused:
+		cause = "a condition steers no node"
+	case t.instantiated && len(t.allocations)+len(t.conditions) > 0:
+		cause = "a graph with allocation or conditional nodes has one executable at a time"
+	default:
+		return err
+	}
+	return fmt.Errorf("%s: %w", cause, err)
+}
+
+// snapshot shares what the tree uses; byNode keeps it apart, so that setting a node can let go of its part.
+func (t *tree) snapshot(byNode bool) parts {
+	p := parts{uses: map[*Node]uses{}, made: map[*cuda.Usage]bool{}}
+	if byNode {
+		p.uses[nil] = t.common.share()
+		t.root.walk(func(n *Node) { p.uses[n] = n.uses.share() })
+	} else {
+		p.uses[nil] = t.uses().share()
+	}
+	for u, a := range t.allocations {
+		if p.made[u] = true; !a.freed {
+			p.leftover = append(p.leftover, a)
+		}
+	}
+	for u := range t.conditions {
+		p.made[u] = true
+	}
+	return p
+}
+
+func (p *parts) all() (all uses) {
+	for _, list := range p.uses {
+		all = append(all, list...)
+	}
+	return all
+}
+
+func (e *Exec) free() error {
+	return cuda.Wrap("close the executable", errors.Join(e.destroy(e.context.In()), e.all().drop()))
+}
+
+// Context returns the executable's context.
+func (e *Exec) Context() *cuda.Context {
+	if e == nil {
+		return nil
+	}
+	return e.context
+}
+
+// Launch queues the whole graph on a stream of its context, as work on everything that it uses.
+// It is one call of the driver, and allocates nothing.
+func (e *Exec) Launch(s *cuda.Stream) error {
+	return e.queue("launch the graph", s, func(q cuda.Queue) error {
+		if err := q.In().GraphLaunch(e.raw, q.Stream); err != nil {
+			return err
+		}
+		for _, a := range e.leftover {
+			a.absent.Store(false)
+		}
+		return nil
+	})
+}
+
+// Upload queues the work that would otherwise slow the first launch.
+func (e *Exec) Upload(s *cuda.Stream) error {
+	return e.queue("upload the graph", s, func(q cuda.Queue) error { return q.In().GraphUpload(e.raw, q.Stream) })
+}
+
+func (e *Exec) queue(op string, s *cuda.Stream, f func(q cuda.Queue) error) error {
+	if err := e.hold(); err != nil {
+		return cuda.Wrap(op, err)
+	}
+	defer e.ref.Release()
+	// The stream must have counted the work before a change can let go of what it uses.
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return s.Enqueue(op, func(q cuda.Queue) error {
+		if s != e.noted {
+			if err := e.note(s); err != nil {
+				return err
+			}
+		}
+		return f(q)
+	})
+}
+
+// note makes all that is used follow s. That lasts, so launches on the same stream need not repeat it.
+func (e *Exec) note(s *cuda.Stream) error {
+	if c := s.Context(); c.In() != e.context.In() {
+		return fmt.Errorf("%w, on %v; the stream is on %v", cuda.ErrWrongContext, e.context.Device(), c.Device())
+	}
+	if core.Captured(s) {
+		return cuda.Refusal(cuda.ErrStreamCaptureUnsupported, "an executable cannot be captured; add its graph to another with Child")
+	}
+	if e.distinct == nil {
+		if err := e.index(); err != nil {
+			return err
+		}
+	}
+	for _, u := range e.distinct {
+		core.Note(u, s)
+	}
+	e.noted = s
+	return nil
+}
+
+func (e *Exec) index() error {
+	seen, distinct := map[*cuda.Usage]bool{}, uses{}
+	for _, u := range e.all() {
+		if core.Absent(u) && !e.made[u] {
+			return invalid("it uses a condition or memory that exists only inside another graph")
+		}
+		if !seen[u] {
+			seen[u], distinct = true, append(distinct, u)
+		}
+	}
+	e.distinct = distinct
+	return nil
+}
+
+func (e *Exec) call(op string, f func(in cu.In) error) error {
+	if err := e.hold(); err != nil {
+		return cuda.Wrap(op, err)
+	}
+	defer e.ref.Release()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return cuda.Wrap(op, f(e.context.In()))
+}
+
+// Options returns the settings that the executable was made with.
+func (e *Exec) Options() (ExecOptions, error) {
+	var flags uint64
+	err := e.call("get the executable's options", func(in cu.In) error { return in.GraphExecGetFlags(e.raw, &flags) })
+	return ExecOptions{NodePriorities: flags&uint64(cu.GraphInstantiateFlagUseNodePriority) != 0}, err
+}
+
+// ID returns the number that names the executable in profilers. It needs a CUDA 13.1 driver.
+func (e *Exec) ID() (int, error) {
+	var id uint32
+	err := e.call("get the executable's ID", func(in cu.In) error { return in.GraphExecGetId(e.raw, &id) })
+	return int(id), err
+}

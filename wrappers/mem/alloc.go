@@ -48,6 +48,11 @@ func AllocFrom[T any](s *cuda.Stream, r Resource, n int) (*Buffer[T], error) {
 		return nil, cuda.Wrap("allocate", err)
 	}
 	defer w.End()
+	if r != nil && r.Traits().StreamOrdered {
+		if err := refuseCapture(s, capturedAllocation); err != nil {
+			return nil, cuda.Wrap("allocate", err)
+		}
+	}
 	b, err := allocate[T](w.Queue(), r, n)
 	if err == nil {
 		_, err = w.Use(b) // the allocation itself is work that the free must follow

@@ -35,6 +35,9 @@ func (b *Buffer[T]) Write(ctx context.Context, s *cuda.Stream, data []T) error {
 		if len(data) != b.Len() {
 			return invalid("the buffer has %d elements and the slice %d", b.Len(), len(data))
 		}
+		if err := refuseCapture(s, capturedSlice); err != nil {
+			return err
+		}
 		return transfer{ctx, s, q, b, b.block, bytesOf(data)}.upload()
 	}, b)
 }
@@ -53,6 +56,9 @@ func (b *Buffer[T]) Read(ctx context.Context, s *cuda.Stream, data []T) error {
 	return s.Enqueue("download", func(q cuda.Queue) error {
 		if len(data) != b.Len() {
 			return invalid("the buffer has %d elements and the slice %d", b.Len(), len(data))
+		}
+		if err := refuseCapture(s, capturedSlice); err != nil {
+			return err
 		}
 		return transfer{ctx, s, q, b, b.block, bytesOf(data)}.download()
 	}, b)

@@ -1,0 +1,45 @@
+package graph
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+)
+
+// Capture returns a graph of the work that f queues on s, none of which runs now. The stream is made for f, and is
+// closed when f returns or panics. Other goroutines may use the context meanwhile.
+//
+// Launches, copies between buffers, fills, callbacks, events and [cuda.Stream.Do] are captured. Waiting for s,
+// copying a Go slice and allocating from a pool fail with [cuda.ErrStreamCaptureUnsupported], and do the capture no harm.
+func Capture(c *cuda.Context, f func(s *cuda.Stream) error) (g *Graph, err error) {
+	err = c.Call("capture a graph", func(cu.In) error {
+		g, err = capture(c, f)
+		return err
+	})
+	return g, err
+}
+
+// capture works in a context that is closed, if the caller keeps it alive.
+func capture(c *cuda.Context, f func(s *cuda.Stream) error) (*Graph, error) {
+	if f == nil {
+		return nil, invalid("the function is nil")
+	}
+	raw, used, err := core.Capture(c, f)
+	if errors.Is(err, cuda.ErrStreamCaptureInvalidated) {
+		err = fmt.Errorf("a call that cannot be captured was made on the raw stream, or the whole context was synchronized: %w", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newGraph(c, raw, used, (*Graph).own), nil
+}
+
+// Fork returns another stream of the capture that s belongs to. Its work comes after what has been queued on s, and
+// runs beside what is queued there later. [cuda.Stream.AfterStream] joins it, as does the end of the capture.
+// It needs no Close.
+func Fork(s *cuda.Stream) (*cuda.Stream, error) {
+	fork, err := core.Fork(s)
+	return fork, cuda.Wrap("fork the capture", err)
+}

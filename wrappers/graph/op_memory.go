@@ -1,0 +1,113 @@
+package graph
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/mem"
+)
+
+// Copy copies src into dst, under the rules of [mem.Buffer.CopyAsync]. Empty buffers make an empty node.
+func Copy[T any](dst, src *mem.Buffer[T]) Op {
+	return Op{func(w *cuda.Work, s *step) error {
+		to, err := w.UseAnywhere(dst)
+		if err != nil {
+			return fmt.Errorf("the destination: %w", err)
+		}
+		from, err := w.UseAnywhere(src)
+		size := uint64(dst.Size())
+		switch {
+		case err != nil:
+			return fmt.Errorf("the source: %w", err)
+		case dst.Len() != src.Len():
+			return invalid("the destination has %d elements and the source %d", dst.Len(), src.Len())
+		case size == 0:
+			return nil
+		case to < from+size && from < to+size:
+			return invalid("the source and the destination overlap")
+		}
+		withContext(s, KindCopy, &cu.Memcpy3DParams{
+			SrcMemoryType: cu.MemorytypeUnified, SrcDevice: mem.Address(from),
+			DstMemoryType: cu.MemorytypeUnified, DstDevice: mem.Address(to),
+			WidthInBytes: size, Height: 1, Depth: 1,
+		}, cu.In.GraphAddMemcpyNode, cu.In.GraphMemcpyNodeSetParams, cu.In.GraphExecMemcpyNodeSetParams)
+		return nil
+	}}
+}
+
+// withContext is withParams for the calls that also name the context.
+func withContext[P any](s *step, kind Kind, params P,
+	add func(cu.In, *cu.GraphNode, cu.Graph, *cu.GraphNode, uint64, P, cu.Context) error,
+	set func(cu.In, cu.GraphNode, P) error,
+	setExec func(cu.In, cu.GraphExec, cu.GraphNode, P, cu.Context) error,
+) {
+	s.kind = kind
+	s.add = func(in cu.In, at place) error {
+		return add(in, at.node, at.graph.raw, at.after, at.count, params, cu.Context(in))
+	}
+	s.set = func(in cu.In, node cu.GraphNode) error { return set(in, node, params) }
+	s.setExec = func(in cu.In, exec cu.GraphExec, node cu.GraphNode) error {
+		return setExec(in, exec, node, params, cu.Context(in))
+	}
+}
+
+// Fill sets every element of dst to value. The driver fills only with 1, 2 or 4 aligned bytes:
+// other elements make a [Captured] node, whose shape depends on the length and the value.
+func Fill[T any](dst *mem.Buffer[T], value T) Op {
+	size := unsafe.Sizeof(value)
+	if size != 1 && size != 2 && size != 4 || uintptr(dst.Ptr())%size != 0 {
+		return Captured(func(s *cuda.Stream) error { return dst.FillAsync(s, value) })
+	}
+	var word uint32 // CUDA's hosts are all little-endian
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&word)), 4), unsafe.Slice((*byte)(unsafe.Pointer(&value)), size))
+	return fill(dst, word, int(size), dst.Len())
+}
+
+// Zero sets every byte of dst to 0.
+func Zero[T any](dst *mem.Buffer[T]) Op { return fill(dst, 0, 1, dst.Size()) }
+
+func fill(dst cuda.Operand, value uint32, width, count int) Op {
+	return Op{func(w *cuda.Work, s *step) error {
+		to, err := w.Use(dst)
+		if err != nil || count == 0 {
+			return err
+		}
+		withContext(s, KindFill, &cu.MemsetNodeParams{Dst: mem.Address(to), Value: value, ElementSize: uint32(width), Width: uint64(count), Height: 1},
+			cu.In.GraphAddMemsetNode, cu.In.GraphMemsetNodeSetParams, cu.In.GraphExecMemsetNodeSetParams)
+		return nil
+	}}
+}
+
+// WriteValue stores value in a buffer of one element, after a memory barrier, as a signal to the CPU or another stream.
+func WriteValue[T uint32 | uint64](flag *mem.Buffer[T], value T) Op {
+	return valueOp(flag, value, cu.StreamMemOpWriteValue32, cu.StreamMemOpWriteValue64)
+}
+
+// WaitValue waits until a buffer of one element has reached value, counting upwards and around. CUDA cannot see
+// that dependency, so whatever stores the value must not be queued behind the graph.
+func WaitValue[T uint32 | uint64](flag *mem.Buffer[T], value T) Op {
+	return valueOp(flag, value, cu.StreamMemOpWaitValue32, cu.StreamMemOpWaitValue64)
+}
+
+func valueOp[T uint32 | uint64](flag *mem.Buffer[T], value T, narrow, wide cu.StreamBatchMemOpType) Op {
+	return Op{func(w *cuda.Work, s *step) error {
+		at, err := w.Use(flag)
+		if err != nil {
+			return err
+		}
+		if flag.Len() != 1 {
+			return invalid("the buffer has %d elements; pass a view of one", flag.Len())
+		}
+		var op cu.StreamBatchMemOpParams
+		p := op.WriteValue() // a wait has the same layout
+		p.Operation, p.Address, *p.Value64() = narrow, mem.Address(at), uint64(value)
+		if unsafe.Sizeof(value) == 8 {
+			p.Operation = wide
+		}
+		withParams(s, KindValue, &cu.BatchMemOpNodeParams{Ctx: cu.Context(w.Queue().In()), Count: 1, ParamArray: &op},
+			cu.In.GraphAddBatchMemOpNode, cu.In.GraphBatchMemOpNodeSetParams, cu.In.GraphExecBatchMemOpNodeSetParams)
+		return nil
+	}}
+}
