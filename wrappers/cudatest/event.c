@@ -1,9 +1,12 @@
 //go:build linux || windows
 
 // Events.
+#include "abi_graph.h"
 #include "internal.h"
 
-const fk_kind fk_event_kind = {.name = "event"};
+static void dispose(fk_object *object) { FK_CLEAR(((fk_event *)object)->frontier); }
+
+const fk_kind fk_event_kind = {.name = "event", .dispose = dispose};
 
 static fk_result cuEventCreate(fk_handle *handle, unsigned flags) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
@@ -25,44 +28,69 @@ static fk_result cuEventDestroy_v2(fk_handle handle) {
 typedef struct {
 	fk_op op;
 	fk_event *event;
-} record_op;
+} event_op;
 
 // An older record that finishes late must not overwrite the latest one's time.
 static void run_record(fk_op *op) {
-	fk_event *event = ((record_op *)op)->event;
+	fk_event *event = ((event_op *)op)->event;
 	if (event->mark.number == op->number) event->time = fk_now();
 }
 
-static fk_result record(fk_handle handle, fk_handle stream_handle) {
+static fk_event *event_of(fk_op *op) {
+	fk_event *event = ((event_op *)op)->event;
+	if (!event->object.live) fk_violate(0, "a graph uses an event that was destroyed");
+	return event;
+}
+
+static void queued_record(fk_op *op) {
+	fk_event *event = event_of(op);
+	event->mark = (fk_mark){op->stream, op->number};
+	event->capture = NULL;
+}
+
+static void queued_await(fk_op *op) { FK_APPEND(op->after, event_of(op)->mark); }
+
+static fk_op *new_op(fk_event *event, void (*queued)(fk_op *), void (*run)(fk_op *)) {
+	event_op *op = fk_op_new(sizeof *op, run);
+	op->op.queued = queued;
+	op->event = event;
+	return &op->op;
+}
+
+fk_op *fk_record_op(fk_event *event) { return new_op(event, queued_record, run_record); }
+fk_op *fk_await_op(fk_event *event) { return new_op(event, queued_await, NULL); }
+
+// The only flag is for use during a capture.
+static fk_result record(fk_handle handle, fk_handle stream_handle, unsigned flags) {
 	FK_OWN(fk_event, event, fk_event_kind, handle);
 	FK_STREAM(stream, stream_handle);
-	record_op *op = fk_op_new(sizeof *op, run_record);
-	op->event = event;
-	event->mark = fk_enqueue(stream, &op->op);
+	FK_REQUIRE(flags == 0 || (flags == FK_EVENT_RECORD_EXTERNAL && stream->capture));
+	if (stream->capture && !flags) return fk_capture_record(stream, event);
+	fk_enqueue(stream, fk_record_op(event));
 	return 0;
 }
 
 static fk_result cuEventRecord(fk_handle handle, fk_handle stream) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	return record(handle, stream);
+	return record(handle, stream, 0);
 }
 
-// The only flag is for use during a capture.
 static fk_result cuEventRecordWithFlags(fk_handle handle, fk_handle stream, unsigned flags) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	FK_REQUIRE(flags == 0);
-	return record(handle, stream);
+	return record(handle, stream, flags);
 }
 
 static fk_result cuEventQuery(fk_handle handle) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_OWN(fk_event, event, fk_event_kind, handle);
+	if (event->capture) return FK_ERROR_CAPTURED_EVENT;
 	return fk_reached(event->mark) ? 0 : FK_ERROR_NOT_READY;
 }
 
 static fk_result cuEventSynchronize(fk_handle handle) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_OWN(fk_event, event, fk_event_kind, handle);
+	if (event->capture) return FK_ERROR_CAPTURED_EVENT;
 	return fk_wait_mark(event->mark);
 }
 

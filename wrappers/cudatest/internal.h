@@ -16,7 +16,8 @@
 //     when the context ends.
 //  5. For memory that copies and launches should accept, call fk_region_allocate or fk_region_adopt.
 //  6. For queued work, start a struct with fk_op, make it with fk_op_new, name its memory with
-//     fk_op_use, and call fk_enqueue. All queued work passes there: it is where capture belongs.
+//     fk_op_use, and call fk_enqueue. All queued work passes there. A capture keeps the op, and
+//     each launch of its graph queues a copy.
 //  7. Put new constants in abi_pool.h, where a test checks them against real toolkits.
 #ifndef FK_INTERNAL_H
 #define FK_INTERNAL_H
@@ -30,7 +31,7 @@
 #define FK_PARTS(X)                                                                               \
 	X(driver) X(device) X(context) X(stream) X(event) X(memory) X(pointer) X(copy) X(fill)        \
 	X(module) X(library) X(function) X(occupancy) X(launch) X(pool) X(virtual) X(ipc) X(array)    \
-	X(pitched) X(advice) X(graph) X(control)
+	X(pitched) X(advice) X(graph) X(graph_nodes) X(graph_exec) X(capture) X(control) X(profiler)
 
 #define FK_COUNT(array) (sizeof(array) / sizeof(array)[0])
 
@@ -61,6 +62,8 @@
 typedef struct fk_context fk_context;
 typedef struct fk_stream fk_stream;
 typedef struct fk_op fk_op;
+typedef struct fk_capture fk_capture;
+typedef FK_LIST(struct fk_node *) fk_nodes;
 
 // heap.c: the fake's own bookkeeping aborts when the host is out of memory.
 
@@ -220,11 +223,15 @@ struct fk_stream {
 	uint64_t thread; // for a per-thread default stream
 	fk_op *head, *tail;
 	fk_stream *next_busy;
+	fk_capture *capture; // NULL unless its work goes into a graph
+	fk_nodes frontier;   // what its next captured op will depend on
 };
 
 fk_stream *fk_default_stream(fk_context *context);
 // fk_stream_of resolves a handle, special ones included, within the current context.
 fk_result fk_stream_of(fk_stream **stream, fk_handle handle);
+
+fk_op *fk_host_op(void (*function)(void *), void *data);
 
 #define FK_STREAM(name, handle)                                                                   \
 	fk_stream *name;                                                                              \
@@ -268,11 +275,13 @@ typedef struct {
 
 struct fk_op {
 	void (*run)(fk_op *); // may be NULL
+	void (*queued)(fk_op *); // optional: runs when it enters a stream, so on each launch of a graph
 	int64_t nanoseconds;  // how long it takes before it runs
 	bool always;          // runs even after a fault
 	bool calls_user;      // runs unlocked, one at a time in its context, and may not call the driver
 
 	// The queue's own.
+	size_t size;
 	const char *symbol;
 	fk_stream *stream;
 	fk_result status; // the context's fault when the op started
@@ -285,6 +294,8 @@ struct fk_op {
 
 void *fk_op_new(size_t size, void (*run)(fk_op *));
 void fk_op_use(fk_op *op, fk_region *region); // NULL is ignored
+fk_op *fk_op_copy(const fk_op *op);     // of one that is in no stream
+void fk_op_free(fk_op *op);             // the same; NULL is ignored
 fk_mark fk_enqueue(fk_stream *stream, fk_op *op); // the queue frees the op
 bool fk_reached(fk_mark mark);
 bool fk_stream_idle(fk_stream *stream);
@@ -305,8 +316,21 @@ typedef struct {
 	unsigned flags;
 	fk_mark mark; // of the latest record
 	int64_t time;
+	fk_capture *capture; // if the latest record was part of one
+	fk_nodes frontier;
 } fk_event;
 
 extern const fk_kind fk_event_kind;
+
+fk_op *fk_record_op(fk_event *event);
+fk_op *fk_await_op(fk_event *event);
+
+// capture.c
+
+void fk_capture_op(fk_stream *stream, fk_op *op);
+// fk_check_uncaptured is for calls that a capture does not allow. They spoil it.
+fk_result fk_check_uncaptured(fk_capture *capture);
+fk_result fk_capture_record(fk_stream *stream, fk_event *event);
+fk_result fk_capture_await(fk_stream *stream, fk_event *event);
 
 #endif

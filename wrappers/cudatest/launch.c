@@ -1,7 +1,7 @@
 //go:build linux || windows
 
 // Launches are checked, recorded and queued. No kernel's code ever runs.
-#include "module.h"
+#include "graph.h"
 
 typedef struct {
 	char *kernel;
@@ -185,30 +185,49 @@ static void run_fault(fk_op *op) {
 	fk_devices[op->stream->object.device].faulted = true;
 }
 
-static fk_result launch(const fk_launch_config *config, bool cooperative, fk_handle handle, void **params, const uintptr_t *extra) {
+static void queued_launch(fk_op *op) {
+	fk_launch_op *launch = (fk_launch_op *)op;
+	if (!launch->function->object.live) fk_violate(0, "a graph launches %s, whose module was unloaded", launch->record.kernel);
+	const behaviour *chosen = behaviour_of(launch->record.kernel);
+	op->run = chosen->fault ? run_fault : NULL;
+	op->nanoseconds = chosen->nanoseconds;
+	if (!recording) return;
+	size_t size = launch->function->entry->param_bytes;
+	fk_launch record = launch->record;
+	record.args = memcpy(fk_zeroed(size), launch->args, size);
+	FK_APPEND(launches, record);
+}
+
+fk_result fk_launch_op_new(fk_op **out, const fk_launch_config *config, bool cooperative, fk_handle handle, void **params, const uintptr_t *extra) {
 	fk_function *function;
 	fk_launch record;
 	FK_TRY(fk_launchable(&function, handle));
 	FK_TRY(fk_read_config(&record, function, config));
-	FK_STREAM(stream, config->stream);
 	record.cooperative |= cooperative;
 	FK_TRY(check_limits(&record, function));
 
-	record.args = fk_zeroed(function->entry->param_bytes);
-	fk_result result = read_args(record.args, function->entry, params, extra);
-	if (!result) {
-		const behaviour *chosen = behaviour_of(record.kernel);
-		fk_op *op = fk_op_new(sizeof *op, chosen->fault ? run_fault : NULL);
-		op->nanoseconds = chosen->nanoseconds;
-		note_pointers(op, &record);
-		fk_enqueue(stream, op);
+	fk_launch_op *launch = fk_op_new(sizeof *launch + function->entry->param_bytes, NULL);
+	launch->op.queued = queued_launch;
+	launch->function = function;
+	launch->record = record;
+	record.args = launch->args;
+	fk_result result = read_args(launch->args, function->entry, params, extra);
+	if (result) {
+		fk_op_free(&launch->op);
+		return result;
 	}
-	if (!result && recording) {
-		FK_APPEND(launches, record);
-	} else {
-		free(record.args);
-	}
-	return result;
+	note_pointers(&launch->op, &record);
+	*out = &launch->op;
+	return 0;
+}
+
+static fk_result launch(const fk_launch_config *config, bool cooperative, fk_handle handle, void **params, const uintptr_t *extra) {
+	FK_REQUIRE(config);
+	FK_STREAM(stream, config->stream);
+	fk_op *op;
+	FK_TRY(fk_launch_op_new(&op, config, cooperative, handle, params, extra));
+	fk_enqueue(stream, op);
+	return 0;
 }
 
 static fk_result cuLaunchKernel(fk_handle function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,

@@ -50,14 +50,30 @@ void fk_wake_sleepers(void) { pthread_cond_broadcast(&progress); }
 void *fk_op_new(size_t size, void (*run)(fk_op *)) {
 	fk_op *op = fk_zeroed(size);
 	op->run = run;
+	op->size = size;
 	op->symbol = fk_this_thread()->symbol;
 	return op;
 }
 
 void fk_op_use(fk_op *op, fk_region *region) {
 	if (!region) return;
-	region->users++;
 	FK_APPEND(op->uses, region);
+}
+
+fk_op *fk_op_copy(const fk_op *op) {
+	if (!op) return NULL;
+	fk_op *copy = memcpy(fk_zeroed(op->size), op, op->size);
+	memset(&copy->uses, 0, sizeof copy->uses);
+	memset(&copy->after, 0, sizeof copy->after);
+	for (size_t i = 0; i < op->uses.count; i++) fk_op_use(copy, op->uses.at[i]);
+	return copy;
+}
+
+void fk_op_free(fk_op *op) {
+	if (!op) return;
+	free(op->uses.at);
+	free(op->after.at);
+	free(op);
 }
 
 // The legacy default stream and the blocking streams of its context wait for each other.
@@ -68,11 +84,17 @@ static bool waits_for(const fk_stream *a, const fk_stream *b) {
 }
 
 fk_mark fk_enqueue(fk_stream *stream, fk_op *op) {
+	if (stream->capture) {
+		fk_capture_op(stream, op);
+		return (fk_mark){0};
+	}
+	for (size_t i = 0; i < op->uses.count; i++) op->uses.at[i]->users++;
 	for (fk_stream *other = busy; other; other = other->next_busy) {
 		if (waits_for(stream, other)) FK_APPEND(op->after, (fk_mark){other, other->tail->number});
 	}
 	op->stream = stream;
 	op->number = ++last_number;
+	if (op->queued) op->queued(op);
 	if (stream->head) {
 		stream->tail->next = op;
 	} else {
@@ -188,9 +210,7 @@ static void dequeue(fk_op *op) {
 		*link = stream->next_busy;
 	}
 	for (size_t i = 0; i < op->uses.count; i++) op->uses.at[i]->users--;
-	free(op->uses.at);
-	free(op->after.at);
-	free(op);
+	fk_op_free(op);
 }
 
 static void *work(void *unused) {

@@ -1,9 +1,12 @@
 //go:build linux || windows
 
 // Streams and host callbacks.
+#include "abi_graph.h"
 #include "internal.h"
 
-static const fk_kind stream_kind = {.name = "stream"};
+static void dispose(fk_object *object) { FK_CLEAR(((fk_stream *)object)->frontier); }
+
+static const fk_kind stream_kind = {.name = "stream", .dispose = dispose};
 
 fk_stream *fk_default_stream(fk_context *context) {
 	fk_stream *stream = fk_new(&stream_kind, sizeof *stream, context);
@@ -61,6 +64,7 @@ static fk_result cuStreamDestroy_v2(fk_handle handle) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	if (handle <= FK_STREAM_PER_THREAD) return fk_violate(FK_ERROR_INVALID_HANDLE, "a default stream cannot be destroyed");
 	FK_STREAM(stream, handle);
+	if (stream->capture) fk_violate(0, "a stream is destroyed while it is being captured");
 	fk_retire(&stream->object);
 	return 0;
 }
@@ -68,12 +72,14 @@ static fk_result cuStreamDestroy_v2(fk_handle handle) {
 static fk_result cuStreamQuery(fk_handle handle) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_STREAM(stream, handle);
+	FK_TRY(fk_check_uncaptured(stream->capture));
 	return fk_stream_idle(stream) ? 0 : FK_ERROR_NOT_READY;
 }
 
 static fk_result cuStreamSynchronize(fk_handle handle) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_STREAM(stream, handle);
+	FK_TRY(fk_check_uncaptured(stream->capture));
 	return fk_wait_stream(stream);
 }
 
@@ -82,11 +88,9 @@ static fk_result cuStreamWaitEvent(fk_handle handle, fk_handle event_handle, uns
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_STREAM(stream, handle);
 	FK_FIND(fk_event, event, fk_event_kind, event_handle);
-	FK_REQUIRE(flags == 0);
-	if (fk_reached(event->mark)) return 0;
-	fk_op *op = fk_op_new(sizeof *op, NULL);
-	FK_APPEND(op->after, event->mark);
-	fk_enqueue(stream, op);
+	FK_REQUIRE(flags == 0 || (flags == FK_EVENT_WAIT_EXTERNAL && stream->capture));
+	if (!flags && (stream->capture || event->capture)) return fk_capture_await(stream, event);
+	if (flags || !fk_reached(event->mark)) fk_enqueue(stream, fk_await_op(event));
 	return 0;
 }
 
@@ -128,14 +132,6 @@ static fk_result cuStreamGetCtx(fk_handle handle, fk_handle *context) {
 	return 0;
 }
 
-static fk_result cuStreamIsCapturing(fk_handle handle, int *status) {
-	FK_ENTER(FK_NEEDS_CONTEXT);
-	FK_STREAM(stream, handle);
-	FK_REQUIRE(status);
-	*status = FK_STREAM_CAPTURE_STATUS_NONE;
-	return 0;
-}
-
 typedef void host_function(void *data);
 typedef void stream_callback(fk_handle stream, fk_result status, void *data);
 
@@ -156,17 +152,23 @@ static void run_host(fk_op *op) {
 	}
 }
 
+fk_op *fk_host_op(host_function *function, void *data) {
+	host_op *host = fk_op_new(sizeof *host, run_host);
+	host->op.calls_user = true;
+	host->function = function;
+	host->data = data;
+	return &host->op;
+}
+
 // After a fault a host function is dropped, but a stream callback runs and is told of the fault.
 static fk_result enqueue_host(fk_handle handle, host_function *function, stream_callback *callback, void *data) {
 	FK_STREAM(stream, handle);
 	FK_REQUIRE(function || callback);
-	host_op *host = fk_op_new(sizeof *host, run_host);
-	host->op.calls_user = true;
+	if (callback) FK_TRY(fk_check_uncaptured(stream->capture));
+	host_op *host = (host_op *)fk_host_op(function, data);
 	host->op.always = callback != NULL;
-	host->function = function;
 	host->callback = callback;
 	host->stream = handle;
-	host->data = data;
 	fk_enqueue(stream, &host->op);
 	return 0;
 }
@@ -193,7 +195,6 @@ const fk_part fk_stream_part = {FK_SYMBOLS(
 	FK_ALWAYS(cuStreamGetFlags),
 	FK_SINCE(12000, cuStreamGetId),
 	FK_ALWAYS(cuStreamGetCtx),
-	FK_ALWAYS(cuStreamIsCapturing),
 	FK_ALWAYS(cuLaunchHostFunc),
 	FK_ALWAYS(cuStreamAddCallback)
 )};
