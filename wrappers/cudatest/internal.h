@@ -31,7 +31,7 @@
 #define FK_PARTS(X)                                                                               \
 	X(driver) X(device) X(context) X(stream) X(event) X(memory) X(pointer) X(copy) X(fill)        \
 	X(module) X(library) X(function) X(occupancy) X(launch) X(pool) X(virtual) X(ipc) X(array)    \
-	X(pitched) X(advice) X(graph) X(graph_nodes) X(graph_exec) X(capture) X(control) X(profiler)
+	X(pitched) X(advice) X(graph) X(graph_nodes) X(graph_exec) X(capture) X(control)
 
 #define FK_COUNT(array) (sizeof(array) / sizeof(array)[0])
 
