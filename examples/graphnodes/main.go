@@ -57,7 +57,7 @@ func main() {
 	copied := demo.Must(g.Add(graph.Copy(result, scratch), branch))
 	freed := demo.Must(g.Add(graph.Free(scratch), copied))
 	counted := demo.Must(g.Add(graph.Host(func() { launches.Add(1) }), copied))
-	flagged := demo.Must(g.Add(graph.WriteValue(flag, 1), copied))
+	flagged := demo.Must(g.Add(graph.Values(mem.WriteValue(flag, 0, 1)), copied))
 	joined := demo.Must(g.Add(graph.Op{}, freed, counted, flagged))
 	demo.Must(g.Add(graph.RecordEvent(end), joined))
 

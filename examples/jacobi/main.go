@@ -13,6 +13,8 @@ import (
 )
 
 const source = `
+extern "C" __device__ __cudart_builtin__ void cudaGraphSetConditional(cudaGraphConditionalHandle, unsigned);
+
 // One sweep for the matrix with 4 on its diagonal and -1 on either side.
 extern "C" __global__ void sweep(double *next, const double *x, const double *b, int *unsettled, int n) {
 	int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -109,6 +109,8 @@ func TestSymbolsMatchTheToolkits(t *testing.T) {
 	dropped := map[string]bool{
 		"cuCtxCreate_v2": true, "cuDeviceGetUuid": true, "cuEventElapsedTime": true,
 		"cuMemAdvise": true, "cuMemPrefetchAsync": true, "cuMemcpyBatchAsync": true,
+		"cuGraphGetEdges": true, "cuGraphNodeGetDependencies": true, "cuGraphNodeGetDependentNodes": true,
+		"cuGraphAddDependencies": true, "cuGraphRemoveDependencies": true,
 	}
 
 	eachToolkit(t, func(t *testing.T, include string) {

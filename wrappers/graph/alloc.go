@@ -17,7 +17,7 @@ import (
 type allocation struct {
 	block  mem.Block
 	absent *atomic.Bool // until a launch leaves it unfreed
-	freed  bool         // the graph has a node that frees it; guarded by the tree's lock
+	freed  bool         // the graph has a node that frees it; guarded by structure
 }
 
 // Alloc adds a node that allocates n elements of device memory on every launch, at the same address and with undefined

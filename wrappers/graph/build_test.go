@@ -94,13 +94,14 @@ func TestBadOpsAreRefused(t *testing.T) {
 			"overlap":                             graph.Copy(two, two),
 			"the function is nil":                 graph.Host(nil),
 			"only whole buffers that it has allo": graph.Free(one),
-			"pass a view of one":                  graph.WriteValue(upload[uint32](e, 0, 0), 1),
+			"step 1: element 2":                   graph.Values(mem.WriteValue(upload[uint32](e, 0, 0), 2, 1)),
+			"limit of 255":                        graph.Values(make([]mem.ValueOp, 256)...),
 		} {
 			Fails(t, Err(g.Add(op)), cuda.ErrInvalidValue, "add a node", phrase)
 		}
 		for _, op := range []graph.Op{
 			graph.Kernel(add, closed, float32(1), int32(1)), graph.Kernel(kernel.Config{}), graph.Copy(one, closed), graph.Copy(closed, one),
-			graph.Fill(closed, 1), graph.Fill[float64](nil, 1), graph.Zero[byte](nil), graph.Free[byte](nil), graph.WaitValue[uint32](nil, 1),
+			graph.Fill(closed, 1), graph.Fill[float64](nil, 1), graph.Zero[byte](nil), graph.Free[byte](nil), graph.Values(mem.ValueOp{}),
 			graph.RecordEvent(nil), graph.WaitEvent(new(cuda.Event)), graph.Child(nil),
 		} {
 			Fails(t, Err(g.Add(op)), cuda.ErrClosed)

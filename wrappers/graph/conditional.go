@@ -13,13 +13,16 @@ type operand = cuda.Binding
 
 // Condition is a number on the GPU that steers one conditional node. A kernel of the same graph takes it as a
 // cudaGraphConditionalHandle, and sets it with cudaGraphSetConditional. It needs no Close, and ends with its graph.
+// NVRTC does not declare that function, so the source must:
+//
+//	extern "C" __device__ __cudart_builtin__ void cudaGraphSetConditional(cudaGraphConditionalHandle, unsigned);
 type Condition struct {
 	operand
 	life  owner.Ref
 	usage cuda.Usage
 	graph *Graph
 	raw   cu.GraphConditionalHandle
-	node  *Node // that it steers; guarded by the tree's lock
+	node  *Node // that it steers; guarded by structure
 }
 
 // NewCondition returns a condition for a node of g, with the value that it has at the start of every launch.

@@ -11,6 +11,7 @@ import (
 )
 
 const steering = `
+extern "C" __device__ __cudart_builtin__ void cudaGraphSetConditional(cudaGraphConditionalHandle, unsigned);
 extern "C" __global__ void choose(cudaGraphConditionalHandle c, unsigned value) { cudaGraphSetConditional(c, value); }
 extern "C" __global__ void count(cudaGraphConditionalHandle c, int *n, int step) { cudaGraphSetConditional(c, ++*n % step != 0); }`
 

@@ -29,7 +29,7 @@ func TestParams(t *testing.T) {
 		{graph.Kernel(e.Kernel("nothing").Grid(2, 3).Block(4).Shared(8)), graph.Params{Grid: [3]int{2, 3, 1}, Block: [3]int{4, 1, 1}, Shared: 8}},
 		{graph.Copy(pinned, a), copied},
 		{graph.Fill(a, 9), graph.Params{Dst: mem.Address(a.Ptr()), Bytes: 8, Value: 9}},
-		{graph.WriteValue(flag, 1<<40), graph.Params{Dst: mem.Address(flag.Ptr()), Value: 1 << 40}},
+		{graph.Values(mem.WriteValue(flag, 0, 1<<40)), graph.Params{Dst: mem.Address(flag.Ptr()), Value: 1 << 40}},
 		{graph.RecordEvent(event), graph.Params{Event: raw}},
 		{graph.WaitEvent(event), graph.Params{Event: raw}},
 		{graph.Free(scratch), graph.Params{Dst: mem.Address(scratch.Ptr())}},
@@ -46,10 +46,10 @@ func TestValueNodes(t *testing.T) {
 	ready, done := Keep(mem.AllocPinned[uint32](e.GPU, 1))(t), upload[uint64](e, 0)
 	set := func(v uint32) { OK(t, ready.HostNow(func(data []uint32) error { data[0] = v; return nil })) }
 	set(0)
-	g, nodes := chain(e, graph.WaitValue(ready, 1), graph.WriteValue(done, 1))
-	OK(t, nodes[1].Set(graph.WriteValue(done, 1<<40)))
+	g, nodes := chain(e, graph.Values(mem.WaitValue(ready, 0, mem.WaitAtLeast, 1)), graph.Values(mem.WriteValue(done, 0, 1)))
+	OK(t, nodes[1].Set(graph.Values(mem.WriteValue(done, 0, 1<<40))))
 	exec := instantiate(e, g)
-	OK(t, exec.Set(nodes[0], graph.WaitValue(ready, 3)))
+	OK(t, exec.Set(nodes[0], graph.Values(mem.WaitValue(ready, 0, mem.WaitAtLeast, 3))))
 	OK(t, exec.Launch(e.Stream))
 	defer set(3)
 	set(2)

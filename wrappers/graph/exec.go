@@ -17,7 +17,7 @@ type Exec struct {
 	allocates bool
 	context   *cuda.Context
 
-	mu     sync.Mutex // taken before a tree's
+	mu     sync.Mutex // taken before structure
 	source *tree      // whose nodes name this one's
 	parts
 	noted *cuda.Stream // all that is used knows of this stream
@@ -110,7 +110,7 @@ func (p *parts) all() (all uses) {
 }
 
 func (e *Exec) free() error {
-	return cuda.Wrap("close the executable", errors.Join(e.destroy(e.context.In()), e.all().drop()))
+	return cuda.Wrap("close the executable", errors.Join(destroying(e.context.In(), e.destroy), e.all().drop()))
 }
 
 // Context returns the executable's context.

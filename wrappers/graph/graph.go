@@ -15,19 +15,30 @@ type Graph struct {
 	graphHandle
 	tree *tree
 
-	// The tree's lock guards the rest.
+	// structure guards the rest.
 	nodes   map[cu.GraphNode]*Node // those that have been added or asked for
 	origins map[*Node]*Node        // for a clone: its nodes, by those of the original
 	gone    bool                   // the node that it was the body of has been removed
 }
 
-// A tree is what a graph shares with the bodies of its nodes, as the driver frees them together and locks none of them.
+// structure guards every graph. The driver locks none, and links each to its copies (clones, children and executables),
+// so that destroying one writes to the others. Launches do not take it.
+var structure sync.Mutex
+
+// destroying runs a call that destroys a graph or an executable.
+func destroying(in cu.In, destroy func(in cu.In) error) error {
+	structure.Lock()
+	defer structure.Unlock()
+	return destroy(in)
+}
+
+// A tree is what a graph shares with the bodies of its nodes, as the driver frees them together.
 type tree struct {
 	life    owner.Ref // the parent of the bodies
 	context *cuda.Context
 	root    *Graph
 
-	mu           sync.Mutex
+	// structure guards the rest.
 	common       uses // of nodes that were captured, which cannot be told apart
 	allocations  map[*cuda.Usage]*allocation
 	conditions   map[*cuda.Usage]*Condition
@@ -90,7 +101,7 @@ func (g *Graph) free() error {
 }
 
 func (t *tree) free() error {
-	err := t.root.destroy(t.context.In())
+	err := destroying(t.context.In(), t.root.destroy)
 	for _, c := range t.conditions {
 		_ = c.life.Close() // it has nothing to free
 	}
@@ -132,8 +143,8 @@ func (g *Graph) leave() {
 
 // locked runs f alone on a graph that has been entered.
 func (g *Graph) locked(f func(in cu.In) error) error {
-	g.tree.mu.Lock()
-	defer g.tree.mu.Unlock()
+	structure.Lock()
+	defer structure.Unlock()
 	if g.gone {
 		return errRemoved
 	}
@@ -194,7 +205,7 @@ func (g *Graph) hasConditional() (found bool) {
 	return found
 }
 
-// pair looks up every node of a new clone now, so that Find need not lock two graphs.
+// pair looks up every node of a new clone now, as the original may be closed later.
 func (g *Graph) pair(in cu.In, original *Graph) error {
 	nodes, err := original.list(in, original.allNodes(in))
 	if err != nil {

@@ -17,7 +17,7 @@ type Node struct {
 	raw   cu.GraphNode
 	kind  Kind
 
-	// The tree's lock guards the rest.
+	// structure guards the rest.
 	uses    uses
 	bodies  []*Graph
 	removed bool
@@ -140,7 +140,7 @@ func (n *Node) ID() (int, error) {
 	return int(id), err
 }
 
-// Raw runs f with the CUgraphNode. The graph is locked meanwhile, so f must not call its methods, nor destroy the node.
+// Raw runs f with the CUgraphNode. Graphs are locked meanwhile: f must not call this package, nor destroy the node.
 func (n *Node) Raw(f func(raw cu.GraphNode) error) error {
 	return n.call("use the raw node", func(cu.In) error { return f(n.raw) })
 }

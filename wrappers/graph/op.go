@@ -108,7 +108,7 @@ func WaitEvent(e *cuda.Event) Op {
 // Child runs a copy of a graph of the same context, which must have no allocation or conditional nodes.
 func Child(child *Graph) Op {
 	return Op{func(w *cuda.Work, s *step) error {
-		// A copy of its own spares the step from locking two graphs.
+		// The child may change or close before the step is used, or be the parent itself.
 		err := child.call("the child", func(in cu.In) (err error) {
 			if in != w.Queue().In() {
 				return cuda.ErrWrongContext

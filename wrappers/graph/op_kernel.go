@@ -25,7 +25,8 @@ func Kernel(c kernel.Config, args ...any) Op {
 		s.add = func(in cu.In, at place) error {
 			err := add(in, at)
 			for i := 0; err == nil && i < len(l.Attributes); i++ {
-				err = in.GraphKernelNodeSetAttribute(*at.node, l.Attributes[i].Id, &l.Attributes[i].Value)
+				a := &l.Attributes[i]
+				err = cuda.Wrap("set "+a.Id.String(), in.GraphKernelNodeSetAttribute(*at.node, a.Id, &a.Value))
 			}
 			return err
 		}

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
@@ -80,33 +81,15 @@ func fill(dst cuda.Operand, value uint32, width, count int) Op {
 	}}
 }
 
-// WriteValue stores value in a buffer of one element, after a memory barrier, as a signal to the CPU or another stream.
-func WriteValue[T uint32 | uint64](flag *mem.Buffer[T], value T) Op {
-	return valueOp(flag, value, cu.StreamMemOpWriteValue32, cu.StreamMemOpWriteValue64)
-}
-
-// WaitValue waits until a buffer of one element has reached value, counting upwards and around. CUDA cannot see
-// that dependency, so whatever stores the value must not be queued behind the graph.
-func WaitValue[T uint32 | uint64](flag *mem.Buffer[T], value T) Op {
-	return valueOp(flag, value, cu.StreamMemOpWaitValue32, cu.StreamMemOpWaitValue64)
-}
-
-func valueOp[T uint32 | uint64](flag *mem.Buffer[T], value T, narrow, wide cu.StreamBatchMemOpType) Op {
+// Values does up to 255 waits for values and writes of them in order, under the rules of [mem.ValueBatchAsync].
+func Values(ops ...mem.ValueOp) Op {
+	ops = slices.Clone(ops)
 	return Op{func(w *cuda.Work, s *step) error {
-		at, err := w.Use(flag)
-		if err != nil {
+		params, err := memory.DescribeValues(w, ops)
+		if err != nil || len(params) == 0 {
 			return err
 		}
-		if flag.Len() != 1 {
-			return invalid("the buffer has %d elements; pass a view of one", flag.Len())
-		}
-		var op cu.StreamBatchMemOpParams
-		p := op.WriteValue() // a wait has the same layout
-		p.Operation, p.Address, *p.Value64() = narrow, mem.Address(at), uint64(value)
-		if unsafe.Sizeof(value) == 8 {
-			p.Operation = wide
-		}
-		withParams(s, KindValue, &cu.BatchMemOpNodeParams{Ctx: cu.Context(w.Queue().In()), Count: 1, ParamArray: &op},
+		withParams(s, KindValue, &cu.BatchMemOpNodeParams{Ctx: cu.Context(w.Queue().In()), Count: uint32(len(params)), ParamArray: &params[0]},
 			cu.In.GraphAddBatchMemOpNode, cu.In.GraphBatchMemOpNodeSetParams, cu.In.GraphExecBatchMemOpNodeSetParams)
 		return nil
 	}}

@@ -8,6 +8,7 @@ import (
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/bridge"
 	"github.com/cudagen/cudagen/wrappers/kernel"
+	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
 // core is the part of package cuda that only graphs may use. The caller keeps every context and Usage alive.
@@ -34,6 +35,10 @@ var core = bridge.Cuda.(interface {
 
 var kernels = bridge.Kernel.(interface {
 	Describe(w *cuda.Work, c kernel.Config, args []any) (*bridge.Launch, error)
+})
+
+var memory = bridge.Mem.(interface {
+	DescribeValues(w *cuda.Work, ops []mem.ValueOp) ([]cu.StreamBatchMemOpParams, error)
 })
 
 // uses are references on the things that some nodes need.

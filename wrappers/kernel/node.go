@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"fmt"
+	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -29,11 +30,20 @@ func (graphBridge) Describe(w *cuda.Work, c Config, args []any) (*bridge.Launch,
 			Func:     c.kernel.raw,
 			GridDimX: g.GridDimX, GridDimY: g.GridDimY, GridDimZ: g.GridDimZ,
 			BlockDimX: g.BlockDimX, BlockDimY: g.BlockDimY, BlockDimZ: g.BlockDimZ,
-			SharedMemBytes: g.SharedMemBytes, Extra: l.extras(),
+			SharedMemBytes: g.SharedMemBytes,
 		},
 		Attributes:   l.attributes[:g.NumAttrs],
 		FixedCluster: c.kernel.limits.cluster[0] != 0,
 		Cooperative:  c.options&cooperative != 0,
+	}
+	if params := c.kernel.params; len(params) > 0 {
+		pointers := make([]unsafe.Pointer, len(params))
+		for i, p := range params {
+			pointers[i] = unsafe.Pointer(&l.args[p.Offset])
+		}
+		node.Params.KernelParams = &pointers[0]
+	} else {
+		node.Params.Extra = l.extras()
 	}
 	for i, n := range c.cluster {
 		node.Cluster[i] = uint32(n)

@@ -1,6 +1,12 @@
 package mem
 
-import "github.com/cudagen/cudagen/wrappers/cuda"
+import (
+	"fmt"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/bridge"
+)
 
 // Why a call cannot go into a graph.
 const (
@@ -15,4 +21,31 @@ func refuseCapture(s *cuda.Stream, reason string) error {
 		return cuda.Refusal(cuda.ErrStreamCaptureUnsupported, "%s", reason)
 	}
 	return err
+}
+
+func init() { bridge.Mem = graphBridge{} }
+
+type graphBridge struct{}
+
+// DescribeValues checks the steps of one graph node, and holds their buffers in w.
+func (graphBridge) DescribeValues(w *cuda.Work, ops []ValueOp) ([]cu.StreamBatchMemOpParams, error) {
+	if len(ops) > maxValueOps {
+		return nil, invalid("%d steps are over a node's limit of %d", len(ops), maxValueOps)
+	}
+	return describeValues(w, ops)
+}
+
+func describeValues(w *cuda.Work, ops []ValueOp) ([]cu.StreamBatchMemOpParams, error) {
+	params := make([]cu.StreamBatchMemOpParams, len(ops))
+	for i := range ops {
+		_, err := w.Use(ops[i].buffer)
+		if err == nil {
+			err = ops[i].check(w.Queue())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("step %d: %w", i+1, err)
+		}
+		ops[i].describe(&params[i])
+	}
+	return params, nil
 }

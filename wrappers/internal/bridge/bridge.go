@@ -1,4 +1,4 @@
-// Package bridge lets package graph reach parts of packages cuda and kernel that are not for users.
+// Package bridge lets package graph reach parts of packages cuda, mem and kernel that are not for users.
 // Those import this package, so it cannot name their types: package graph declares the methods that it expects.
 package bridge
 
@@ -7,6 +7,7 @@ import "github.com/cudagen/cudagen/bindings/cu"
 // Each is set when its package is initialised.
 var (
 	Cuda   any // see wrappers/cuda/capture_bridge.go
+	Mem    any // see wrappers/mem/capture.go
 	Kernel any // see wrappers/kernel/node.go
 )
 
