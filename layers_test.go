@@ -56,6 +56,9 @@ func TestTheLayerRule(t *testing.T) {
 	}
 }
 
+// testSupport counts as a test, since only tests may import it.
+const testSupport = "wrappers/internal/gputest"
+
 // It reads the files themselves, so that no build constraint hides an import.
 func TestImportsRunOneWay(t *testing.T) {
 	for _, layer := range []string{"bindings", "wrappers", "examples"} {
@@ -63,7 +66,7 @@ func TestImportsRunOneWay(t *testing.T) {
 			switch {
 			case err != nil:
 				return err
-			case entry.Name() == "testdata":
+			case entry.Name() == "testdata" || filepath.ToSlash(name) == testSupport:
 				return fs.SkipDir
 			case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
 				return nil
@@ -73,7 +76,7 @@ func TestImportsRunOneWay(t *testing.T) {
 				return err
 			}
 			for _, spec := range file.Imports {
-				if imported, _ := strconv.Unquote(spec.Path.Value); !mayImport(path.Dir(filepath.ToSlash(name)), imported) {
+				if imported, _ := strconv.Unquote(spec.Path.Value); !mayImport(path.Dir(filepath.ToSlash(name)), imported) || imported == module+testSupport {
 					t.Errorf("%s imports %s", name, imported)
 				}
 			}

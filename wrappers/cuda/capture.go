@@ -23,20 +23,13 @@ type capture struct {
 
 var errCapturing = Refusal(ErrStreamCaptureUnsupported, "the stream is being captured, so its work has not started")
 
-// Capturing reports whether the stream's work goes into a graph, to run later and perhaps many times.
-// Such work must not refer to Go memory, and cannot be waited for.
-func (s *Stream) Capturing() (bool, error) {
-	const op = "ask whether the stream is being captured"
-	if err := s.hold(); err != nil {
-		return false, Wrap(op, err)
-	}
-	defer s.ref.Release()
-	if s.capture != nil || !s.exposed.Load() {
-		return s.capture != nil, nil
-	}
-	var status cu.StreamCaptureStatus
-	err := s.context.In().StreamIsCapturing(s.raw, &status)
-	return status != cu.StreamCaptureStatusNone, Wrap(op, err)
+// Capturing reports whether the stream's work goes into a graph; see [Queue.Capturing].
+func (s *Stream) Capturing() (capturing bool, err error) {
+	err = s.call("ask whether the stream is being captured", func(cu.In) error {
+		capturing, err = s.queue().Capturing()
+		return err
+	})
+	return capturing, err
 }
 
 // keep retains u for the graph. The caller holds u.
@@ -156,7 +149,7 @@ func (c *capture) order(first, then cu.Stream) error {
 func (s *Stream) follow(other *Stream) error {
 	switch {
 	case s.capture == nil:
-		return other.precede(Queue{s.context, s.raw})
+		return other.precede(s.queue())
 	case s.capture != other.capture:
 		return Refusal(ErrStreamCaptureIsolation, "a stream that is being captured can follow only the streams of its own capture; use an event")
 	}

@@ -14,8 +14,9 @@ import (
 // It is freed once it and all of those are closed, after the work on its streams.
 type Context struct {
 	contextHandle
-	device  Device
-	release func() error // in place of cuCtxDestroy
+	device      Device
+	release     func() error // in place of cuCtxDestroy
+	streamsBind bool         // a call on a stream needs no current context
 
 	mu      sync.Mutex
 	streams map[*Stream]struct{} // the open ones, and closed ones whose work may go on
@@ -27,6 +28,12 @@ type Context struct {
 
 	reaping sync.Mutex
 	reaper  *Stream // for frees that follow several streams
+}
+
+// 13.0 is the oldest driver that has been seen to take the context from the stream.
+func (d Device) blankContext() *Context {
+	v, err := DriverVersion()
+	return &Context{device: d, streamsBind: err == nil && v.AtLeast(13, 0)}
 }
 
 // Open returns the primary context of the device with that ordinal.
@@ -45,7 +52,8 @@ func (d Device) Open() (*Context, error) {
 	if err := cu.DevicePrimaryCtxRetain(&raw, d.raw); err != nil {
 		return nil, Wrap("open "+d.String(), err)
 	}
-	c := &Context{device: d, release: func() error { return cu.DevicePrimaryCtxRelease(d.raw) }}
+	c := d.blankContext()
+	c.release = func() error { return cu.DevicePrimaryCtxRelease(d.raw) }
 	c.own(raw)
 	return c, nil
 }
@@ -67,7 +75,7 @@ func (d Device) NewContext(opts ContextOptions) (*Context, error) {
 	if err := cu.CtxPopCurrent(new(cu.Context)); err != nil {
 		return nil, Wrap(op, errors.Join(err, cu.CtxDestroy(raw)))
 	}
-	c := &Context{device: d}
+	c := d.blankContext()
 	c.own(raw)
 	return c, nil
 }
@@ -86,7 +94,7 @@ func BorrowContext(raw cu.Context) (*Context, error) {
 	if err != nil {
 		return nil, Wrap(op, err)
 	}
-	c := &Context{device: d}
+	c := d.blankContext()
 	c.borrow(raw)
 	return c, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/cudatest"
+	"github.com/cudagen/cudagen/wrappers/graph"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
@@ -48,7 +49,7 @@ func TestContextSettings(t *testing.T) {
 }
 
 func TestForeignContextStaysCurrent(t *testing.T) {
-	Each(t, func(t *testing.T, e *Env) {
+	test := func(t *testing.T, e *Env) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		var foreign cu.Context
@@ -62,7 +63,7 @@ func TestForeignContextStaysCurrent(t *testing.T) {
 			OK(t, cu.PointerGetAttribute(unsafe.Pointer(&device), cu.PointerAttributeDeviceOrdinal, cu.Deviceptr(b.Ptr())))
 			Equal(t, int(device), ordinal)
 			OK(t, Keep(s.Record())(t).Wait(t.Context()))
-			OK(t, Must(Load(t, c, Source).Kernel("nothing"))(t).Grid(1).Launch(s))
+			useStream(e, s)
 			if e.Fake != nil {
 				launches := e.Fake.Launches()
 				Equal(t, launches[len(launches)-1].Device, ordinal)
@@ -81,7 +82,29 @@ func TestForeignContextStaysCurrent(t *testing.T) {
 			}()
 			Equal(t, current(t), foreign)
 		}
-	})
+	}
+	Each(t, test)
+	t.Run("12.9", func(t *testing.T) { test(t, Fake(t, cudatest.FakeOptions{DriverVersion: 12090})) })
+}
+
+// useStream makes each call that a newer driver gets without a context.
+func useStream(e *Env, s *cuda.Stream) {
+	t, c := e.T, s.Context()
+	add := Must(Load(t, c, Source).Kernel("add"))(t).Cover(2)
+	pool := Keep(mem.NewPool(c.Device(), mem.PoolOptions{}))(t)
+	for _, b := range []*mem.Buffer[float32]{Must(mem.AllocAsync[float32](s, 2))(t), Must(mem.AllocFrom[float32](s, pool, 2))(t)} {
+		Equal(t, Must(b.Locate())(t).Device.Ordinal(), c.Device().Ordinal())
+		OK(t, b.Write(t.Context(), s, []float32{1, 2}))
+		g := Must(graph.Capture(c, func(s *cuda.Stream) error { return add.Launch(s, b, float32(10), int32(2)) }))(t)
+		exec := Must(g.Instantiate(graph.ExecOptions{}))(t)
+		OK(t, errors.Join(exec.Launch(s), add.Launch(s, b, float32(100), int32(2))))
+		want := []float32{111, 112}
+		if e.Fake != nil {
+			want = []float32{1, 2}
+		}
+		Equal(t, Must(b.Download(t.Context(), s))(t), want)
+		OK(t, errors.Join(exec.Close(), g.Close(), b.Close()))
+	}
 }
 
 func TestNoPrimaryReferenceIsLeft(t *testing.T) {

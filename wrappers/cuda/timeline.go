@@ -73,7 +73,7 @@ func (s *Stream) query() (bool, error) {
 		return false, errCapturing
 	}
 	count := s.queued.Load()
-	done, err := ready(s.context.In().StreamQuery(s.raw))
+	done, err := ready(s.queue().OnStream().StreamQuery(s.raw))
 	if done {
 		s.finish(count)
 	}

@@ -86,13 +86,10 @@ func (u *Usage) Free(free func() error) error {
 // FreeAsync does not wait. It calls free with a queue that is ordered after all the work that uses the object.
 // free must only queue work.
 func (u *Usage) FreeAsync(free func(q Queue) error) error {
-	if s := u.first.Load(); s != nil && u.rest.Load() == nil && s.context.raw == u.context.raw && s.tryLock() {
-		if !s.retired {
-			defer s.unlock()
-			defer s.queued.Add(1)
-			return free(Queue{u.context, s.raw})
-		}
-		s.unlock()
+	if s := u.first.Load(); s != nil && u.rest.Load() == nil && s.context.raw == u.context.raw && s.ref.Hold() == nil {
+		defer s.ref.Release()
+		defer s.queued.Add(1)
+		return free(Queue{u.context, s.raw, s})
 	}
 	reaper, err := u.context.reaperStream()
 	if err != nil {
@@ -100,7 +97,7 @@ func (u *Usage) FreeAsync(free func(q Queue) error) error {
 		return u.Free(func() error { return free(Queue{Context: u.context}) })
 	}
 	defer reaper.queued.Add(1)
-	q := Queue{u.context, reaper.raw}
+	q := reaper.queue()
 	for _, s := range u.streams() {
 		if s.precede(q) != nil {
 			return u.Free(func() error { return free(q) })

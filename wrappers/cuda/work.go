@@ -21,10 +21,33 @@ func isNil(o Operand) bool {
 type Queue struct {
 	Context *Context
 	Stream  cu.Stream
+	of      *Stream // if it is known
 }
 
 // In makes driver calls in the queue's context.
 func (q Queue) In() cu.In { return q.Context.In() }
+
+// OnStream is In for a launch, a copy, an allocation, a free or a query that names the queue's stream.
+// It binds no context where the driver takes that from the stream, which saves a twentieth of a launch.
+func (q Queue) OnStream() cu.In {
+	if q.Context.streamsBind && q.Stream > cu.StreamPerThread {
+		return 0
+	}
+	return q.In()
+}
+
+// Capturing reports whether the work goes into a graph, to run later and perhaps many times.
+// Such work must not refer to Go memory, and cannot be waited for.
+func (q Queue) Capturing() (bool, error) {
+	if s := q.of; s != nil && (s.capture != nil || !s.exposed.Load()) {
+		return s.capture != nil, nil
+	}
+	var status cu.StreamCaptureStatus
+	err := q.In().StreamIsCapturing(q.Stream, &status)
+	return status != cu.StreamCaptureStatusNone, err
+}
+
+func (s *Stream) queue() Queue { return Queue{s.context, s.raw, s} }
 
 // Enqueue holds the stream and uses while f queues work through q, and names op in the error.
 // It is [Stream.Do] for driver calls, without the cost of locking a thread.
@@ -60,7 +83,7 @@ func (w *Work) Begin(s *Stream) error {
 }
 
 // Queue returns where the work goes.
-func (w *Work) Queue() Queue { return Queue{w.stream.context, w.stream.raw} }
+func (w *Work) Queue() Queue { return w.stream.queue() }
 
 // Use holds o until End, makes its Close come after the work, and returns the value that a kernel receives for it.
 // It fails if o is closed, or is out of reach of the stream's context. In a capture, the graph keeps o alive.

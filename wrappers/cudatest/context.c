@@ -18,6 +18,7 @@ static const fk_kind reference_kind = {.name = "primary context reference"};
 
 fk_context *fk_current(void) {
 	fk_thread *thread = fk_this_thread();
+	if (thread->bound) return thread->bound;
 	return thread->depth ? thread->stack[thread->depth - 1] : NULL;
 }
 

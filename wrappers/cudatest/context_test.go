@@ -3,6 +3,7 @@ package cudatest_test
 import (
 	"bytes"
 	"runtime"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -126,7 +127,7 @@ func TestObjectsNeedTheirOwnContext(t *testing.T) {
 	empty := function(t, load(t, "kernels.ptx"), "empty")
 	enter(t, 1)
 	for _, call := range []func() error{
-		func() error { return cu.StreamSynchronize(s) },
+		func() error { return cu.StreamWaitEvent(s, e, 0) },
 		func() error { return cu.EventRecord(e, 0) },
 		func() error { return launchOne(t, empty, 0) },
 	} {
@@ -136,6 +137,20 @@ func TestObjectsNeedTheirOwnContext(t *testing.T) {
 	ok(t, cu.StreamWaitEvent(0, e, 0))
 	is(t, cu.StreamQuery(cu.Stream(e)), cu.ErrInvalidHandle)
 	violated(t, f, "another kind of handle")
+}
+
+func TestAStreamBindsItsContextFrom13(t *testing.T) {
+	for version, want := range map[int]error{12090: cu.ErrInvalidContext, 13000: nil} {
+		t.Run(strconv.Itoa(version), func(t *testing.T) {
+			f := cudatest.NewFake(t, cudatest.FakeOptions{DriverVersion: version})
+			enter(t, 0)
+			s := newStream(t, 0)
+			enter(t, 1)
+			if is(t, cu.StreamSynchronize(s), want); want != nil {
+				violated(t, f, "other than the current one")
+			}
+		})
+	}
 }
 
 func TestPeerAccess(t *testing.T) {

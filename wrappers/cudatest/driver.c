@@ -60,6 +60,7 @@ fk_result fk_enter(fk_symbol **self, const char *name, fk_needs needs) {
 
 void fk_leave(fk_result *unused) {
 	(void)unused;
+	this_thread.bound = NULL;
 	if (--calls_in_progress == 0 && !running) fk_wake_sleepers();
 	fk_unlock();
 }

@@ -145,6 +145,7 @@ static void run_value(fk_op *op) {
 		fk_violate(0, "a stream still waits for the value at 0x%llx", (unsigned long long)step->address);
 	} else {
 		fk_op *again = new_value_op(*step);
+		for (size_t i = 0; i < again->uses.count; i++) again->uses.at[i]->users++;
 		again->stream = op->stream;
 		again->number = op->number;
 		again->next = op->next;

@@ -84,7 +84,7 @@ static void enqueue_all(fk_stream *stream, const fk_graph *graph) {
 }
 
 static fk_result cuGraphLaunch(fk_handle handle, fk_handle stream_handle) {
-	FK_ENTER(FK_NEEDS_CONTEXT);
+	FK_ENTER_ON(stream_handle);
 	FK_OWN(fk_exec, exec, exec_kind, handle);
 	FK_STREAM(stream, stream_handle);
 	FK_TRY(fk_check_uncaptured(stream->capture));

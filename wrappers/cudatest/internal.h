@@ -115,10 +115,16 @@ typedef enum {
 	__attribute__((cleanup(fk_leave))) fk_result fk_entry = fk_enter(&fk_self, __func__, needs);  \
 	if (fk_entry) return fk_entry
 
+// FK_ENTER_ON is for the calls that, from 13.0, take their context from an explicit stream.
+#define FK_ENTER_ON(stream)                                                                       \
+	FK_ENTER(FK_NEEDS_INIT);                                                                      \
+	FK_TRY(fk_bind_stream(stream))
+
 typedef struct {
 	uint64_t generation, id;
 	const char *symbol; // the call in progress, or the one that queued the running op
 	bool in_callback;
+	fk_context *bound;  // by the stream of the call in progress
 	int depth;
 	fk_context *stack[64];
 } fk_thread;
@@ -230,6 +236,8 @@ struct fk_stream {
 fk_stream *fk_default_stream(fk_context *context);
 // fk_stream_of resolves a handle, special ones included, within the current context.
 fk_result fk_stream_of(fk_stream **stream, fk_handle handle);
+
+fk_result fk_bind_stream(fk_handle handle);
 
 fk_op *fk_host_op(void (*function)(void *), void *data);
 

@@ -243,7 +243,7 @@ static fk_result cuLaunchCooperativeKernel(fk_handle function, unsigned gx, unsi
 }
 
 static fk_result cuLaunchKernelEx(const fk_launch_config *config, fk_handle function, void **params, const uintptr_t *extra) {
-	FK_ENTER(FK_NEEDS_CONTEXT);
+	FK_ENTER_ON(config ? config->stream : 0);
 	return launch(config, false, function, params, extra);
 }
 

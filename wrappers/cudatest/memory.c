@@ -135,7 +135,7 @@ fk_result fk_allocate_on(fk_region **region, fk_stream *stream, size_t size, int
 
 // The address dies now; the bytes last until the stream reaches this point.
 static fk_result cuMemFreeAsync(fk_address address, fk_handle handle) {
-	FK_ENTER(FK_NEEDS_CONTEXT);
+	FK_ENTER_ON(handle);
 	FK_STREAM(stream, handle);
 	if (!address) return 0;
 	fk_region *region;

@@ -35,6 +35,15 @@ fk_result fk_stream_of(fk_stream **out, fk_handle handle) {
 	return 0;
 }
 
+fk_result fk_bind_stream(fk_handle handle) {
+	if (fk_config.version >= 13000 && handle > FK_STREAM_PER_THREAD) {
+		FK_FIND(fk_stream, stream, stream_kind, handle);
+		fk_this_thread()->bound = stream->object.context;
+	}
+	FK_TRY(fk_check_context());
+	return fk_current()->fault;
+}
+
 static int clamp_priority(int priority) {
 	if (priority > FK_LEAST_PRIORITY) return FK_LEAST_PRIORITY;
 	return priority < FK_GREATEST_PRIORITY ? FK_GREATEST_PRIORITY : priority;
@@ -70,14 +79,14 @@ static fk_result cuStreamDestroy_v2(fk_handle handle) {
 }
 
 static fk_result cuStreamQuery(fk_handle handle) {
-	FK_ENTER(FK_NEEDS_CONTEXT);
+	FK_ENTER_ON(handle);
 	FK_STREAM(stream, handle);
 	FK_TRY(fk_check_uncaptured(stream->capture));
 	return fk_stream_idle(stream) ? 0 : FK_ERROR_NOT_READY;
 }
 
 static fk_result cuStreamSynchronize(fk_handle handle) {
-	FK_ENTER(FK_NEEDS_CONTEXT);
+	FK_ENTER_ON(handle);
 	FK_STREAM(stream, handle);
 	FK_TRY(fk_check_uncaptured(stream->capture));
 	return fk_wait_stream(stream);

@@ -14,7 +14,8 @@ typedef struct {
 	fk_object object; // live while the caller has a reference
 	fk_memory_properties properties;
 	int file;
-	size_t references, mappings;
+	FK_LIST(fk_object *) retained; // the references beyond the first, each owed by itself
+	size_t mappings;
 	bool imported;
 } physical;
 
@@ -56,7 +57,10 @@ static void retire_mapping(fk_object *object) {
 	fk_pages_drop((void *)(uintptr_t)object->base, object->size);
 }
 
-static const fk_kind physical_kind = {.name = "physical memory", .retire = retire_physical};
+static void dispose_physical(fk_object *object) { free(((physical *)object)->retained.at); }
+
+static const fk_kind physical_kind = {.name = "physical memory", .retire = retire_physical, .dispose = dispose_physical};
+static const fk_kind reference_kind = {.name = "physical memory reference"};
 static const fk_kind reservation_kind = {.name = "address reservation"};
 const fk_kind fk_mapping_kind = {.name = "mapped memory", .retire = retire_mapping};
 
@@ -90,7 +94,6 @@ static physical *new_physical(uint64_t *handle, const fk_memory_properties *prop
 	memory->object.size = size;
 	memory->properties = *properties;
 	memory->file = file;
-	memory->references = 1;
 	*handle = memory->object.handle;
 	return memory;
 }
@@ -109,7 +112,7 @@ static fk_result cuMemCreate(uint64_t *handle, size_t size, const fk_memory_prop
 static fk_result cuMemRelease(uint64_t handle) {
 	FK_ENTER(FK_NEEDS_INIT);
 	FK_FIND(physical, memory, physical_kind, handle);
-	if (!--memory->references) fk_retire(&memory->object);
+	fk_retire(memory->retained.count ? memory->retained.at[--memory->retained.count] : &memory->object);
 	return 0;
 }
 
@@ -117,7 +120,12 @@ static fk_result cuMemRetainAllocationHandle(uint64_t *handle, void *address) {
 	FK_ENTER(FK_NEEDS_INIT);
 	mapping *m = mapping_at((uintptr_t)address);
 	FK_REQUIRE(handle && m);
-	if (!m->memory->references++) m->memory->object.live = m->memory->object.owed = true;
+	if (m->memory->object.live) {
+		fk_object *reference = fk_new(&reference_kind, sizeof *reference, NULL);
+		FK_APPEND(m->memory->retained, reference);
+	} else {
+		m->memory->object.live = m->memory->object.owed = true;
+	}
 	*handle = m->memory->object.handle;
 	return 0;
 }

@@ -125,7 +125,7 @@ func (e *Exec) Context() *cuda.Context {
 // It is one call of the driver, and allocates nothing.
 func (e *Exec) Launch(s *cuda.Stream) error {
 	return e.queue("launch the graph", s, func(q cuda.Queue) error {
-		if err := q.In().GraphLaunch(e.raw, q.Stream); err != nil {
+		if err := q.OnStream().GraphLaunch(e.raw, q.Stream); err != nil {
 			return err
 		}
 		for _, a := range e.leftover {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"os"
@@ -70,7 +71,7 @@ func withRawPeer(e *Env, peer func(s *side)) (*side, *os.File) {
 	ours, theirs := os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket")
 	defer theirs.Close()
 	var output bytes.Buffer
-	s.process = exec.CommandContext(s.ctx, "/proc/self/exe", "-test.v", "-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
+	s.process = exec.CommandContext(s.ctx, "/proc/self/exe", "-test.v", fmt.Sprint("-test.short=", testing.Short()), "-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
 	s.process.Env = append(os.Environ(), peerVariable+"="+t.Name(), "GORACE=atexit_sleep_ms=0")
 	s.process.Stdout, s.process.Stderr, s.process.ExtraFiles = &output, &output, []*os.File{theirs}
 	OK(t, s.process.Start())

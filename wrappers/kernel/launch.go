@@ -142,7 +142,7 @@ func (c *Config) issue(q cuda.Queue, l *launch) error {
 		return nil
 	}
 	g.HStream = q.Stream
-	if err := q.In().LaunchKernelEx(g, c.kernel.raw, nil, l.extras()); err != nil {
+	if err := q.OnStream().LaunchKernelEx(g, c.kernel.raw, nil, l.extras()); err != nil {
 		return c.explain(err, g)
 	}
 	return nil

@@ -136,7 +136,7 @@ func (b *Buffer[T]) PrefetchAsync(s *cuda.Stream, l Location) error {
 			if err := l.check(); err != nil {
 				return err
 			}
-			if capturing, err := queueCaptures(q); capturing || err != nil {
+			if capturing, err := q.Capturing(); capturing || err != nil {
 				return err
 			}
 			at, size := b.block.Address, uint64(b.Size())
@@ -175,7 +175,7 @@ func (b *Buffer[T]) AttachAsync(s *cuda.Stream, to Attachment) error {
 			case to == AttachStream && (q.Stream == 0 || q.Stream == cu.StreamLegacy):
 				return invalid("memory cannot be attached to the default stream")
 			}
-			if err := refuseInGraph(q, "a graph cannot attach memory; attach it before the capture"); err != nil {
+			if err := refuseCapture(q, "a graph cannot attach memory; attach it before the capture"); err != nil {
 				return err
 			}
 			return q.In().StreamAttachMemAsync(q.Stream, b.block.Address, 0, uint32(flags[to]))

@@ -48,11 +48,6 @@ func AllocFrom[T any](s *cuda.Stream, r Resource, n int) (*Buffer[T], error) {
 		return nil, cuda.Wrap("allocate", err)
 	}
 	defer w.End()
-	if r != nil && r.Traits().StreamOrdered {
-		if err := refuseCapture(s, capturedAllocation); err != nil {
-			return nil, cuda.Wrap("allocate", err)
-		}
-	}
 	b, err := allocate[T](w.Queue(), r, n)
 	if err == nil {
 		_, err = w.Use(b) // the allocation itself is work that the free must follow
@@ -78,6 +73,11 @@ func allocate[T any](q cuda.Queue, r Resource, n int) (*Buffer[T], error) {
 		return nil, owner.Nil("resource")
 	}
 	traits := r.Traits()
+	if traits.StreamOrdered {
+		if err := refuseCapture(q, capturedAllocation); err != nil {
+			return nil, err
+		}
+	}
 	if size == 0 {
 		return newAllocation[T](q.Context, nil, traits, Block{}), nil
 	}

@@ -1,8 +1,6 @@
 package mem
 
 import (
-	"fmt"
-
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/bridge"
@@ -14,9 +12,9 @@ const (
 	capturedAllocation = "stream-ordered memory cannot be allocated in a capture; allocate it before, or use graph.Alloc"
 )
 
-// refuseCapture fails if the stream's work goes into a graph.
-func refuseCapture(s *cuda.Stream, reason string) error {
-	capturing, err := s.Capturing()
+// refuseCapture fails if the work goes into a graph, which a call that graphs cannot hold would spoil.
+func refuseCapture(q cuda.Queue, reason string) error {
+	capturing, err := q.Capturing()
 	if err == nil && capturing {
 		return cuda.Refusal(cuda.ErrStreamCaptureUnsupported, "%s", reason)
 	}
@@ -33,19 +31,4 @@ func (graphBridge) DescribeValues(w *cuda.Work, ops []ValueOp) ([]cu.StreamBatch
 		return nil, invalid("%d steps are over a node's limit of %d", len(ops), maxValueOps)
 	}
 	return describeValues(w, ops)
-}
-
-func describeValues(w *cuda.Work, ops []ValueOp) ([]cu.StreamBatchMemOpParams, error) {
-	params := make([]cu.StreamBatchMemOpParams, len(ops))
-	for i := range ops {
-		_, err := w.Use(ops[i].buffer)
-		if err == nil {
-			err = ops[i].check(w.Queue())
-		}
-		if err != nil {
-			return nil, fmt.Errorf("step %d: %w", i+1, err)
-		}
-		ops[i].describe(&params[i])
-	}
-	return params, nil
 }

@@ -91,7 +91,7 @@ func checkIndependent(sides []copySide) error {
 
 func (b copyBatch) queue(q cuda.Queue) error {
 	in, n := q.In(), uint64(len(b.sizes))
-	capturing, err := queueCaptures(q)
+	capturing, err := q.Capturing()
 	if err != nil {
 		return err
 	}
@@ -112,19 +112,4 @@ func (b copyBatch) queue(q cuda.Queue) error {
 		}
 	}
 	return nil
-}
-
-// queueCaptures reports whether the work goes into a graph, which a call that graphs cannot hold would spoil.
-func queueCaptures(q cuda.Queue) (bool, error) {
-	var status cu.StreamCaptureStatus
-	err := q.In().StreamIsCapturing(q.Stream, &status)
-	return status != cu.StreamCaptureStatusNone, err
-}
-
-func refuseInGraph(q cuda.Queue, reason string) error {
-	capturing, err := queueCaptures(q)
-	if capturing {
-		return cuda.Refusal(cuda.ErrStreamCaptureUnsupported, "%s", reason)
-	}
-	return err
 }

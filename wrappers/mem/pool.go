@@ -148,7 +148,7 @@ func (p *Pool) Allocate(q cuda.Queue, size int) (Block, error) {
 		err = p.checkReach(d)
 	}
 	if err == nil {
-		err = q.In().MemAllocFromPoolAsync(&b.Address, uint64(size), p.raw, q.Stream)
+		err = q.OnStream().MemAllocFromPoolAsync(&b.Address, uint64(size), p.raw, q.Stream)
 	}
 	if err == nil {
 		return b, nil
@@ -173,7 +173,7 @@ func (p *Pool) Free(q cuda.Queue, b Block) error {
 	if p == nil {
 		return owner.Nil("pool")
 	}
-	err := q.In().MemFreeAsync(b.Address, q.Stream)
+	err := q.OnStream().MemFreeAsync(b.Address, q.Stream)
 	if dropped := p.ref.Drop(); dropped != nil {
 		return errors.Join(err, dropped)
 	}

@@ -12,9 +12,11 @@ type currentPool struct{}
 
 func (currentPool) Allocate(q cuda.Queue, size int) (Block, error) {
 	b := Block{Size: size}
-	err := q.In().MemAllocAsync(&b.Address, uint64(size), q.Stream)
+	err := q.OnStream().MemAllocAsync(&b.Address, uint64(size), q.Stream)
 	return b, err
 }
 
-func (currentPool) Free(q cuda.Queue, b Block) error { return q.In().MemFreeAsync(b.Address, q.Stream) }
-func (currentPool) Traits() Traits                   { return Traits{StreamOrdered: true} }
+func (currentPool) Free(q cuda.Queue, b Block) error {
+	return q.OnStream().MemFreeAsync(b.Address, q.Stream)
+}
+func (currentPool) Traits() Traits { return Traits{StreamOrdered: true} }

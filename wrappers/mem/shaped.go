@@ -99,7 +99,7 @@ func copyBox[T any](q cuda.Queue, to, from *box[T]) error {
 	}
 	// An address says which context it is of, and an array does not.
 	if to.array != 0 && to.home.In() != q.In() || from.array != 0 && from.home.In() != q.In() {
-		if err := refuseInGraph(q, "a graph cannot copy an array of another context"); err != nil {
+		if err := refuseCapture(q, "a graph cannot copy an array of another context"); err != nil {
 			return err
 		}
 		p.DstContext, p.SrcContext = cu.Context(to.home.In()), cu.Context(from.home.In())

@@ -1,27 +1,24 @@
 package mem
 
 import (
+	"cmp"
 	"errors"
+	"os"
 	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
 )
 
-// One CPU cannot feed the bus, so a large slice moves in chunks through several lanes at once. A lane has two pinned
-// slots: the CPU works on one while the GPU works on the other. That is at most 32 MiB a context, made as needed.
+// One CPU cannot feed the bus, so a large slice moves in chunks through several lanes at once.
+// They take at most 64 MiB a context, and are made as needed.
 const (
-	maxLanes = 8
-	slotSize = 2 << 20
-	minChunk = 256 << 10
+	maxLanes = 16
+	minChunk = 512 << 10
 )
-
-type lane struct {
-	memory Block
-	fences [2]cuda.Fence // behind the last copy that uses each slot
-	turn   int
-}
 
 // A stagingArea lends out a context's lanes.
 type stagingArea struct {
@@ -41,9 +38,7 @@ var staging = cuda.Local[*stagingArea]{
 	},
 	Free: func(c *cuda.Context, a *stagingArea) (err error) {
 		for i := range a.lanes {
-			if memory := a.lanes[i].memory; memory.Size > 0 {
-				err = errors.Join(err, Pinned{}.Free(cuda.Queue{Context: c}, memory))
-			}
+			err = errors.Join(err, a.lanes[i].free(cuda.Queue{Context: c}))
 		}
 		return err
 	},
@@ -84,7 +79,7 @@ func (t transfer) staged(move func(*lane, *job) error) error {
 	if err != nil {
 		return err
 	}
-	lanes := max(min(maxLanes, runtime.GOMAXPROCS(0), len(t.data)/minChunk), 1)
+	lanes := max(min(xLanes, maxLanes, runtime.GOMAXPROCS(0), len(t.data)/(4*minChunk)), 1)
 	j := &job{transfer: t, chunk: min(max(len(t.data)/(4*lanes)&^4095, minChunk), slotSize)}
 	run := func() {
 		l := area.take()
@@ -118,71 +113,6 @@ func (t transfer) staged(move func(*lane, *job) error) error {
 	return nil
 }
 
-func (l *lane) prepare(q cuda.Queue) (err error) {
-	if l.memory.Size == 0 {
-		l.memory, err = Pinned{}.Allocate(q, 2*slotSize)
-	}
-	return err
-}
-
-// slot waits until the GPU is done with the lane's next slot, and returns its first n bytes.
-func (l *lane) slot(j *job, n int) (Block, error) {
-	l.turn ^= 1
-	if err := j.ctx.Err(); err != nil {
-		return Block{}, err
-	}
-	return l.memory.slice(l.turn*slotSize, l.turn*slotSize+n), l.fences[l.turn].Wait(j.ctx)
-}
-
-// queue copies on the job's stream, and fences the current slot.
-func (l *lane) queue(j *job, to, from Address, n int) error {
-	err := j.stream.Enqueue("stage", func(q cuda.Queue) error { return q.In().MemcpyAsync(to, from, uint64(n), q.Stream) }, j.buffer)
-	if err != nil {
-		return err
-	}
-	if l.fences[l.turn], err = j.stream.Fence(); err != nil {
-		_ = j.finish() // without a fence, this is what frees the slot
-	}
-	return err
-}
-
-func (l *lane) upload(j *job) error {
-	for lo, hi, ok := j.next(); ok; lo, hi, ok = j.next() {
-		slot, err := l.slot(j, hi-lo)
-		if err != nil {
-			return err
-		}
-		copy(slot.Host, j.data[lo:hi])
-		if err := l.queue(j, j.block.Address+Address(lo), slot.Address, hi-lo); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (l *lane) download(j *job) error {
-	var arriving struct {
-		from, to []byte
-		fence    cuda.Fence
-	}
-	for {
-		lo, hi, ok := j.next()
-		previous := arriving
-		if ok {
-			slot, err := l.slot(j, hi-lo)
-			if err == nil {
-				err = l.queue(j, slot.Address, j.block.Address+Address(lo), hi-lo)
-			}
-			if err != nil {
-				return err
-			}
-			arriving.from, arriving.to, arriving.fence = slot.Host, j.data[lo:hi], l.fences[l.turn]
-		}
-		if err := previous.fence.Wait(j.ctx); err != nil {
-			return err
-		}
-		if copy(previous.to, previous.from); !ok {
-			return nil
-		}
-	}
-}
+var xOwn, xSync = os.Getenv("XOWN") != "", os.Getenv("XSYNC") != ""
+var xGap, _ = time.ParseDuration(os.Getenv("XGAP"))
+var xLanes, _ = strconv.Atoi(cmp.Or(os.Getenv("XLANES"), "16"))

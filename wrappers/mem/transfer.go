@@ -3,6 +3,7 @@ package mem
 import (
 	"context"
 	"errors"
+	"runtime"
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
@@ -12,8 +13,8 @@ import (
 const (
 	// Up to inlineLimit the driver takes a copy of pageable memory at once, however busy the stream is.
 	inlineLimit = 64 << 10
-	// Up to directLimit the driver's own pageable copy is as fast as staging.
-	directLimit = 1 << 20
+	// Up to directLimit the driver's own pageable copy is as fast as staging, and it is always as fast as one lane.
+	directLimit = 4 << 20
 )
 
 // Upload returns a new device buffer with a copy of data, for the work queued on s from now on. See [Buffer.Write].
@@ -35,7 +36,7 @@ func (b *Buffer[T]) Write(ctx context.Context, s *cuda.Stream, data []T) error {
 		if len(data) != b.Len() {
 			return invalid("the buffer has %d elements and the slice %d", b.Len(), len(data))
 		}
-		if err := refuseCapture(s, capturedSlice); err != nil {
+		if err := refuseCapture(q, capturedSlice); err != nil {
 			return err
 		}
 		return transfer{ctx, s, q, b, b.block, bytesOf(data)}.upload()
@@ -57,7 +58,7 @@ func (b *Buffer[T]) Read(ctx context.Context, s *cuda.Stream, data []T) error {
 		if len(data) != b.Len() {
 			return invalid("the buffer has %d elements and the slice %d", b.Len(), len(data))
 		}
-		if err := refuseCapture(s, capturedSlice); err != nil {
+		if err := refuseCapture(q, capturedSlice); err != nil {
 			return err
 		}
 		return transfer{ctx, s, q, b, b.block, bytesOf(data)}.download()
@@ -91,7 +92,7 @@ func (t transfer) upload() error {
 	if t.isStaged(pageable) {
 		return t.staged((*lane).upload)
 	}
-	err = t.queue.In().MemcpyHtoDAsync(t.block.Address, unsafe.Pointer(&t.data[0]), uint64(len(t.data)), t.queue.Stream)
+	err = t.queue.OnStream().MemcpyHtoDAsync(t.block.Address, unsafe.Pointer(&t.data[0]), uint64(len(t.data)), t.queue.Stream)
 	if err != nil || pageable {
 		return err
 	}
@@ -112,7 +113,7 @@ func (t transfer) download() error {
 	if t.isStaged(pageable) {
 		return t.staged((*lane).download)
 	}
-	if err := t.queue.In().MemcpyDtoHAsync(unsafe.Pointer(&t.data[0]), t.block.Address, uint64(len(t.data)), t.queue.Stream); err != nil {
+	if err := t.queue.OnStream().MemcpyDtoHAsync(unsafe.Pointer(&t.data[0]), t.block.Address, uint64(len(t.data)), t.queue.Stream); err != nil {
 		return err
 	}
 	return t.finish()
@@ -120,14 +121,14 @@ func (t transfer) download() error {
 
 // isStaged sends host buffers through the lanes too: the direct calls take only device memory.
 func (t transfer) isStaged(pageable bool) bool {
-	return t.block.Host != nil || pageable && len(t.data) > directLimit
+	return t.block.Host != nil || pageable && len(t.data) > directLimit && runtime.GOMAXPROCS(0) > 1
 }
 
 // finish waits for a copy that uses the slice itself. If the driver refuses, it is asked again: the slice must be free.
 func (t transfer) finish() error {
-	err := t.queue.In().StreamSynchronize(t.queue.Stream)
+	err := t.queue.OnStream().StreamSynchronize(t.queue.Stream)
 	if err != nil {
-		_ = t.queue.In().StreamSynchronize(t.queue.Stream)
+		_ = t.queue.OnStream().StreamSynchronize(t.queue.Stream)
 	}
 	return err
 }

@@ -29,7 +29,7 @@ func TestTransferSizes(t *testing.T) {
 	Each(t, func(t *testing.T, e *Env) {
 		for _, processors := range []int{1, 8} {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(processors))
-			for _, n := range []int{1, 16 << 10, 16<<10 + 1, 256 << 10, 256<<10 + 1, 1<<20 - 1, 5<<20 + 3} {
+			for _, n := range []int{1, 16 << 10, 16<<10 + 1, 1 << 20, 1<<20 + 1, 9<<20 + 3} {
 				b := Keep(mem.Alloc[int32](e.GPU, n))(t)
 				e.Stall(e.Stream, time.Millisecond)
 				roundTrip(t, e.Stream, b)
@@ -53,9 +53,10 @@ func TestWriteIsDoneWithARegisteredSlice(t *testing.T) {
 
 func TestConcurrentTransfersShareBoundedStaging(t *testing.T) {
 	Each(t, func(t *testing.T, e *Env) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 		var wg sync.WaitGroup
 		for range 12 {
-			s, b := Keep(e.GPU.NewStream())(t), Keep(mem.Alloc[int32](e.GPU, 1<<20))(t)
+			s, b := Keep(e.GPU.NewStream())(t), Keep(mem.Alloc[int32](e.GPU, 1<<20+1))(t)
 			wg.Go(func() { roundTrip(t, s, b) })
 		}
 		if wg.Wait(); e.Fake != nil {
@@ -65,7 +66,7 @@ func TestConcurrentTransfersShareBoundedStaging(t *testing.T) {
 					pinned += int(leak.Bytes)
 				}
 			}
-			if pinned == 0 || pinned > 32<<20 {
+			if pinned == 0 || pinned > 64<<20 {
 				t.Errorf("%d bytes of staging memory", pinned)
 			}
 		}

@@ -80,23 +80,32 @@ func ValueBatchAsync(s *cuda.Stream, ops ...ValueOp) error {
 		return cuda.Wrap(name, err)
 	}
 	defer w.End()
-	q, params := w.Queue(), make([]cu.StreamBatchMemOpParams, len(ops))
-	for i := range ops {
-		_, err := w.Use(ops[i].buffer)
-		if err == nil {
-			err = ops[i].check(q)
-		}
-		if err != nil {
-			return cuda.Wrap(name, fmt.Errorf("step %d: %w", i+1, err))
-		}
-		ops[i].describe(&params[i])
+	params, err := describeValues(&w, ops)
+	if err != nil {
+		return cuda.Wrap(name, err)
 	}
+	q := w.Queue()
 	for part := range slices.Chunk(params, maxValueOps) {
 		if err := q.In().StreamBatchMemOp(q.Stream, uint32(len(part)), &part[0], 0); err != nil {
 			return cuda.Wrap(name, err)
 		}
 	}
 	return nil
+}
+
+func describeValues(w *cuda.Work, ops []ValueOp) ([]cu.StreamBatchMemOpParams, error) {
+	params := make([]cu.StreamBatchMemOpParams, len(ops))
+	for i := range ops {
+		_, err := w.Use(ops[i].buffer)
+		if err == nil {
+			err = ops[i].check(w.Queue())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("step %d: %w", i+1, err)
+		}
+		ops[i].describe(&params[i])
+	}
+	return params, nil
 }
 
 func (op *ValueOp) address() Address { return op.block.Address + Address(op.index*op.size) }

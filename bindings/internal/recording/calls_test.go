@@ -134,7 +134,11 @@ func argument(typ reflect.Type, i int) (reflect.Value, string) {
 		if typ == reflect.TypeFor[*string]() {
 			return v, anyAddress + "="
 		}
-		return v, hex.EncodeToString(binary.LittleEndian.AppendUint64(nil, uint64(v.Pointer())))
+		address := hex.EncodeToString(binary.LittleEndian.AppendUint64(nil, uint64(v.Pointer())))
+		if typ == reflect.TypeFor[*byte]() {
+			address += "=?" // it may be a const char *, which is also recorded as text
+		}
+		return v, address
 	}
 	// Numbers and structs use every byte, and the sign bit. No float is a NaN.
 	memory := unsafe.Slice((*byte)(v.Addr().UnsafePointer()), typ.Size())
