@@ -27,7 +27,7 @@ func (s *Stream) Callback(f func()) error {
 		var data cu.UserData
 		fn, data = cu.NewHostFn(func() {
 			defer data.Release()
-			if err := Guard(f); err != nil {
+			if err := guard(f); err != nil {
 				s.callbackErr.CompareAndSwap(nil, &err)
 			}
 		})
@@ -47,7 +47,7 @@ func (c *capture) keepCallback(f func()) (fn cu.HostFn, data cu.UserData) {
 		return nil
 	})
 	fn, data = cu.NewHostFn(func() {
-		if err := Guard(f); err != nil {
+		if err := guard(f); err != nil {
 			for _, s := range u.streams() {
 				s.callbackErr.CompareAndSwap(nil, &err)
 			}
@@ -56,9 +56,9 @@ func (c *capture) keepCallback(f func()) (fn cu.HostFn, data cu.UserData) {
 	return fn, data
 }
 
-// Guard runs f to its end on a goroutine of its own, and returns [ErrCallbackFailed] if it panics or exits.
+// guard runs f to its end on a goroutine of its own, and returns [ErrCallbackFailed] if it panics or exits.
 // On one of the driver's threads either would end the process.
-func Guard(f func()) error {
+func guard(f func()) error {
 	result := make(chan error, 1)
 	go func() {
 		err := fmt.Errorf("%w: it called runtime.Goexit", ErrCallbackFailed)

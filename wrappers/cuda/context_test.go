@@ -137,7 +137,7 @@ func TestBorrowing(t *testing.T) {
 			c := Must(cuda.BorrowContext(raw))(t)
 			s, ev := Must(c.BorrowStream(stream))(t), Must(c.BorrowEvent(event))(t)
 			Equal(t, c.Device() == e.GPU.Device() && s.Context() == c && ev.Context() == c, true)
-			OK(t, errors.Join(ev.Record(s), s.Wait(t.Context()), Must(c.AdoptEvent(adopted))(t).Close()))
+			OK(t, errors.Join(ev.Record(s), s.Wait(t.Context()), Must(c.AdoptEvent(adopted, func() error { return cu.EventDestroy(adopted) }))(t).Close()))
 			OK(t, ev.Raw(func(raw cu.Event) error { return cu.EventQuery(raw) }))
 			OK(t, errors.Join(c.Close(), s.Close(), ev.Close()))
 			Fails(t, s.Wait(t.Context()), cuda.ErrClosed)

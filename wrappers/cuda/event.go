@@ -13,6 +13,7 @@ import (
 type Event struct {
 	eventHandle
 	context *Context
+	release func() error // in place of cuEventDestroy
 }
 
 // EventOptions are an event's flags. The zero value gives one that can be timed.
@@ -51,27 +52,33 @@ func (c *Context) newEvent(opts EventOptions) (*Event, error) {
 
 // BorrowEvent wraps an event of this context that another library owns, and keeps alive until the result is closed.
 func (c *Context) BorrowEvent(raw cu.Event) (*Event, error) {
-	return c.wrapEvent("borrow an event", raw, (*Event).borrow)
+	return c.wrapEvent("borrow an event", raw, nil)
 }
 
-// AdoptEvent takes over an event of this context: Close destroys it.
-func (c *Context) AdoptEvent(raw cu.Event) (*Event, error) {
-	return c.wrapEvent("adopt an event", raw, (*Event).own)
+// AdoptEvent wraps an event of this context that was made elsewhere. The result never destroys it: once it is closed
+// and no call uses it, release runs, unless it is nil, while the context is still alive.
+func (c *Context) AdoptEvent(raw cu.Event, release func() error) (*Event, error) {
+	return c.wrapEvent("adopt an event", raw, release)
 }
 
-func (c *Context) wrapEvent(op string, raw cu.Event, open func(*Event, cu.Event, *owner.Ref)) (e *Event, err error) {
+func (c *Context) wrapEvent(op string, raw cu.Event, release func() error) (e *Event, err error) {
 	err = c.Call(op, func(cu.In) error {
 		if raw == 0 {
 			return owner.Nil("raw event")
 		}
-		e = &Event{context: c}
-		open(e, raw, &c.ref)
+		e = &Event{context: c, release: release}
+		e.borrow(raw, &c.ref)
 		return nil
 	})
 	return e, err
 }
 
-func (e *Event) free() error { return Wrap("close the event", e.destroy(e.context.In())) }
+func (e *Event) free() error {
+	if e.release != nil {
+		return Wrap("close the event", e.release())
+	}
+	return Wrap("close the event", e.destroy(e.context.In()))
+}
 
 // Context returns the event's context.
 func (e *Event) Context() *Context {

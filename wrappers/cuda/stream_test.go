@@ -112,18 +112,18 @@ func TestCallbacks(t *testing.T) {
 	})
 }
 
-func TestFenceOutlivesItsStream(t *testing.T) {
+func TestWorkOutlivesItsStream(t *testing.T) {
 	Each(t, func(t *testing.T, e *Env) {
 		s := Must(e.GPU.NewStream())(t)
 		release := block(t, s)
-		fence := Must(s.Fence())(t)
+		event := Keep(s.Record())(t)
 		OK(t, s.Close())
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
 		defer cancel()
-		Fails(t, fence.Wait(ctx), context.DeadlineExceeded)
+		Fails(t, event.Wait(ctx), context.DeadlineExceeded)
 		Fails(t, e.GPU.Wait(ctx), context.DeadlineExceeded)
 		release()
-		OK(t, errors.Join(fence.Wait(t.Context()), cuda.Fence{}.Wait(ctx)))
+		OK(t, errors.Join(event.Wait(t.Context()), e.GPU.Wait(t.Context())))
 	})
 }
 

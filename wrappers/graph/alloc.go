@@ -103,10 +103,10 @@ func Free[T any](b *mem.Buffer[T]) Op {
 	}}
 }
 
-// Memory is how many bytes the allocation nodes of all graphs hold on a device.
-type Memory struct {
-	Used, UsedPeak         int // by graphs that exist
-	Reserved, ReservedPeak int // with what is cached for later ones
+// MemoryStats is how many bytes the allocation nodes of all graphs hold on a device.
+type MemoryStats struct {
+	Used, PeakUsed         int // by graphs that exist
+	Reserved, PeakReserved int // with what is cached for later ones
 }
 
 func memoryCall(c *cuda.Context, op string, f func(in cu.In, device cu.Device) error) error {
@@ -120,11 +120,11 @@ func memoryCall(c *cuda.Context, op string, f func(in cu.In, device cu.Device) e
 }
 
 // MemoryUse returns the figures of the context's device.
-func MemoryUse(c *cuda.Context) (m Memory, err error) {
+func MemoryUse(c *cuda.Context) (m MemoryStats, err error) {
 	err = memoryCall(c, "read the graphs' memory use", func(in cu.In, device cu.Device) error {
 		for attribute, into := range map[cu.GraphMemAttribute]*int{
-			cu.GraphMemAttrUsedMemCurrent: &m.Used, cu.GraphMemAttrUsedMemHigh: &m.UsedPeak,
-			cu.GraphMemAttrReservedMemCurrent: &m.Reserved, cu.GraphMemAttrReservedMemHigh: &m.ReservedPeak,
+			cu.GraphMemAttrUsedMemCurrent: &m.Used, cu.GraphMemAttrUsedMemHigh: &m.PeakUsed,
+			cu.GraphMemAttrReservedMemCurrent: &m.Reserved, cu.GraphMemAttrReservedMemHigh: &m.PeakReserved,
 		} {
 			var bytes uint64
 			if err := in.DeviceGetGraphMemAttribute(device, attribute, unsafe.Pointer(&bytes)); err != nil {

@@ -88,9 +88,9 @@ func TestTheDevicesGraphMemory(t *testing.T) {
 	g := newGraph(e)
 	b, _ := alloc(e, g, size/4)
 	runOnce(e, g)
-	if m := Must(graph.MemoryUse(e.GPU))(t); min(m.Used, m.UsedPeak, m.Reserved, m.ReservedPeak) < size {
+	if m := Must(graph.MemoryUse(e.GPU))(t); min(m.Used, m.PeakUsed, m.Reserved, m.PeakReserved) < size {
 		t.Errorf("with %d bytes allocated: %+v", size, m)
 	}
 	OK(t, errors.Join(b.Close(), g.Close(), graph.TrimMemory(e.GPU), graph.ResetMemoryPeaks(e.GPU)))
-	Equal(t, Must(graph.MemoryUse(e.GPU))(t), graph.Memory{})
+	Equal(t, Must(graph.MemoryUse(e.GPU))(t), graph.MemoryStats{})
 }

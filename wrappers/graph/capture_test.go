@@ -104,7 +104,6 @@ func TestWhatCannotBeCapturedIsRefusedAndDoesNoHarm(t *testing.T) {
 			Equal(t, Must(s.Capturing())(t), true)
 			Fails(t, s.Wait(ctx), refused, "being captured")
 			Fails(t, Err(s.Done()), refused)
-			Fails(t, Err(s.Fence()), refused)
 			Fails(t, b.Write(ctx, s, []int32{2}), refused, "Go slice")
 			Fails(t, Err(b.Download(ctx, s)), refused, "Go slice")
 			Fails(t, Err(mem.Upload(s, []int32{2})), refused, "Go slice")

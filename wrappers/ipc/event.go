@@ -40,9 +40,9 @@ func (c *Conn) ReceiveEvent(ctx context.Context, gpu *cuda.Context) (e *cuda.Eve
 		if err := in.IpcOpenEventHandle(&raw, handle); err != nil {
 			return err
 		}
-		e, err = gpu.AdoptEventFunc(raw, func() error {
+		e, err = gpu.AdoptEvent(raw, func() error {
 			defer giveBack()
-			return cuda.Wrap("close the event", in.EventDestroy(raw))
+			return in.EventDestroy(raw)
 		})
 		if err != nil {
 			return errors.Join(err, in.EventDestroy(raw))

@@ -17,7 +17,7 @@ func (b *Buffer[T]) Host(ctx context.Context, f func(data []T) error) error {
 	})
 }
 
-// HostNow is Host without the wait, for a pipeline whose own events or fences say which part is free.
+// HostNow is Host without the wait, for a pipeline whose own events say which part is free.
 func (b *Buffer[T]) HostNow(f func(data []T) error) error {
 	const op = "access the buffer from the CPU"
 	u, err := cuda.Hold(b)

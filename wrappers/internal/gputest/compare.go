@@ -54,6 +54,7 @@ func Eventually(t testing.TB, what string, happened func() bool) {
 // None may panic, and each that has an error, Close aside, must return ErrClosed.
 func CallAll(t *testing.T, handles ...any) {
 	t.Helper()
+	skipInGPUCoverage(t)
 	for _, h := range handles {
 		v := reflect.ValueOf(h)
 		for i := range v.NumMethod() {

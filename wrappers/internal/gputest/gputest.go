@@ -55,7 +55,16 @@ func Each(t *testing.T, test func(t *testing.T, e *Env)) {
 // Fake is for a test that needs what only the fake can do.
 func Fake(t *testing.T, opts cudatest.FakeOptions) *Env {
 	t.Helper()
+	skipInGPUCoverage(t)
 	return newEnv(t, cudatest.NewFake(t, opts))
+}
+
+// skipInGPUCoverage keeps a test that never reaches a GPU out of the measure of what has run on one.
+func skipInGPUCoverage(t *testing.T) {
+	t.Helper()
+	if os.Getenv("CUDAGEN_TEST_COVER_GPU") != "" {
+		t.Skip("it proves nothing about a GPU")
+	}
 }
 
 // GPU is for a test that needs kernels to run.
