@@ -1,5 +1,5 @@
-# Recipes read TOOLKIT, ONLY and BENCHFLAGS from the environment, so a path or a pattern needs no second quoting.
-export TOOLKIT ONLY BENCHFLAGS
+# Recipes read TOOLKIT, ONLY, COVER and BENCHFLAGS from the environment, so a path or a pattern needs no second quoting.
+export TOOLKIT ONLY COVER BENCHFLAGS
 
 LINT_VERSION := 2.12.2
 LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
@@ -10,7 +10,7 @@ SHORT := -short
 # The packages that cross into C.
 CGO_PACKAGES := ./bindings/... ./wrappers/...
 
-.PHONY: generate test toolkits lint bench gpu-bundle
+.PHONY: generate test toolkits lint bench gpu-bundle dist
 
 # Regenerates from the record, with Go alone. TOOLKIT=DIR first adds that installation's headers to it.
 generate:
@@ -40,3 +40,7 @@ bench:
 # Writes dist/gpu.tar.xz. ONLY=PATTERN limits it to the folders that match.
 gpu-bundle:
 	@scripts/gpu-bundle.sh
+
+# Writes an archive of the cudagen program, its manual and its spec to dist/.
+dist:
+	@scripts/dist.sh

@@ -1,12 +1,15 @@
 #!/usr/bin/env bash
 # Packs the tests, examples and benchmarks into dist/gpu.tar.xz, for a GPU host that has no Go.
 # $ONLY, an extended regular expression such as 'wrappers/mem|examples/', limits it to the folders that match.
+# With $COVER set, the programs count what they run of the wrappers, for "run.sh cover".
 set -euo pipefail
 cd "$(dirname "$0")/.."
 export CGO_ENABLED=1
 flags=(-trimpath -buildvcs=false -ldflags='-s -w')
 limit=$((40 << 20))
 module=$(go list -m)
+tested=(./bindings/... ./wrappers/...)
+if [[ ${COVER:-} ]]; then flags+=(-cover -coverpkg=./wrappers/...) tested=(./wrappers/...); fi
 
 mkdir -p dist
 stage=$(mktemp -d dist/stage.XXXXXX)
@@ -26,7 +29,7 @@ add() {
 	echo "$1 $2" >>"$top/programs"
 }
 
-tests=$(folders 'or .TestGoFiles .XTestGoFiles' ./bindings/... ./wrappers/...)
+tests=$(folders 'or .TestGoFiles .XTestGoFiles' "${tested[@]}")
 for folder in $tests; do
 	add test "$folder"
 	go test -c -vet=off "${flags[@]}" -o "$top/$folder/${folder##*/}.bin" "./$folder"
@@ -36,7 +39,7 @@ done
 examples=$(folders 'eq .Name "main"' ./examples/...)
 if [[ $examples ]]; then
 	# One command links them side by side.
-	go build "${flags[@]}" -o "$stage/examples/" $(printf './%s ' $examples)
+	go build "${flags[@]}" ${COVER:+-coverpkg=./wrappers/...,./examples/...} -o "$stage/examples/" $(printf './%s ' $examples)
 fi
 for folder in $examples; do
 	add example "$folder"
@@ -44,7 +47,7 @@ for folder in $examples; do
 	mv "$stage/examples/${folder##*/}" "$top/$folder/${folder##*/}.bin"
 done
 
-if [[ -f bench/go.mod && $(chosen <<<bench) ]]; then
+if [[ ! ${COVER:-} && $(chosen <<<bench) ]]; then
 	add bench bench
 	scripts/with-gorgonia.sh go build -C bench "${flags[@]}" -o "$top/bench/bench.bin" .
 fi

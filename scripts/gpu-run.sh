@@ -6,6 +6,7 @@ usage() {
 	cat >&2 <<'END'
 usage: run.sh test     [PATTERN [TEST FLAG...]]   the tests and examples whose folder matches PATTERN
        run.sh sanitize [PATTERN [TEST FLAG...]]   the same under compute-sanitizer, with its leak check
+       run.sh cover    FOLDER                     the same without the fake driver, leaving coverage data in FOLDER
        run.sh bench    [FLAG...]                  the benchmarks
 
 TIMEOUT  seconds for each program (default 100; 300 for sanitize and bench)
@@ -25,6 +26,11 @@ sanitize)
 	# Tests provoke API errors on purpose, and run their faulting kernels in child processes.
 	launcher=("$sanitizer" --tool memcheck --leak-check full --error-exitcode 99
 		--report-api-errors no --require-cuda-init no --target-processes application-only)
+	;;
+cover)
+	mkdir -p -- "${2:-}" && GOCOVERDIR=$(cd -- "$2" && pwd) || usage
+	export GOCOVERDIR CUDAGEN_TEST_COVER_GPU=1
+	timeout=${TIMEOUT:-100} flags=('-test.skip=/^fake$' "-test.gocoverdir=$GOCOVERDIR")
 	;;
 bench) kinds=bench timeout=${TIMEOUT:-300} flags=("${@:2}") VERBOSE=1 ;;
 *) usage ;;
@@ -77,7 +83,7 @@ run() {
 
 started=0
 while read -r kind folder; do
-	[[ $kind =~ ^($kinds)$ && $folder =~ $pattern ]] || continue
+	[[ $kind =~ ^($kinds)$ && $folder =~ $pattern && $mode:$folder != cover:wrappers/cudatest ]] || continue
 	((started++ >= jobs)) && wait -n
 	run "$kind" "$folder" "$work/$started" &
 done <programs
