@@ -96,11 +96,12 @@ func (l *load) run(ctx context.Context, v *service, d time.Duration) {
 	serving, stop := context.WithCancel(ctx)
 	go func() { stopped <- v.serve(serving, listener) }()
 
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: l.clients}}
 	end := time.Now().Add(d)
 	var wg sync.WaitGroup
 	for i := range l.clients {
 		wg.Go(func() {
+			client := &http.Client{Transport: new(http.Transport)}
+			defer client.CloseIdleConnections()
 			for random := rand.New(rand.NewPCG(2, uint64(i))); time.Now().Before(end); {
 				l.ask(ctx, client, "http://"+listener.Addr().String(), random)
 			}
@@ -110,7 +111,6 @@ func (l *load) run(ctx context.Context, v *service, d time.Duration) {
 		runtime.GC()
 	}
 	wg.Wait()
-	client.CloseIdleConnections()
 	stop()
 	demo.Check(<-stopped)
 }

@@ -149,8 +149,9 @@ func TestWithoutNVRTC(t *testing.T) {
 	Fails(t, Err(jit.CompileFatbin(t.Context(), "", nil, jit.Options{})), nvrtc.ErrLibraryNotFound)
 }
 
-// endless takes the compiler minutes.
-const endless = `template <int N> __device__ __forceinline__ float f(float x) { return f<N - 1>(sinf(x)) + f<N - 1>(cosf(x)); }
+// endless takes the optimiser minutes. NVRTC asks whether to stop only between its stages, so the parser is kept busy
+// until well after the cancellation.
+var endless = strings.Repeat("namespace { static_assert(sizeof(sinf(1.0f) * cosf(2.0f)) == 4); }\n", 30_000) + `template <int N> __device__ __forceinline__ float f(float x) { return f<N - 1>(sinf(x)) + f<N - 1>(cosf(x)); }
 template <> __device__ __forceinline__ float f<0>(float x) { return x; }
 extern "C" __global__ void k(float *p) { *p = f<14>(*p); }`
 

@@ -19,7 +19,6 @@ type lane struct {
 	memory Block
 	events [2]cu.Event // behind the last copy that uses each slot
 	turn   int
-	own    cu.Stream
 }
 
 func (l *lane) prepare(q cuda.Queue) (err error) {
@@ -30,9 +29,6 @@ func (l *lane) prepare(q cuda.Queue) (err error) {
 	}
 	if l.memory.Size == 0 && err == nil {
 		l.memory, err = Pinned{}.Allocate(q, 2*slotSize)
-		if xOwn {
-			q.In().StreamCreate(&l.own, 1)
-		}
 	}
 	return err
 }
@@ -51,17 +47,12 @@ func (l *lane) free(q cuda.Queue) (err error) {
 
 // await waits until the GPU is done with a slot. Parking for each chunk would halve the speed.
 func (l *lane) await(j *job, slot int) error {
-	if xSync {
-		return j.queue.In().EventSynchronize(l.events[slot])
-	}
 	for start := time.Now(); ; {
 		if err := j.ctx.Err(); err != nil {
 			return err
 		}
 		if err := j.queue.In().EventQuery(l.events[slot]); !errors.Is(err, cuda.ErrNotReady) {
 			return err
-		}
-		for t := time.Now(); time.Since(t) < xGap; {
 		}
 		if time.Since(start) > spinLimit {
 			time.Sleep(spinLimit / 4)
@@ -78,9 +69,6 @@ func (l *lane) next(j *job, n int) (Block, error) {
 // queue copies on the job's stream, and marks the end of the current slot's use.
 func (l *lane) queue(j *job, to, from Address, n int) error {
 	q := j.queue
-	if xOwn {
-		q.Stream = l.own
-	}
 	if err := q.In().MemcpyAsync(to, from, uint64(n), q.Stream); err != nil {
 		return err
 	}
@@ -101,9 +89,6 @@ func (l *lane) upload(j *job) error {
 		if err := l.queue(j, j.block.Address+Address(lo), slot.Address, hi-lo); err != nil {
 			return err
 		}
-	}
-	if xOwn {
-		return l.await(j, l.turn)
 	}
 	return nil
 }

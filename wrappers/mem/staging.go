@@ -1,14 +1,10 @@
 package mem
 
 import (
-	"cmp"
 	"errors"
-	"os"
 	"runtime"
-	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
 )
@@ -79,7 +75,7 @@ func (t transfer) staged(move func(*lane, *job) error) error {
 	if err != nil {
 		return err
 	}
-	lanes := max(min(xLanes, maxLanes, runtime.GOMAXPROCS(0), len(t.data)/(4*minChunk)), 1)
+	lanes := max(min(maxLanes, runtime.GOMAXPROCS(0), len(t.data)/(4*minChunk)), 1)
 	j := &job{transfer: t, chunk: min(max(len(t.data)/(4*lanes)&^4095, minChunk), slotSize)}
 	run := func() {
 		l := area.take()
@@ -112,7 +108,3 @@ func (t transfer) staged(move func(*lane, *job) error) error {
 	}
 	return nil
 }
-
-var xOwn, xSync = os.Getenv("XOWN") != "", os.Getenv("XSYNC") != ""
-var xGap, _ = time.ParseDuration(os.Getenv("XGAP"))
-var xLanes, _ = strconv.Atoi(cmp.Or(os.Getenv("XLANES"), "16"))

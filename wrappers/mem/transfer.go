@@ -39,7 +39,7 @@ func (b *Buffer[T]) Write(ctx context.Context, s *cuda.Stream, data []T) error {
 		if err := refuseCapture(q, capturedSlice); err != nil {
 			return err
 		}
-		return transfer{ctx, s, q, b, b.block, bytesOf(data)}.upload()
+		return transfer{ctx, s, q, b.block, bytesOf(data)}.upload()
 	}, b)
 }
 
@@ -61,7 +61,7 @@ func (b *Buffer[T]) Read(ctx context.Context, s *cuda.Stream, data []T) error {
 		if err := refuseCapture(q, capturedSlice); err != nil {
 			return err
 		}
-		return transfer{ctx, s, q, b, b.block, bytesOf(data)}.download()
+		return transfer{ctx, s, q, b.block, bytesOf(data)}.download()
 	}, b)
 }
 
@@ -70,7 +70,6 @@ type transfer struct {
 	ctx    context.Context
 	stream *cuda.Stream
 	queue  cuda.Queue
-	buffer cuda.Operand
 	block  Block
 	data   []byte
 }

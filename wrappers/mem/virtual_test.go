@@ -252,6 +252,7 @@ func usePoolsAndMappings(e *Env) (err error) {
 func TestPoolsAndMappingsFailAtEachCall(t *testing.T) {
 	for n, fired := 1, true; fired; n++ {
 		t.Run("", func(t *testing.T) {
+			fired = false // if the test is skipped
 			e := Fake(t, cudatest.FakeOptions{})
 			failure := e.Fake.FailCall(n, cu.ErrUnknown)
 			err := usePoolsAndMappings(e)
