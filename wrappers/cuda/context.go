@@ -137,11 +137,14 @@ func (c *Context) Device() Device {
 }
 
 // Wait waits for the work that has been queued on the context's streams. Cancelling abandons the wait, never the work.
+// Afterwards, pools can give the memory of closed buffers back to the device.
 func (c *Context) Wait(ctx context.Context) error {
 	return c.Call("wait for the context", func(cu.In) error {
 		streams := c.allStreams()
-		if err := waitAll(ctx, streams); err != nil {
-			return err
+		for _, s := range streams {
+			if err := s.settle(ctx); err != nil {
+				return err
+			}
 		}
 		var errs []error
 		for _, s := range streams {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"reflect"
 	"testing"
 
 	"github.com/cudagen/cudagen/bindings/cu"
@@ -64,6 +65,20 @@ func TestHiddenGPU(t *testing.T) {
 	if testenv.InChild(t, "CUDA_VISIBLE_DEVICES=-1") {
 		Equal(t, Must(cuda.DeviceCount())(t), 0)
 	}
+}
+
+func TestADeviceIsNotItsOwnPeer(t *testing.T) {
+	Each(t, func(t *testing.T, e *Env) {
+		d := e.GPU.Device()
+		other := Keep(d.NewContext(cuda.ContextOptions{}))(t)
+		Fails(t, e.GPU.EnablePeerAccess(other), cuda.ErrPeerAccessUnsupported)
+		OK(t, e.GPU.DisablePeerAccess(other))
+		link := reflect.ValueOf(d.PeerAttributes(d))
+		for i := range link.NumMethod() {
+			err, _ := link.Method(i).Call(nil)[1].Interface().(error)
+			Fails(t, err, cuda.ErrInvalidDevice, "read CU_DEVICE_P2P_ATTRIBUTE_")
+		}
+	})
 }
 
 func TestPeers(t *testing.T) {

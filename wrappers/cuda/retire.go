@@ -49,6 +49,9 @@ func (s *Stream) retire() (err error) {
 			err = s.blockLocked()
 		}
 	}
+	if err == nil && s.capture == nil && s.finished.Load() >= count && !s.exposed.Load() {
+		err = s.blockLocked() // it is idle, and this is the pools' last chance to learn of its frees
+	}
 	for len(s.marks) > 0 && s.marks[0].count <= s.finished.Load() {
 		s.popLocked(nil)
 	}

@@ -129,6 +129,8 @@ func (s *Stream) advanceLocked() error {
 		if !done && !isFault(err) {
 			return err
 		}
+		// It returns at once. A pool gives up freed memory only after a synchronize, never after a query.
+		_ = s.context.In().EventSynchronize(s.marks[0].event)
 		s.popLocked(err)
 	}
 	return nil
@@ -201,6 +203,18 @@ func (s *Stream) mark(ctx context.Context, count uint64) (*mark, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+}
+
+// settle is wait by way of a new mark, so that the pools learn of the stream's frees.
+func (s *Stream) settle(ctx context.Context) error {
+	if s.capture != nil {
+		return nil
+	}
+	m, err := s.mark(ctx, s.queued.Add(1))
+	if m == nil {
+		return err
+	}
+	return await(ctx, m)
 }
 
 func waitAll(ctx context.Context, streams []*Stream) error {

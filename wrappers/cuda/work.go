@@ -27,8 +27,8 @@ type Queue struct {
 // In makes driver calls in the queue's context.
 func (q Queue) In() cu.In { return q.Context.In() }
 
-// OnStream is In for a launch, a copy, an allocation, a free or a query that names the queue's stream.
-// It binds no context where the driver takes that from the stream, which saves a twentieth of a launch.
+// OnStream is In for a launch, an allocation, a free or a query that names the queue's stream. It binds no context
+// where the driver takes that from the stream, which saves a twentieth of a launch. A copy across mappings needs In.
 func (q Queue) OnStream() cu.In {
 	if q.Context.streamsBind && q.Stream > cu.StreamPerThread {
 		return 0

@@ -87,7 +87,7 @@ static fk_result cuMemcpyHtoD_v2(fk_address to, const void *from, size_t size) {
 }
 
 static fk_result cuMemcpyHtoDAsync_v2(fk_address to, const void *from, size_t size, fk_handle stream) {
-	FK_ENTER_ON(stream);
+	FK_ENTER(FK_NEEDS_CONTEXT);
 	return copy(to, DEVICE, (uintptr_t)from, HOST, size, stream, true);
 }
 
@@ -97,7 +97,7 @@ static fk_result cuMemcpyDtoH_v2(void *to, fk_address from, size_t size) {
 }
 
 static fk_result cuMemcpyDtoHAsync_v2(void *to, fk_address from, size_t size, fk_handle stream) {
-	FK_ENTER_ON(stream);
+	FK_ENTER(FK_NEEDS_CONTEXT);
 	return copy((uintptr_t)to, HOST, from, DEVICE, size, stream, true);
 }
 

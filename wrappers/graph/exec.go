@@ -202,13 +202,6 @@ func (e *Exec) call(op string, f func(in cu.In) error) error {
 	return cuda.Wrap(op, f(e.context.In()))
 }
 
-// Options returns the settings that the executable was made with.
-func (e *Exec) Options() (ExecOptions, error) {
-	var flags uint64
-	err := e.call("get the executable's options", func(in cu.In) error { return in.GraphExecGetFlags(e.raw, &flags) })
-	return ExecOptions{NodePriorities: flags&uint64(cu.GraphInstantiateFlagUseNodePriority) != 0}, err
-}
-
 // ID returns the number that names the executable in profilers. It needs a CUDA 13.1 driver.
 func (e *Exec) ID() (int, error) {
 	var id uint32

@@ -3,6 +3,7 @@ package mem_test
 import (
 	"fmt"
 	"testing"
+	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -52,7 +53,20 @@ func checkAdvice(t *testing.T, e *Env) {
 	OK(t, b.SetPreferredLocation(mem.OnNUMANode(0)))
 	OK(t, b.PrefetchAsync(e.Stream, mem.OnNUMANode(0)))
 	OK(t, e.Stream.Wait(t.Context()))
-	Equal(t, adviceText(t, half), "{false NUMA node 0 [the host] NUMA node 0}")
+	want := "{false NUMA node 0 [the host] NUMA node 0}"
+	if ignoresNUMAAdvice(e) {
+		want = "{false nowhere [the host] NUMA node 0}"
+	}
+	Equal(t, adviceText(t, half), want)
+}
+
+// ignoresNUMAAdvice asks the driver itself. In some containers it takes such advice, and keeps none.
+func ignoresNUMAAdvice(e *Env) bool {
+	in, at := e.GPU.In(), mem.Address(Keep(mem.AllocManaged[byte](e.GPU, 1<<16))(e.T).Ptr())
+	var kind cu.MemLocationType
+	OK(e.T, in.MemAdviseV2(at, 1<<16, cu.MemAdviseSetPreferredLocation, cu.MemLocation{Type: cu.MemLocationTypeHostNuma}))
+	OK(e.T, in.MemRangeGetAttribute(unsafe.Pointer(&kind), 4, cu.MemRangeAttributePreferredLocationType, at, 1<<16))
+	return kind != cu.MemLocationTypeHostNuma
 }
 
 func TestAdviceIsReadBack(t *testing.T) {

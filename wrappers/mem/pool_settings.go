@@ -62,7 +62,7 @@ func (p *Pool) ReleaseThreshold() (bytes int, err error) {
 }
 
 // SetReleaseThreshold sets how many bytes the pool keeps. The driver gives unused memory beyond that back to the device
-// when a call synchronizes, and taking it again is slow. It starts at 0; a busy service wants [KeepAll].
+// at a download or a [cuda.Context.Wait], and taking it again is slow. It starts at 0; a busy service wants [KeepAll].
 func (p *Pool) SetReleaseThreshold(bytes int) error {
 	return p.call("set the pool's release threshold", func() error {
 		if bytes < 0 {
@@ -123,7 +123,7 @@ func (p *Pool) ResetPeaks() error {
 }
 
 // Trim gives unused memory back to the device, down to keep reserved bytes. A closed buffer is unused once the work on
-// it has finished and been waited for, as by [cuda.Context.Wait].
+// it has finished and [cuda.Context.Wait] has seen that; a stream's Wait is not enough.
 func (p *Pool) Trim(keep int) error {
 	return p.call("trim the pool", func() error {
 		if keep < 0 {

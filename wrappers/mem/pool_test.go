@@ -1,6 +1,7 @@
 package mem_test
 
 import (
+	"errors"
 	"math"
 	"runtime"
 	"sync"
@@ -40,6 +41,16 @@ func TestPoolCountsAndTrims(t *testing.T) {
 		}
 		OK(t, p.Trim(0))
 		Equal(t, Must(p.Stats())(t).Reserved, 0)
+
+		for _, idle := range []bool{true, false} { // whether the stream has finished when it is closed
+			brief := Must(e.GPU.NewStream())(t)
+			e.Stall(brief, 5*time.Millisecond)
+			if OK(t, Must(mem.AllocFrom[byte](brief, p, 1))(t).Close()); idle {
+				OK(t, brief.Wait(t.Context()))
+			}
+			OK(t, errors.Join(brief.Close(), e.GPU.Wait(t.Context()), p.Trim(0)))
+			Equal(t, Must(p.Stats())(t).Reserved, 0)
+		}
 	})
 }
 

@@ -91,7 +91,7 @@ func (t transfer) upload() error {
 	if t.isStaged(pageable) {
 		return t.staged((*lane).upload)
 	}
-	err = t.queue.OnStream().MemcpyHtoDAsync(t.block.Address, unsafe.Pointer(&t.data[0]), uint64(len(t.data)), t.queue.Stream)
+	err = t.queue.In().MemcpyHtoDAsync(t.block.Address, unsafe.Pointer(&t.data[0]), uint64(len(t.data)), t.queue.Stream)
 	if err != nil || pageable {
 		return err
 	}
@@ -112,7 +112,7 @@ func (t transfer) download() error {
 	if t.isStaged(pageable) {
 		return t.staged((*lane).download)
 	}
-	if err := t.queue.OnStream().MemcpyDtoHAsync(unsafe.Pointer(&t.data[0]), t.block.Address, uint64(len(t.data)), t.queue.Stream); err != nil {
+	if err := t.queue.In().MemcpyDtoHAsync(unsafe.Pointer(&t.data[0]), t.block.Address, uint64(len(t.data)), t.queue.Stream); err != nil {
 		return err
 	}
 	return t.finish()

@@ -47,7 +47,7 @@ func underNcu(t *testing.T, kernels []string, work func(e *Env, launch func(name
 	// One fact about each launch is enough, and leaves the GPU's clocks and caches alone.
 	light := []string{"--metrics", "launch__grid_size", "--clock-control", "none", "--cache-control", "none"}
 	report = testenv.Run(t, "", []string{variable + "=1"}, ncu, slices.Concat(light, flags, []string{Must(os.Executable())(t), "-test.run=^" + t.Name() + "$"})...)
-	t.Log(report)
+	t.Cleanup(func() { t.Log(report) }) // after any failure, which it would bury
 	for _, m := range regexp.MustCompile(`==PROF== Profiling "k_(\w+)"`).FindAllStringSubmatch(report, -1) {
 		profiled = append(profiled, m[1])
 	}
@@ -87,7 +87,8 @@ func TestNsightComputeSelectsKernelsByRange(t *testing.T) {
 		return
 	}
 	Equal(t, profiled, []string{"begun", "nested", "registered", "unicode"})
-	for _, shown := range []string{"étape日本😀", "algebra", "-4242", "the-stream", "the-context", "the-device", "the-launcher"} {
+	// It prints no category, and no name of a device or a thread, also for a C program.
+	for _, shown := range []string{"étape日本😀", "solver", "-4242", "0xff76b900", "the-stream", "the-context"} {
 		if !strings.Contains(report, shown) {
 			t.Errorf("the report lacks %q", shown)
 		}
