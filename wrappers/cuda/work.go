@@ -2,7 +2,7 @@ package cuda
 
 import (
 	"fmt"
-	"reflect"
+	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 )
@@ -12,10 +12,8 @@ var (
 	errAbsent   = Refusal(ErrInvalidValue, "it exists only inside its graph; a graph's memory is there afterwards only if a launch left it unfreed")
 )
 
-func isNil(o Operand) bool {
-	v := reflect.ValueOf(o)
-	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
-}
+// isNil reads the interface's data word, which for a pointer is the pointer. Reflection is too slow for a launch.
+func isNil(o Operand) bool { return (*[2]unsafe.Pointer)(unsafe.Pointer(&o))[1] == nil }
 
 // Queue is where a wrapper's driver calls go. It is valid only while the function that received it runs.
 type Queue struct {
@@ -87,7 +85,18 @@ func (w *Work) Queue() Queue { return w.stream.queue() }
 
 // Use holds o until End, makes its Close come after the work, and returns the value that a kernel receives for it.
 // It fails if o is closed, or is out of reach of the stream's context. In a capture, the graph keeps o alive.
-func (w *Work) Use(o Operand) (uint64, error) { return w.use(o, false) }
+func (w *Work) Use(o Operand) (uint64, error) {
+	if !isNil(o) && w.n < len(w.held) {
+		// An object that this stream has used before needs only to be held.
+		b, s := o.binding(), w.stream
+		if u := b.usage; u != nil && u.first.Load() == s && u.context == s.context && u.absent == nil && !b.detached.Load() && u.ref.Hold() == nil {
+			w.held[w.n] = u
+			w.n++
+			return b.value, nil
+		}
+	}
+	return w.use(o, false)
+}
 
 // UseAnywhere is Use for work that reaches every context, as a copy does.
 func (w *Work) UseAnywhere(o Operand) (uint64, error) { return w.use(o, true) }

@@ -33,17 +33,26 @@ func (c Config) Launch(s *cuda.Stream, args ...any) error {
 	var w cuda.Work
 	err := w.Begin(s)
 	if err == nil {
-		l := launches.Get().(*launch)
-		if err = c.assemble(&w, l, args); err == nil {
-			err = c.issue(w.Queue(), l)
+		var done bool
+		if done, err = c.launchQuickly(&w, args); !done {
+			err = c.launch(&w, args)
 		}
-		launches.Put(l)
 		w.End()
 	}
 	if err != nil {
 		return cuda.Wrap("launch "+c.kernel.Name(), err)
 	}
 	return nil
+}
+
+func (c *Config) launch(w *cuda.Work, args []any) error {
+	l := launches.Get().(*launch)
+	err := c.assemble(w, l, args)
+	if err == nil {
+		err = c.issue(w.Queue(), l)
+	}
+	launches.Put(l)
+	return err
 }
 
 // assemble checks everything, holds it in w, and fills l.

@@ -2,10 +2,12 @@ package kernel_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/cudatest"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
 	"github.com/cudagen/cudagen/wrappers/kernel"
 	"github.com/cudagen/cudagen/wrappers/mem"
@@ -90,4 +92,35 @@ func TestOccupancy(t *testing.T) {
 		Fails(t, Err(k.ActiveBlocks(1<<32+1, 0)), cuda.ErrInvalidValue, "limit")
 		Fails(t, Err(k.AvailableShared(-1, 128)), cuda.ErrInvalidValue)
 	})
+}
+
+// Launch has a short way for simple shapes, and Shape has not.
+func TestLaunchAgreesWithShape(t *testing.T) {
+	e, random := Fake(t, cudatest.FakeOptions{}), rand.New(rand.NewPCG(1, 2))
+	kernels := []*kernel.Kernel{e.Kernel("nothing"), e.Kernel("bounded")}
+	extent := func() []int {
+		sizes := []int{-1, 0, 1, 31, 128, 129, 1024, 1025, math.MaxInt32, math.MaxInt32 + 1, 1 << 42, math.MaxInt}
+		return []int{sizes[random.IntN(len(sizes))], 1 + random.IntN(4)/3, 1 + random.IntN(4)/3}[:1+random.IntN(3)]
+	}
+	var want [][2][3]uint32
+	for range 3000 {
+		k := kernels[random.IntN(2)]
+		c := []kernel.Config{k.Cover(extent()...), k.Grid(extent()...)}[random.IntN(2)]
+		if random.IntN(2) == 0 {
+			c = c.Block(extent()...)
+		}
+		g, b, refusal := c.Shape()
+		if err := c.Launch(e.Stream); (err == nil) != (refusal == nil) {
+			t.Fatalf("%+v: Shape gives %v, and Launch %v", c, refusal, err)
+		}
+		if refusal == nil && g[0] > 0 {
+			want = append(want, [2][3]uint32{{uint32(g[0]), uint32(g[1]), uint32(g[2])}, {uint32(b[0]), uint32(b[1]), uint32(b[2])}})
+		}
+	}
+	var got [][2][3]uint32
+	for _, l := range e.Fake.Launches() {
+		got = append(got, [2][3]uint32{l.Grid, l.Block})
+	}
+	Equal(t, got, want)
+	Equal(t, len(got) > 500, true)
 }
