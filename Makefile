@@ -10,7 +10,7 @@ SHORT := -short
 # The packages that cross into C.
 CGO_PACKAGES := ./bindings/... ./wrappers/...
 
-.PHONY: generate test toolkits lint bench gpu-bundle dist
+.PHONY: generate test toolkits lint bench gpu-bundle dist platforms
 
 # Regenerates from the record, with Go alone. TOOLKIT=DIR first adds that installation's headers to it.
 generate:
@@ -33,6 +33,10 @@ lint:
 	go vet -C bench ./...
 	"$(LINT)" run ./...
 	cd bench && "$(LINT)" run ./...
+
+# Tests with the other compilers and systems. PLATFORMS='arm64 windows' picks some; the script says what each needs.
+platforms:
+	@scripts/platforms.sh $(PLATFORMS)
 
 bench:
 	go run -C bench . $$BENCHFLAGS

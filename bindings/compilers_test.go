@@ -30,6 +30,7 @@ const (
 // eachRuntime runs test in a new process for each set of real libraries.
 func eachRuntime(t *testing.T, test func(t *testing.T, version string)) {
 	t.Helper()
+	testenv.SkipIfEmulated(t)
 	for _, version := range []string{"12.9", "13.0"} {
 		t.Run(version, func(t *testing.T) {
 			prefix := testenv.Toolkit(t, "runtime-"+version)
@@ -226,6 +227,7 @@ func TestTheFlowCallbackCancels(t *testing.T) {
 }
 
 func TestNVRTCFindsItsBuiltinsThroughALink(t *testing.T) {
+	testenv.SkipIfEmulated(t)
 	library, err := filepath.EvalSymlinks(filepath.Join(testenv.Toolkit(t, "runtime-13.0"), "lib/libnvrtc.so.13"))
 	must(t, err)
 	if !testenv.InChild(t, bare...) {

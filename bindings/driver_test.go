@@ -1,4 +1,4 @@
-//go:build linux && cgo
+//go:build cgo && (linux || windows)
 
 package bindings_test
 
@@ -42,6 +42,7 @@ func TestNoDriver(t *testing.T) {
 }
 
 func TestTheStubDriverIsNamed(t *testing.T) {
+	testenv.SkipIfEmulated(t)
 	for _, version := range []string{"12.0", "13.2"} {
 		t.Run(version, func(t *testing.T) {
 			stub, err := filepath.EvalSymlinks(filepath.Join(testenv.Include(t, version), "../lib/stubs/libcuda.so"))

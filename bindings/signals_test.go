@@ -60,6 +60,7 @@ func TestSignalsSurviveTheCompilers(t *testing.T) {
 
 // This is the control for the test above: the same library does the harm once the repair is out of the way.
 func TestNVRTCAloneBreaksSignals(t *testing.T) {
+	testenv.SkipIfEmulated(t)
 	prefix := testenv.Toolkit(t, "runtime-13.0")
 	if !testenv.InChild(t, bare...) {
 		return

@@ -51,7 +51,7 @@ type Macro struct {
 // Read asks GCC for the functions and macros.
 func Read(t testing.TB, in Input) *Header {
 	t.Helper()
-	if runtime.GOOS != "linux" {
+	if runtime.GOOS != "linux" && !testenv.Emulated() {
 		t.Skip("needs GCC for Linux")
 	}
 	h := &Header{Input: in, dir: t.TempDir()}
@@ -65,7 +65,7 @@ func (h *Header) Source(t testing.TB, name, text string) string {
 	t.Helper()
 	var b strings.Builder
 	for _, header := range h.Headers {
-		b.WriteString("#include " + strconv.Quote(header) + "\n")
+		b.WriteString("#include " + strconv.Quote(testenv.HostPath(header)) + "\n")
 	}
 	path := filepath.Join(h.dir, name)
 	if err := os.WriteFile(path, []byte(b.String()+"#line 1\n"+text+"\n"), 0o600); err != nil {
@@ -77,13 +77,13 @@ func (h *Header) Source(t testing.TB, name, text string) string {
 // GCC runs the compiler with the input's flags, and returns its output.
 func (h *Header) GCC(t testing.TB, args ...string) string {
 	t.Helper()
-	return testenv.Run(t, h.dir, nil, "gcc", slices.Concat([]string{"-w", "-Wno-psabi", "-Wno-packed-bitfield-compat"}, h.Flags, args)...)
+	return testenv.Run(t, h.dir, nil, testenv.GCC(), slices.Concat([]string{"-w", "-Wno-psabi", "-Wno-packed-bitfield-compat"}, h.Flags, args)...)
 }
 
 // refusedLines returns the lines of text at which GCC finds an error.
 func (h *Header) refusedLines(t testing.TB, text string) map[int]bool {
 	args := slices.Concat([]string{"-w", "-fsyntax-only", "-ftrack-macro-expansion=0", h.Source(t, "trial.c", text)}, h.Flags)
-	out, _ := exec.CommandContext(t.Context(), "gcc", args...).CombinedOutput() // failure is the answer
+	out, _ := exec.CommandContext(t.Context(), testenv.GCC(), args...).CombinedOutput() // failure is the answer
 	lines := map[int]bool{}
 	for _, m := range regexp.MustCompile(`trial\.c:(\d+):\d+: `).FindAllSubmatch(out, -1) {
 		n, _ := strconv.Atoi(string(m[1]))
@@ -93,7 +93,8 @@ func (h *Header) refusedLines(t testing.TB, text string) map[int]bool {
 }
 
 func (h *Header) owns(file string) bool {
-	return slices.Contains(h.Headers, filepath.Clean(file)) || slices.Contains(h.Files, filepath.Base(file))
+	isFile := func(header string) bool { return filepath.Clean(testenv.HostPath(header)) == filepath.Clean(file) }
+	return slices.ContainsFunc(h.Headers, isFile) || slices.Contains(h.Files, filepath.Base(file))
 }
 
 var (

@@ -3,15 +3,11 @@
 package testenv
 
 import (
-	"cmp"
-	"context"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 )
 
 // Versions are the recorded toolkits, each a name for Toolkit.
@@ -52,29 +48,6 @@ func Toolkit(t testing.TB, name string) string {
 func Include(t testing.TB, name string) string {
 	t.Helper()
 	return filepath.Join(Toolkit(t, name), "targets", "x86_64-linux", "include")
-}
-
-// Run runs a program in dir with extra environment variables, and returns its output. A failure ends the test.
-func Run(t testing.TB, dir string, env []string, name string, args ...string) string {
-	t.Helper()
-	if _, err := exec.LookPath(name); err != nil {
-		Missing(t, name)
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s %s: %v\n%s", name, strings.Join(args, " "), err, out)
-	}
-	return string(out)
-}
-
-// CC runs the C compiler.
-func CC(t testing.TB, args ...string) {
-	t.Helper()
-	Run(t, "", nil, cmp.Or(os.Getenv("CC"), "cc"), args...)
 }
 
 const childVariable = "CUDAGEN_TEST_CHILD"

@@ -3,7 +3,6 @@ package cudatest_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -23,13 +22,11 @@ func eachToolkit(t *testing.T, test func(t *testing.T, include string)) {
 
 func compile(t *testing.T, source string, args ...string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "cc", append(args, "-x", "c", "-")...)
-	cmd.Stdin = strings.NewReader(source)
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, out)
+	path := filepath.Join(t.TempDir(), "source.c")
+	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
+		t.Fatal(err)
 	}
-	return string(out)
+	return testenv.CC(t, append(args, path)...)
 }
 
 // scan returns the submatches of pattern in the package's files, of which there must be some.

@@ -37,6 +37,7 @@ func TestWithCUDA12(t *testing.T) {
 // compiler skips the test if there is none.
 func compiler(t testing.TB) jit.Compiler {
 	t.Helper()
+	testenv.SkipIfEmulated(t)
 	info, err := jit.Info()
 	if errors.Is(err, nvrtc.ErrLibraryNotFound) || errors.Is(err, nvrtc.ErrUnsupportedPlatform) {
 		testenv.Missing(t, "NVRTC; run make toolkits")

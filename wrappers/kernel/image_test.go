@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cudagen/cudagen/internal/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
 	"github.com/cudagen/cudagen/wrappers/jit"
@@ -21,6 +22,7 @@ extern "C" __global__ void k(int *p) { __shared__ int s[4096]; s[*p] = zeros[*p]
 
 func sampleImages(t testing.TB) map[string]kernel.Image {
 	t.Helper()
+	testenv.SkipIfEmulated(t)
 	images := map[string]kernel.Image{"cubin": Compile(t, imageSource, "sm_90")}
 	for name, opts := range map[string]jit.Options{"relocatable": {Relocatable: true}, "PTX": {Output: jit.PTX}, "LTO-IR": {Output: jit.LTOIR}} {
 		opts.Arch = "sm_90"

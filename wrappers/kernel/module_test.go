@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/internal/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
 	"github.com/cudagen/cudagen/wrappers/jit"
@@ -67,6 +68,7 @@ func TestManagedVariable(t *testing.T) {
 }
 
 func TestEveryFormatLoads(t *testing.T) {
+	testenv.SkipIfEmulated(t)
 	Each(t, func(t *testing.T, e *Env) {
 		arch := e.GPU.Device().Arch()
 		cubin := Compile(t, Source, arch)

@@ -1,4 +1,4 @@
-//go:build cgo && linux
+//go:build cgo && (linux || windows)
 
 package recording
 
@@ -57,7 +57,7 @@ func buildLibrary(t *testing.T, pkg string) *library {
 		link = append(link, filepath.Join(dir, version+".o"))
 		h.GCC(t, "-c", "-fPIC", "-include", record, "-DLOG="+strconv.Quote(lib.log), "-o", link[len(link)-1], h.Source(t, "recorder.c", source.String()))
 	}
-	testenv.Run(t, "", nil, "gcc", link...)
+	testenv.Run(t, "", nil, testenv.GCC(), link...)
 	return lib
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 	"time"
@@ -29,13 +31,25 @@ func Compile(t testing.TB, source string, arch cuda.Arch) kernel.Image {
 	if image, ok := images.Load(key); ok {
 		return image.(kernel.Image)
 	}
-	image, err := jit.Compile(context.Background(), source, jit.Options{Arch: arch})
+	image, err := compile(t, source, arch)
 	if errors.Is(err, nvrtc.ErrLibraryNotFound) {
 		testenv.Missing(t, "NVRTC; run make toolkits")
 	}
 	OK(t, err)
 	images.Store(key, image)
 	return image
+}
+
+func compile(t testing.TB, source string, arch cuda.Arch) (kernel.Image, error) {
+	t.Helper()
+	if !testenv.Emulated() {
+		return jit.Compile(context.Background(), source, jit.Options{Arch: arch})
+	}
+	path := filepath.Join(t.TempDir(), "kernel")
+	OK(t, os.WriteFile(path+".cu", []byte(source), 0o600))
+	testenv.Run(t, "", nil, "hostcompile", testenv.Toolkit(t, "runtime-13.0"), string(arch), path+".cu", path+".cubin")
+	code, err := os.ReadFile(path + ".cubin")
+	return kernel.Image{Code: code}, err
 }
 
 // Load compiles source and loads it into c until the test ends.
