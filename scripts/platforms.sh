@@ -51,7 +51,7 @@ run_tests() {
 	local log=dist/platforms/$platform.log status=0
 	go version
 	CGO_ENABLED=1 go test -short -vet=off -count=1 -timeout=5m -ldflags=-w -v "$@" ./bindings/... ./wrappers/... >"$log" 2>&1 || status=1
-	if ((status)); then grep -vE '^(=== | *--- (PASS|SKIP)|PASS$|\?)' "$log"; fi
+	if ((status)); then grep -vE '^(=== | *--- (PASS|SKIP))|no usable GPU' "$log" | grep -B20 -A5 -E '^( *--- FAIL|FAIL|panic:|fatal error:)'; fi
 	judge "$platform" "$log" && return $status
 }
 

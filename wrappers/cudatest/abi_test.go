@@ -26,7 +26,7 @@ func compile(t *testing.T, source string, args ...string) string {
 	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return testenv.CC(t, append(args, path)...)
+	return testenv.Run(t, "", nil, testenv.GCC(), append(args, path)...) // clang takes no pointer for a constant
 }
 
 // scan returns the submatches of pattern in the package's files, of which there must be some.

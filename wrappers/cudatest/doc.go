@@ -22,9 +22,9 @@
 // variables come from the PTX, cubin or fatbin that is loaded. The devices resemble an H100 (sm_90).
 //
 // It is stricter than the real driver. Any call on a stream, event, module or function needs that
-// object's own context to be current. No handle or address is ever used twice in a process. The
-// test fails if it ends with a [Leak] or a [Violation], and ending a context does not excuse what
-// was still allocated in it.
+// object's own context to be current, but for the few that a 13.0 driver takes on any thread. No
+// handle or address is ever used twice in a process. The test fails if it ends with a [Leak] or a
+// [Violation], and ending a context does not excuse what was still allocated in it.
 //
 // # Limits
 //

@@ -5,7 +5,9 @@ import (
 	"math"
 	"testing"
 
+	"github.com/cudagen/cudagen/internal/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/cudatest"
 	"github.com/cudagen/cudagen/wrappers/graph"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
 	"github.com/cudagen/cudagen/wrappers/mem"
@@ -83,6 +85,9 @@ func TestBadAllocationsAreRefused(t *testing.T) {
 }
 
 func TestTheDevicesGraphMemory(t *testing.T) {
+	if cudatest.RequireGPU(t); !testenv.InChild(t) { // the figures are the whole process's
+		return
+	}
 	e := GPU(t)
 	const size = 64 << 20
 	g := newGraph(e)
