@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"testing"
 	"unsafe"
@@ -31,11 +32,15 @@ func TestNoDriver(t *testing.T) {
 	}
 	skipIfInstalled(t, cu.LoadedPath, cu.SetPath)
 	err := cu.Init(0)
-	for _, text := range []string{"cu: cannot load libcuda.so.1", "/usr/lib/wsl/lib", "set CUDAGEN_CU_LIBRARY"} {
+	file, folder := "libcuda.so.1", "/usr/lib/wsl/lib"
+	if runtime.GOOS == "windows" {
+		file, folder = "nvcuda.dll", "system32"
+	}
+	for _, text := range []string{"cu: cannot load " + file, folder, "set CUDAGEN_CU_LIBRARY"} {
 		wantError(t, err, text, cu.ErrLibraryNotFound)
 	}
 	count := int32(-1)
-	wantError(t, cu.DeviceGetCount(&count), "libcuda.so.1", cu.ErrLibraryNotFound)
+	wantError(t, cu.DeviceGetCount(&count), file, cu.ErrLibraryNotFound)
 	if count != -1 || cu.Has("cuInit") {
 		t.Errorf("count %d, Has %v; want -1 and false", count, cu.Has("cuInit"))
 	}

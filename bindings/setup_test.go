@@ -52,7 +52,7 @@ func tempDir(t *testing.T) string {
 func buildLibrary(t *testing.T, source, path string, flags ...string) string {
 	t.Helper()
 	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	testenv.CC(t, append(flags, "-Wall", "-Werror", "-shared", "-fPIC", "-o", path, filepath.Join("testdata", source))...)
+	testenv.CC(t, append(flags, "-Wall", "-Werror", "-shared", "-fPIC", "-o", path, "testdata/"+source)...)
 	return path
 }
 

@@ -50,8 +50,8 @@ judge() {
 run_tests() {
 	local log=dist/platforms/$platform.log status=0
 	go version
-	CGO_ENABLED=1 go test -short -vet=off -count=1 -timeout=5m -ldflags=-w -v "$@" ./bindings/... ./wrappers/... >"$log" 2>&1 || status=1
-	if ((status)); then grep -vE '^(=== | *--- (PASS|SKIP))|no usable GPU' "$log" | grep -B20 -A5 -E '^( *--- FAIL|FAIL|panic:|fatal error:)'; fi
+	CGO_ENABLED=1 go test -short -vet=off -count=1 -timeout=3m -ldflags=-w -v "$@" ./bindings/... ./wrappers/... >"$log" 2>&1 || status=1
+	if ((status)); then grep -vE '^(=== | *--- (PASS|SKIP))|no usable GPU' "$log" | grep -B12 -A3 -E '^( *--- FAIL|FAIL|panic:|fatal error:)'; fi
 	judge "$platform" "$log" && return $status
 }
 
@@ -59,7 +59,7 @@ run_emulated() {
 	go build -o "$work/bin/" ./internal/hostcompile
 	export GOOS=$1 GOARCH=$2 CC=$3 PATH=$work/bin:$PATH CUDAGEN_TEST_EMULATOR
 	CUDAGEN_TEST_EMULATOR=$(type -P "$4")
-	run_tests -exec "$4"
+	run_tests -exec "$4" "${@:5}"
 }
 
 on_gcc() { CC=gcc run_tests; }
@@ -84,7 +84,7 @@ on_windows() {
 	[[ -e $prng ]] || $cc -shared -o "$prng" scripts/wine-prng.c -ladvapi32
 	# The host's compiler must reach the tests' temporary files.
 	wine reg add 'HKCU\Environment' /f /v TMP /d "Z:${work//\//\\}" >/dev/null
-	run_emulated windows amd64 $cc wine
+	run_emulated windows amd64 $cc wine -tags=wine '-ldflags=-w -checklinkname=0'
 }
 
 on_nocgo() {

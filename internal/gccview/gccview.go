@@ -105,8 +105,8 @@ var (
 )
 
 func (h *Header) readFuncs(t testing.TB) {
-	h.GCC(t, "-fsyntax-only", "-aux-info", "aux.txt", h.Source(t, "headers.c", ""))
-	text, err := os.ReadFile(filepath.Join(h.dir, "aux.txt"))
+	h.GCC(t, "-fsyntax-only", "-aux-info", "prototypes.txt", h.Source(t, "headers.c", ""))
+	text, err := os.ReadFile(filepath.Join(h.dir, "prototypes.txt"))
 	if err != nil {
 		t.Fatal(err)
 	}

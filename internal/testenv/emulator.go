@@ -2,7 +2,9 @@ package testenv
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
 )
 
@@ -27,4 +29,12 @@ func HostPath(path string) string {
 		return path
 	}
 	return filepath.ToSlash(path[len("Z:"):])
+}
+
+// Emulate puts qemu before a command that starts the test's own program: the kernel starts only the host's.
+func Emulate(cmd *exec.Cmd) {
+	if Emulated() && runtime.GOOS != "windows" {
+		self, _ := os.Executable() // without it, the command fails
+		cmd.Path, cmd.Args = emulator, append([]string{emulator, self}, cmd.Args[1:]...)
+	}
 }

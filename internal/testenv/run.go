@@ -21,11 +21,10 @@ func Run(t testing.TB, dir string, env []string, name string, args ...string) st
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
 	self, _ := os.Executable() // without it, no name is this program's
 	run := cmd.CombinedOutput
-	switch wine := Emulated() && runtime.GOOS == "windows"; {
-	case wine && name != self:
+	if name == self {
+		Emulate(cmd)
+	} else if Emulated() && runtime.GOOS == "windows" {
 		run = func() ([]byte, error) { return runOutsideWine(ctx, cmd, t.TempDir()) }
-	case Emulated() && !wine && name == self: // qemu leaves a new program to the kernel, which starts only the host's
-		cmd.Path, cmd.Args = emulator, append([]string{emulator}, cmd.Args...)
 	}
 	out, err := run()
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist) && cmd.Process == nil {

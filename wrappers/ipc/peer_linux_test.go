@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cudagen/cudagen/internal/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
 	"github.com/cudagen/cudagen/wrappers/ipc"
@@ -74,6 +75,7 @@ func withRawPeer(e *Env, peer func(s *side)) (*side, *os.File) {
 	s.process = exec.CommandContext(s.ctx, "/proc/self/exe", "-test.v", fmt.Sprint("-test.short=", testing.Short()), "-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^")+"$")
 	s.process.Env = append(os.Environ(), peerVariable+"="+t.Name(), "GORACE=atexit_sleep_ms=0")
 	s.process.Stdout, s.process.Stderr, s.process.ExtraFiles = &output, &output, []*os.File{theirs}
+	testenv.Emulate(s.process)
 	OK(t, s.process.Start())
 	t.Cleanup(func() {
 		if t.Failed() {

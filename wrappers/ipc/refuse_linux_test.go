@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/internal/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/cudatest"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
@@ -73,6 +74,9 @@ func TestBadMessagesLeakNoDescriptor(t *testing.T) {
 		{good, 200, "file descriptors", true},
 		{good, 1, "receive bytes: bad message: it is a pool", true},
 	} {
+		if tt.descriptors > 2 && testenv.Emulated() {
+			continue // qemu keeps the descriptors that do not fit, where the kernel closes them
+		}
 		writeRaw(t, raw, tt.packet, slices.Repeat([]int{int(null.Fd())}, tt.descriptors)...)
 		Fails(t, Err(c.ReceiveBytes(t.Context())), ipc.ErrBadMessage, tt.want)
 		if tt.answered {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/cudagen/cudagen/internal/testenv"
 )
 
 func check(t *testing.T, err error) {
@@ -138,6 +140,7 @@ func TestAKillInMidWrite(t *testing.T) {
 		}
 		writer := exec.CommandContext(t.Context(), self, "-test.run=^TestAKillInMidWrite$", "-test.timeout=1m")
 		writer.Env = append(os.Environ(), variable+"="+s.dir)
+		testenv.Emulate(writer)
 		check(t, writer.Start())
 		for len(temporary()) == 0 && time.Now().Before(deadline) {
 			time.Sleep(100 * time.Microsecond)

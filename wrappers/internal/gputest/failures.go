@@ -41,7 +41,6 @@ func FailEachCall(t *testing.T, scenario func(t *testing.T) error) {
 					t.Errorf("with %s failing: %v", symbol, leaks)
 				}
 			}
-			t.Log("failed", symbol)
 		})
 	}
 }
