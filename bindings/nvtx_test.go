@@ -5,6 +5,7 @@ package bindings_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"unsafe"
@@ -19,9 +20,8 @@ import (
 func buildProfiler(t *testing.T, flags ...string) (path string, readLog func() string) {
 	t.Helper()
 	dir := tempDir(t)
-	log := filepath.Join(dir, "log")
-	t.Setenv("PROFILER_LOG", log)
-	return buildLibrary(t, "profiler.c", filepath.Join(dir, "profiler.so"), append(flags, "-isystem", testenv.Include(t, "13.2"))...),
+	log := filepath.Join(testenv.LibraryDir(t), "log") // in ASCII, for fopen on Windows
+	return buildLibrary(t, "profiler.c", filepath.Join(dir, "profiler.so"), append(flags, "-DLOG="+strconv.Quote(log), "-isystem", testenv.Include(t, "13.2"))...),
 		func() string {
 			text, err := os.ReadFile(log)
 			must(t, err)

@@ -43,7 +43,7 @@ func wantError(t *testing.T, err error, text string, causes ...error) {
 // tempDir returns a folder with no link in its path, and with characters that a pattern would misread.
 func tempDir(t *testing.T) string {
 	t.Helper()
-	parent, err := filepath.EvalSymlinks(t.TempDir())
+	parent, err := filepath.EvalSymlinks(testenv.LibraryDir(t))
 	dir := filepath.Join(parent, "my [libs] é")
 	must(t, err, os.Mkdir(dir, 0o755))
 	return dir

@@ -1,4 +1,4 @@
-// An NVTX injection library, written against the real headers. It appends each call to the file $PROFILER_LOG.
+// An NVTX injection library, written against the real headers. It appends each call to the file LOG.
 // With -DDECLINE it refuses to attach; with -DONLY_CORE it fills only the first module's slots.
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
@@ -90,7 +90,7 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get) {
 	const NvtxExportTableCallbacks *tables = get(NVTX_ETID_CALLBACKS);
 	const NvtxExportTableVersionInfo *info = get(NVTX_ETID_VERSIONINFO);
 	int ok = tables && tables->struct_size == sizeof *tables && info && info->struct_size == sizeof *info &&
-		info->version == NVTX_VERSION && !get(NVTX_ETID_RESERVED0) && (out = fopen(getenv("PROFILER_LOG"), "a"));
+		info->version == NVTX_VERSION && !get(NVTX_ETID_RESERVED0) && (out = fopen(LOG, "a"));
 	if (!ok) return 0;
 	info->SetInjectionNvtxVersion(NVTX_VERSION);
 #define X(module, name, kind, ...) { \

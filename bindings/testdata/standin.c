@@ -6,7 +6,7 @@ int cuDeviceGetCount(int *count) { *count = 3; return 0; }
 
 // A real driver also keeps the bare name of a renamed function, with its old ABI.
 int cuMemAlloc(unsigned *address, unsigned size) { *address = size; return 0; }
-int cuMemAlloc_v2(unsigned long long *address, unsigned long size) { *address = size + 2; return 0; }
+int cuMemAlloc_v2(unsigned long long *address, unsigned long long size) { *address = size + 2; return 0; }
 int cuMemFree(unsigned address) { (void)address; return 0; }
 
 // It fails with any status that it is asked for.

@@ -50,7 +50,22 @@ func Include(t testing.TB, name string) string {
 	return filepath.Join(Toolkit(t, name), "targets", "x86_64-linux", "include")
 }
 
-const childVariable = "CUDAGEN_TEST_CHILD"
+const childVariable, scratchVariable = "CUDAGEN_TEST_CHILD", "CUDAGEN_TEST_SCRATCH"
+
+// LibraryDir is t.TempDir for a library that a test loads. Windows deletes none that is loaded, so under [InChild]
+// it is the parent that removes the folder.
+func LibraryDir(t *testing.T) string {
+	t.Helper()
+	scratch := os.Getenv(scratchVariable)
+	if scratch == "" {
+		return t.TempDir()
+	}
+	dir, err := os.MkdirTemp(scratch, "") //nolint:usetesting // it must outlive the test
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
 
 // InChild runs the calling test again in a process of its own, with extra environment variables.
 // It returns true in that process. In the parent it returns false, and the test has the child's result.
@@ -65,7 +80,7 @@ func InChild(t *testing.T, env ...string) bool {
 	}
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 	// Under -race a process would otherwise sleep for a second before it exits.
-	own := []string{childVariable + "=" + t.Name(), "GORACE=atexit_sleep_ms=0 " + os.Getenv("GORACE")}
+	own := []string{childVariable + "=" + t.Name(), scratchVariable + "=" + t.TempDir(), "GORACE=atexit_sleep_ms=0 " + os.Getenv("GORACE")}
 	out := Run(t, "", append(own, env...), self, "-test.v", "-test.timeout=4m", "-test.run="+pattern)
 	if strings.Contains(out, "--- SKIP: "+t.Name()+" ") {
 		t.Skipf("in the child process:\n%s", strings.ReplaceAll(out, "--- ", ""))

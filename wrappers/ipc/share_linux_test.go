@@ -146,6 +146,9 @@ func TestEventsOrderTwoProcesses(t *testing.T) {
 }
 
 func TestPhysicalMemoryBetweenUnprivilegedProcesses(t *testing.T) {
+	if testenv.Emulated() {
+		t.Skip("qemu opens the program by its path, which only its owner may read")
+	}
 	if !testenv.InChild(t, unprivilegedVariable+"=1") {
 		return
 	}

@@ -24,8 +24,12 @@ func inChildWithLibrary(t *testing.T) bool {
 	if !testenv.InChild(t) {
 		return false
 	}
-	path := filepath.Join(t.TempDir(), "callbacks.so")
-	testenv.CC(t, "-shared", "-fPIC", "-pthread", "-I", testenv.Include(t, "13.2"), "-o", path, "testdata/callbacks.c")
+	path := filepath.Join(testenv.LibraryDir(t), "callbacks.so")
+	threads := "-pthread"
+	if runtime.GOOS == "windows" {
+		threads = "-l:libwinpthread.a" // its DLL is not on the path
+	}
+	testenv.CC(t, "-shared", "-fPIC", "-I", testenv.Include(t, "13.2"), "-o", path, "testdata/callbacks.c", threads)
 	must(t, errors.Join(cu.SetPath(path), nvrtc.SetPath(path)))
 	return true
 }

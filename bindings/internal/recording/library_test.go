@@ -34,7 +34,7 @@ var (
 
 func buildLibrary(t *testing.T, pkg string) *library {
 	t.Helper()
-	dir := t.TempDir()
+	dir := testenv.LibraryDir(t)
 	lib := &library{filepath.Join(dir, "recorder.so"), filepath.Join(dir, "log"), map[string]string{}, map[string]int{}}
 	record, err := filepath.Abs("testdata/record.h")
 	must(t, err)
