@@ -2,6 +2,7 @@ package cudagen_test
 
 import (
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/cudagen/cudagen/internal/testenv"
@@ -23,4 +24,16 @@ func TestAProgramBuildsForMacOS(t *testing.T) {
 		t.Errorf("these would be compiled with cgo: %s", cgo)
 	}
 	testenv.Run(t, "", append(env, "CGO_ENABLED=0"), "go", "build", "-o", filepath.Join(t.TempDir(), "firstcall"), "./testdata/firstcall")
+}
+
+func TestImportingLoadsAndStartsNothing(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("reads /proc")
+	}
+	t.Parallel()
+	toolkit := testenv.Toolkit(t, "runtime-13.0")
+	env := []string{"CUDA_HOME=" + toolkit, "NVTX_INJECTION64_PATH=" + filepath.Join(toolkit, "lib", "libnvJitLink.so.13")}
+	if got, want := testenv.Run(t, "", env, "go", "run", "./testdata/imports"), "1 \"\"\n1 \"/libnvrtc.so\"\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

@@ -13,7 +13,8 @@ var ErrCallbackFailed = errors.New("a host callback did not return")
 
 // Callback queues f, and the stream's later work waits until it returns. f must not call CUDA, nor wait for anything
 // that does. It does not run after a fault. If it panics, the stream goes on and the next Wait returns [ErrCallbackFailed].
-// In a capture it becomes a node, and runs on every launch.
+// The driver may run the callbacks of all streams one at a time, so keep it short. In a capture it becomes a node,
+// and runs on every launch.
 func (s *Stream) Callback(f func()) error {
 	return s.Enqueue("queue a callback", func(q Queue) error {
 		if f == nil {

@@ -27,23 +27,12 @@ func (s Schedule) check() error {
 // ContextOptions are a context's flags. The zero value is the driver's default.
 type ContextOptions struct {
 	Schedule Schedule
-	// KeepLocalMemory keeps the local memory that a kernel has needed, for the next one.
-	KeepLocalMemory bool
 }
 
-func (o ContextOptions) flags() (uint32, error) {
-	if err := o.Schedule.check(); err != nil {
-		return 0, err
-	}
-	flags := uint32(o.Schedule)
-	if o.KeepLocalMemory {
-		flags |= uint32(cu.CtxLmemResizeToMax)
-	}
-	return flags, nil
-}
+func (o ContextOptions) flags() (uint32, error) { return uint32(o.Schedule), o.Schedule.check() }
 
 func contextOptions(flags uint32) ContextOptions {
-	return ContextOptions{Schedule(flags & uint32(cu.CtxSchedMask)), flags&uint32(cu.CtxLmemResizeToMax) != 0}
+	return ContextOptions{Schedule(flags & uint32(cu.CtxSchedMask))}
 }
 
 // SetPrimaryOptions sets the flags of the device's primary context.

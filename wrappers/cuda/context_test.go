@@ -28,7 +28,7 @@ func current(t *testing.T) (raw cu.Context) {
 
 func TestContextSettings(t *testing.T) {
 	Each(t, func(t *testing.T, e *Env) {
-		d, opts := e.GPU.Device(), cuda.ContextOptions{Schedule: cuda.ScheduleYield, KeepLocalMemory: true}
+		d, opts := e.GPU.Device(), cuda.ContextOptions{Schedule: cuda.ScheduleYield}
 		c := Keep(d.NewContext(opts))(t)
 		Equal(t, Must(c.Options())(t), opts)
 		Fails(t, Err(d.NewContext(cuda.ContextOptions{Schedule: 3})), cuda.ErrInvalidValue, "3 is not a Schedule")

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 )
@@ -12,6 +13,7 @@ type Partition struct {
 	partitionHandle
 	usage           Usage
 	multiprocessors int
+	mu              sync.Mutex // the driver does not lock a green context
 }
 
 // Split divides the multiprocessors of a primary context into partitions that do not overlap, with at least the given
@@ -94,6 +96,8 @@ func (p *Partition) NewPriorityStream(priority int) (*Stream, error) {
 		return nil, Wrap(op, err)
 	}
 	defer p.ref.Release()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	c := p.usage.context
 	var raw cu.Stream
 	if err := c.In().GreenCtxStreamCreate(&raw, p.raw, uint32(cu.StreamNonBlocking), clampPriority(priority)); err != nil {

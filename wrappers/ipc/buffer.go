@@ -107,6 +107,7 @@ type opened struct {
 
 // ReceiveBuffer opens a buffer in a context, which may be on another GPU that can reach it. T must have the layout of
 // the sender's element type; byte takes any. Closing the buffer waits for the work on it, and ends the sender's loan.
+// CUDA lets a process open another's plain device memory in only one context on each GPU.
 func ReceiveBuffer[T any](ctx context.Context, c *Conn, gpu *cuda.Context) (b *mem.Buffer[T], err error) {
 	element, size, err := elementOf[T]()
 	if err != nil {

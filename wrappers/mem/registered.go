@@ -13,8 +13,8 @@ import (
 // pins keeps registered Go memory alive even if its buffer is lost without a Close.
 var pins sync.Map
 
-// Register pins and maps host memory that already exists, such as a mapped file, until Close. It then behaves as
-// memory from [AllocPinned]. A Go slice is kept from the garbage collector for that time.
+// Register pins and maps writable host memory that already exists, such as a mapped file, until Close. It then behaves
+// as memory from [AllocPinned]. A Go slice is kept from the garbage collector for that time.
 func Register[T any](c *cuda.Context, data []T) (b *Buffer[T], err error) {
 	err = c.Call("register host memory", func(in cu.In) error {
 		if _, err := byteLen[T](len(data)); err != nil || len(data) == 0 {
