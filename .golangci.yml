@@ -40,7 +40,14 @@ linters:
       # A deferred Close may drop its error everywhere but in the library, where a failed free must reach the caller.
       - linters: [errcheck]
         source: 'defer \S+\.Close\(\)'
-        path: '_test\.go$|^(cmd|examples|gen|internal)/'
+        path: '_test\.go$|^(bench|cmd|examples|gen|internal)/'
+      # The wrappers' tests share one vocabulary.
+      - linters: [revive]
+        text: dot-imports
+        source: 'wrappers/internal/gputest"'
+      # It does not see that another package calls the unexported method that the field promotes.
+      - linters: [unused]
+        text: '(type|field) operand is unused'
 
 formatters:
   enable: [gofmt, goimports]

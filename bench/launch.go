@@ -25,6 +25,8 @@ static void *run_job(void *data) {
 	return 0;
 }
 
+static int run_here(job j) { return run_job(&j), j.status; }
+
 static int run_threads(job *jobs, int count) {
 	pthread_t threads[count];
 	int started = 0, status = 0;
@@ -41,7 +43,6 @@ import "C"
 import (
 	"errors"
 	"sync"
-	"unsafe"
 )
 
 func init() {
@@ -87,8 +88,7 @@ func (s *scene) launchesInC(l lane, wait bool) loop {
 	}
 	return s.inC(func(n int) error {
 		j.n = C.int(n)
-		C.run_job(unsafe.Pointer(&j))
-		return cError(j.status)
+		return cError(C.run_here(j))
 	})
 }
 

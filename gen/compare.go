@@ -165,9 +165,10 @@ func (lib *library) compare(a, b side) diff.Report {
 	}
 	for i, e := range r.Changes {
 		name, version := e.Name, b.version
-		if e.Change == diff.Rebound {
+		switch e.Change {
+		case diff.Rebound:
 			name = e.To
-		} else if e.Change == diff.Removed {
+		case diff.Removed:
 			version = a.version
 		}
 		d := formIn(byCName[name], version, e.To)

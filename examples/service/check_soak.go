@@ -119,19 +119,19 @@ func (l *load) run(ctx context.Context, v *service, d time.Duration) {
 func (l *load) ask(ctx context.Context, client *http.Client, url string, random *rand.Rand) {
 	size := 4 * random.IntN(1<<random.IntN(19))
 	at := 4 * random.IntN((len(l.numbers)-size)/4+1)
-	if random.IntN(16) == 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(random.Int64N(int64(time.Millisecond)<<random.IntN(5))))
-		defer cancel()
+	patience, impatient := time.Minute, random.IntN(16) == 0
+	if impatient {
+		patience = time.Duration(random.Int64N(int64(time.Millisecond) << random.IntN(5)))
 	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	response, err := client.Do(demo.Must(http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(l.numbers[at:at+size]))))
 	var answer []byte
 	if err == nil {
-		defer response.Body.Close()
 		answer, err = io.ReadAll(response.Body)
+		err = errors.Join(err, response.Body.Close())
 	}
-	switch {
-	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+	switch cancel(); {
+	case err != nil && impatient && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		l.cancelled.Add(1)
 	case err != nil:
 		log.Fatal(err)

@@ -18,13 +18,13 @@ import (
 // A judge holds one Go package against GCC's view of its headers, toolkit by toolkit from the oldest.
 type judge struct {
 	*goView
-	version    string
-	faults     []string
-	facts      int
-	visited    map[pair]bool
-	size       map[*types.Named]int64 // of each struct, in the newest toolkit that has it
-	align      map[*types.Named]int64
-	functions  map[string]bool // the symbols that are bound
+	version   string
+	faults    []string
+	facts     int
+	visited   map[pair]bool
+	size      map[*types.Named]int64 // of each struct, in the newest toolkit that has it
+	align     map[*types.Named]int64
+	functions map[string]bool // the symbols that are bound
 }
 
 type pair struct {
@@ -214,7 +214,7 @@ func (j *judge) compare(path string, c dwarf.Type, g types.Type) {
 	if j.visited[pair{c, g}] {
 		return
 	}
-	ok := false
+	var ok bool
 	switch c := c.(type) {
 	case *dwarf.StructType:
 		named, isNamed := g.(*types.Named)

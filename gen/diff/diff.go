@@ -175,9 +175,9 @@ func layoutNotes(a, b *index, was, is *model.Decl) (notes []string) {
 	}
 	old, next := a.places(was), b.places(is)
 	for _, m := range is.Members {
-		switch from, to := old[m.Name], next[m.Name]; {
-		case from == to:
-		case from == "":
+		switch from, to := old[m.Name], next[m.Name]; from {
+		case to:
+		case "":
 			notes = append(notes, "new field "+m.Name+" "+to)
 		default:
 			notes = append(notes, m.Name+" "+from+" -> "+to)

@@ -150,7 +150,7 @@ func (d *Def) layoutConflict(next *Def, pos model.Pos) conflict {
 			continue
 		}
 		for _, old := range d.Fields {
-			if kept[old.CName] == nil && !(f.shared && old.shared) && old.overlaps(f) && !old.samePlace(f, false) {
+			if kept[old.CName] == nil && (!f.shared || !old.shared) && old.overlaps(f) && !old.samePlace(f, false) {
 				return conflict{fmt.Sprintf("the field %s (%s) takes the place of %s (%s)", f.CName, f.describe(), old.CName, old.describe()), f.Pos, false}
 			}
 		}

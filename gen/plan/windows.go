@@ -84,7 +84,7 @@ func (b *builder) markLinuxOnly() {
 			mark(d, "it depends on how bit-fields of mixed types are laid out")
 		}
 	}
-	for i := 0; i < len(marked); i++ {
+	for i := 0; i < len(marked); i++ { //nolint:intrange // the list grows
 		for _, user := range users[marked[i]] {
 			mark(user, marked[i].LinuxOnly)
 		}

@@ -21,27 +21,28 @@ func checkDecl(d model.Decl) error {
 	if !slices.Contains(model.Kinds, d.Kind) {
 		return fmt.Errorf("unknown kind of declaration %.40q", d.Kind)
 	}
-	ok := (d.Symbol == "" || model.IsIdentifier(d.Symbol)) && sectionName.MatchString(d.Section)
-	switch d.Kind {
-	case model.KindFunc:
-		ok = ok && model.IsIdentifier(d.Name) && d.Type != nil && d.Type.Form == model.Func
-	case model.KindRename:
-		ok = ok && model.IsIdentifier(d.Name) && d.Symbol != ""
-	case model.KindStruct, model.KindUnion:
-		ok = ok && model.IsName(d.Name) && d.Size >= 0 && d.Size <= maxTypeSize && d.Align > 0 && d.Align&(d.Align-1) == 0
-	case model.KindEnum:
-		ok = ok && model.IsName(d.Name) && slices.Contains([]int64{1, 2, 4, 8}, d.Size)
-	case model.KindTypedef:
-		ok = ok && model.IsIdentifier(d.Name) && d.Type != nil
-	case model.KindConst:
-		ok = ok && model.IsIdentifier(d.Name) && isLiteral(d.Value)
-	case model.KindUnbound:
-		ok = ok && d.Name != ""
-	}
-	if !ok {
+	if d.Symbol != "" && !model.IsIdentifier(d.Symbol) || !sectionName.MatchString(d.Section) || !fitsKind(d) {
 		return fmt.Errorf("malformed %s %.80q", d.Kind, d.Name)
 	}
 	return nil
+}
+
+func fitsKind(d model.Decl) bool {
+	switch d.Kind {
+	case model.KindFunc:
+		return model.IsIdentifier(d.Name) && d.Type != nil && d.Type.Form == model.Func
+	case model.KindRename:
+		return model.IsIdentifier(d.Name) && d.Symbol != ""
+	case model.KindStruct, model.KindUnion:
+		return model.IsName(d.Name) && d.Size >= 0 && d.Size <= maxTypeSize && d.Align > 0 && d.Align&(d.Align-1) == 0
+	case model.KindEnum:
+		return model.IsName(d.Name) && slices.Contains([]int64{1, 2, 4, 8}, d.Size)
+	case model.KindTypedef:
+		return model.IsIdentifier(d.Name) && d.Type != nil
+	case model.KindConst:
+		return model.IsIdentifier(d.Name) && isLiteral(d.Value)
+	}
+	return d.Name != ""
 }
 
 func isLiteral(s string) bool {
@@ -53,10 +54,10 @@ func isLiteral(s string) bool {
 
 func checkMember(parent model.Decl, m model.Member) error {
 	ok := false
-	switch {
-	case parent.Kind == model.KindEnum:
+	switch parent.Kind {
+	case model.KindEnum:
 		ok = m.Type == nil && m.Offset == 0 && m.Width == 0 && m.Bit == 0
-	case parent.Kind == model.KindStruct || parent.Kind == model.KindUnion:
+	case model.KindStruct, model.KindUnion:
 		ok = m.Type != nil && m.Value == 0 && m.Offset >= 0 && m.Offset <= parent.Size &&
 			m.Width >= 0 && m.Width <= 64 && m.Bit >= 0 && m.Bit < 8 && (m.Width > 0 || m.Bit == 0)
 	}

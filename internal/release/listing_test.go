@@ -39,7 +39,7 @@ func list(packages []*types.Package) map[string]string {
 			}
 		}
 	}
-	for i := 0; i < len(l.queue); i++ {
+	for i := 0; i < len(l.queue); i++ { //nolint:intrange // the queue grows
 		obj := l.queue[i]
 		if l.current = obj.Pkg(); l.decls[l.current] == nil {
 			l.decls[l.current], l.imports[l.current] = map[string]string{}, map[string]bool{}

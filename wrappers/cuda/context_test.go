@@ -138,7 +138,7 @@ func TestBorrowing(t *testing.T) {
 			s, ev := Must(c.BorrowStream(stream))(t), Must(c.BorrowEvent(event))(t)
 			Equal(t, c.Device() == e.GPU.Device() && s.Context() == c && ev.Context() == c, true)
 			OK(t, errors.Join(ev.Record(s), s.Wait(t.Context()), Must(c.AdoptEvent(adopted, func() error { return cu.EventDestroy(adopted) }))(t).Close()))
-			OK(t, ev.Raw(func(raw cu.Event) error { return cu.EventQuery(raw) }))
+			OK(t, ev.Raw(cu.EventQuery))
 			OK(t, errors.Join(c.Close(), s.Close(), ev.Close()))
 			Fails(t, s.Wait(t.Context()), cuda.ErrClosed)
 
@@ -154,7 +154,7 @@ func TestBorrowing(t *testing.T) {
 }
 
 func TestLocal(t *testing.T) {
-	Each(t, func(t *testing.T, e *Env) {
+	Each(t, func(t *testing.T, _ *Env) {
 		var log []string
 		local := cuda.Local[int]{
 			New: func(*cuda.Context) (int, error) {

@@ -10,7 +10,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 )
 
-// NoDevices, as [FakeOptions.Devices], gives a driver whose cuInit reports that there is no device.
+// NoDevices as [FakeOptions.Devices] gives a driver whose cuInit reports that there is no device.
 const NoDevices = -1
 
 const (

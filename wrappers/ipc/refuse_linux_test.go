@@ -213,7 +213,7 @@ func failEachCall(s *side, prepare func() (attempt func() error, finish func()))
 		if !fired {
 			OK(t, err)
 		}
-		frees := fired && strings.Contains("cuIpcCloseMemHandle cuMemFree_v2 cuMemUnmap cuMemAddressFree cuMemRelease cuEventDestroy_v2 cuMemPoolDestroy", symbol)
+		frees := fired && slices.Contains(strings.Fields("cuIpcCloseMemHandle cuMemFree_v2 cuMemUnmap cuMemAddressFree cuMemRelease cuEventDestroy_v2 cuMemPoolDestroy"), symbol)
 		if fired && symbol != "cuMemRelease" { // after a loan, only a leak report hears of that one
 			Fails(t, err, cu.ErrUnknown)
 		}

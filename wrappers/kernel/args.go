@@ -37,7 +37,8 @@ func (k *Kernel) pack(w *cuda.Work, l *launch, args []any) error {
 		}
 	}
 	for i := range args {
-		value, size, align := (*eface)(unsafe.Pointer(&args[i])).data, 0, 0
+		value := (*eface)(unsafe.Pointer(&args[i])).data
+		var size, align int
 		var address uint64
 		switch args[i].(type) {
 		case int32, uint32, float32:

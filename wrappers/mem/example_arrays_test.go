@@ -31,7 +31,7 @@ func ExamplePitched_View() {
 			return err
 		}
 		values, err := column.Download(ctx, s)
-		fmt.Println(values) // [2 5]
+		fmt.Printf("%d\n", values) // [2 5]
 		return err
 	}))
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -266,7 +267,7 @@ func TestPoolsAndMappingsFailAtEachCall(t *testing.T) {
 				Fails(t, err, cu.ErrUnknown)
 			}
 			// A call that frees, and fails, leaves its object; one that stays mapped keeps its addresses.
-			if strings.Contains("cuMemFreeAsync cuMemPoolDestroy cuMemRelease cuMemUnmap cuMemAddressFree", symbol) {
+			if slices.Contains(strings.Fields("cuMemFreeAsync cuMemPoolDestroy cuMemRelease cuMemUnmap cuMemAddressFree"), symbol) {
 				OK(t, errors.Join(e.Stream.Close(), e.GPU.Close()))
 				if leaks := e.Fake.TakeLeaks(); len(leaks) != 1 && (symbol != "cuMemUnmap" || len(leaks) != 2) {
 					t.Errorf("after %s failed: %v", symbol, leaks)
