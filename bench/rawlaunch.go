@@ -14,6 +14,17 @@ static int launch_kernels(uintptr_t fn, int n, uintptr_t kernel, uintptr_t strea
 	while (n-- > 0 && !status) status = ((launch_kernel *)fn)(kernel, 1, 1, 1, 32, 1, 1, 0, stream, args, 0);
 	return status;
 }
+
+#cgo noescape launch_configured
+#cgo nocallback launch_configured
+static int launch_configured(uintptr_t fn, int n, uintptr_t kernel, char *config) {
+	uint64_t x = 0, y = 0;
+	float scale = 2;
+	int32_t count = 0, status = 0;
+	void *args[] = {&x, &y, &scale, &count};
+	while (n-- > 0 && !status) status = ((int (*)(void *, uintptr_t, void **, void **))fn)(config, kernel, args, 0);
+	return status;
+}
 */
 import "C"
 
@@ -68,11 +79,11 @@ func compareRawLaunch(b *bench) (err error) {
 		return err
 	}
 
+	var x, y cu.Deviceptr
+	scale, count := float32(2), int32(0)
+	args := [...]unsafe.Pointer{unsafe.Pointer(&x), unsafe.Pointer(&y), unsafe.Pointer(&scale), unsafe.Pointer(&count)}
 	raw := func(in cu.In) loop {
 		return func(n int) error {
-			var x, y cu.Deviceptr
-			scale, count := float32(2), int32(0)
-			args := [...]unsafe.Pointer{unsafe.Pointer(&x), unsafe.Pointer(&y), unsafe.Pointer(&scale), unsafe.Pointer(&count)}
 			for range n {
 				if err := in.LaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, stream, &args[0], nil); err != nil {
 					return err
@@ -80,6 +91,22 @@ func compareRawLaunch(b *bench) (err error) {
 			}
 			return nil
 		}
+	}
+	config := cu.LaunchConfig{GridDimX: 1, GridDimY: 1, GridDimZ: 1, BlockDimX: 32, BlockDimY: 1, BlockDimZ: 1, HStream: stream}
+	rawEx := func(n int) error {
+		for range n {
+			if err := cu.LaunchKernelEx(&config, kernel, &args[0], nil); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	ex, err := cu.Symbol("cuLaunchKernelEx")
+	if err != nil {
+		return err
+	}
+	exFromC := func(n int) error {
+		return cError(C.launch_configured(C.uintptr_t(ex), C.int(n), C.uintptr_t(kernel), (*C.char)(unsafe.Pointer(&config))))
 	}
 	// No binding that crosses into C for each launch can beat this one.
 	byHand := func(n int) error {
@@ -90,15 +117,16 @@ func compareRawLaunch(b *bench) (err error) {
 		}
 		return nil
 	}
-	compare := func(name string, ours loop, goal target) error {
+	compare := func(name string, ours, baseline loop, goal target) error {
 		return b.compare(row{
-			name: name, ours: ours, baseline: []loop{fromC}, target: goal, n: launchBatch,
+			name: name, ours: ours, baseline: []loop{baseline}, target: goal, n: launchBatch,
 			settle: func() error { return cu.StreamSynchronize(stream) },
 		})
 	}
 	goal := target{atMost: 1.05, noAllocs: true}
 	return errors.Join(
-		compare("raw launch", raw(0), goal),
-		compare("raw launch through In", raw(cu.In(b.gpu.context)), goal),
-		compare("for scale: a launch by hand-written cgo", byHand, target{}))
+		compare("raw launch", raw(0), fromC, goal),
+		compare("raw launch, the Ex form", rawEx, exFromC, goal),
+		compare("raw launch through In", raw(cu.In(b.gpu.context)), fromC, goal),
+		compare("for scale: a launch by hand-written cgo", byHand, fromC, target{}))
 }

@@ -30,7 +30,7 @@ sanitize)
 cover)
 	mkdir -p -- "${2:-}" && GOCOVERDIR=$(cd -- "$2" && pwd) || usage
 	export GOCOVERDIR CUDAGEN_TEST_COVER_GPU=1
-	timeout=${TIMEOUT:-100} flags=('-test.skip=/^fake$' "-test.gocoverdir=$GOCOVERDIR")
+	timeout=${TIMEOUT:-100} flags=(-test.short '-test.skip=/^fake$' "-test.gocoverdir=$GOCOVERDIR")
 	;;
 bench) kinds=bench timeout=${TIMEOUT:-300} flags=("${@:2}") VERBOSE=1 ;;
 *) usage ;;

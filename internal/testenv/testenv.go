@@ -81,7 +81,11 @@ func InChild(t *testing.T, env ...string) bool {
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 	// Under -race a process would otherwise sleep for a second before it exits.
 	own := []string{childVariable + "=" + t.Name(), scratchVariable + "=" + t.TempDir(), "GORACE=atexit_sleep_ms=0 " + os.Getenv("GORACE")}
-	out := Run(t, "", append(own, env...), self, "-test.v", "-test.timeout=4m", "-test.run="+pattern)
+	args := []string{"-test.v", "-test.timeout=4m", "-test.run=" + pattern}
+	if os.Getenv("CUDAGEN_TEST_COVER_GPU") != "" {
+		args = append(args, "-test.skip=/^fake$", "-test.gocoverdir="+os.Getenv("GOCOVERDIR"))
+	}
+	out := Run(t, "", append(own, env...), self, args...)
 	if strings.Contains(out, "--- SKIP: "+t.Name()+" ") {
 		t.Skipf("in the child process:\n%s", strings.ReplaceAll(out, "--- ", ""))
 	}
@@ -90,3 +94,6 @@ func InChild(t *testing.T, env ...string) bool {
 	}
 	return false
 }
+
+// UnderSanitizer reports whether compute-sanitizer runs the test.
+func UnderSanitizer() bool { return os.Getenv("NV_SANITIZER_INJECTION_PORT_BASE") != "" }

@@ -25,7 +25,7 @@ type Queue struct {
 // In makes driver calls in the queue's context.
 func (q Queue) In() cu.In { return q.Context.In() }
 
-// OnStream is In for a launch, an allocation, a free or a query that names the queue's stream. It binds no context
+// OnStream is In for a launch, an allocation, a free or a query on the queue's stream. It binds no context
 // where the driver takes that from the stream, which saves a twentieth of a launch. A copy across mappings needs In.
 func (q Queue) OnStream() cu.In {
 	if q.Context.streamsBind && q.Stream > cu.StreamPerThread {
@@ -66,6 +66,7 @@ func (s *Stream) Enqueue(op string, f func(q Queue) error, uses ...Operand) erro
 // Work is [Stream.Enqueue] in steps, for a wrapper that finds its operands one by one. It allocates nothing for a few.
 type Work struct {
 	stream *Stream
+	done   bool
 	n      int
 	held   [12]*Usage
 	more   []*Usage
@@ -129,9 +130,14 @@ func (w *Work) use(o Operand, anywhere bool) (uint64, error) {
 	return o.binding().value, nil
 }
 
+// Finished says that all that was queued through w has run, which spares the stream's next wait a driver call.
+func (w *Work) Finished() { w.done = true }
+
 // End lets go of the stream and the operands. It follows every Begin that succeeded.
 func (w *Work) End() {
-	w.stream.queued.Add(1) // before any release, whose free must come after this work
+	if !w.done {
+		w.stream.queued.Add(1) // before any release, whose free must come after this work
+	}
 	for _, u := range w.held[:w.n] {
 		u.ref.Release()
 	}

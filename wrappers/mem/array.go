@@ -155,7 +155,7 @@ func (a *Array[T]) CopyAsync(s *cuda.Stream, src Shaped[T]) error { return copyS
 
 // Write waits for the work queued on s, and copies data, which holds the rows one after another, into a.
 func (a *Array[T]) Write(ctx context.Context, s *cuda.Stream, data []T) error {
-	return moveShaped(ctx, s, a, data, true)
+	return moveShaped(ctx, s, a, data, opUpload)
 }
 
 // Download returns the rows one after another, as they are after the work queued on s.
@@ -165,7 +165,7 @@ func (a *Array[T]) Download(ctx context.Context, s *cuda.Stream) ([]T, error) {
 
 // Read is Download into a slice of the extent's length.
 func (a *Array[T]) Read(ctx context.Context, s *cuda.Stream, data []T) error {
-	return moveShaped(ctx, s, a, data, false)
+	return moveShaped(ctx, s, a, data, opDownload)
 }
 
 // resource describes the array to a texture or a surface.

@@ -2,10 +2,12 @@ package mem_test
 
 import (
 	"encoding/binary"
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/cudatest"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
@@ -45,6 +47,11 @@ func TestExternalMemoryIsSharedWithItsExporter(t *testing.T) {
 	m := Must(mem.ImportExternal(e.GPU, f.Fd(), 2*size, mem.ExternalOptions{}))(t)
 	ours := Must(mem.MapExternal[int32](m, size, size/4))(t)
 	image := Must(mem.MapExternalArray[int32](m, 0, ext(64, 64, 0), mem.ArrayOptions{}))(t)
+	OK(t, m.Raw(func(raw cu.ExternalMemory) error {
+		var at mem.Address
+		err := e.GPU.In().ExternalMemoryGetMappedBuffer(&at, raw, &cu.ExternalMemoryBufferDesc{Size: uint64(size)})
+		return errors.Join(err, e.GPU.In().MemFree(at))
+	}))
 	OK(t, m.Close())
 	Equal(t, Must(ours.Download(t.Context(), e.Stream))(t)[5], int32(size/4+5))
 	OK(t, ours.FillAsync(e.Stream, -1))

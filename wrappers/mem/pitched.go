@@ -138,7 +138,7 @@ func (p *Pitched[T]) CopyAsync(s *cuda.Stream, src Shaped[T]) error { return cop
 
 // Write waits for the work queued on s, and copies data, which holds the rows without padding, into p.
 func (p *Pitched[T]) Write(ctx context.Context, s *cuda.Stream, data []T) error {
-	return moveShaped(ctx, s, p, data, true)
+	return moveShaped(ctx, s, p, data, opUpload)
 }
 
 // Download returns the rows without padding, as they are after the work queued on s.
@@ -148,7 +148,7 @@ func (p *Pitched[T]) Download(ctx context.Context, s *cuda.Stream) ([]T, error) 
 
 // Read is Download into a slice of the extent's length.
 func (p *Pitched[T]) Read(ctx context.Context, s *cuda.Stream, data []T) error {
-	return moveShaped(ctx, s, p, data, false)
+	return moveShaped(ctx, s, p, data, opDownload)
 }
 
 // FillAsync queues the setting of every element to value. What lies between the rows stays as it is.

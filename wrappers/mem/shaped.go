@@ -138,11 +138,7 @@ func enqueueAnywhere(s *cuda.Stream, op string, f func(q cuda.Queue) error, uses
 }
 
 // moveShaped copies a slice of packed rows to x, or from it, and returns when the slice is free.
-func moveShaped[T any](ctx context.Context, s *cuda.Stream, x Shaped[T], data []T, upload bool) error {
-	op := "download"
-	if upload {
-		op = "upload"
-	}
+func moveShaped[T any](ctx context.Context, s *cuda.Stream, x Shaped[T], data []T, op string) error {
 	return s.Enqueue(op, func(q cuda.Queue) error {
 		from := x.layout()
 		if len(data) != from.extent.Len() {
@@ -156,7 +152,7 @@ func moveShaped[T any](ctx context.Context, s *cuda.Stream, x Shaped[T], data []
 		pin.Pin(&data[0])
 		defer pin.Unpin()
 		to := &box[T]{extent: from.extent, home: q.Context, slice: unsafe.Pointer(&data[0]), pitch: from.rowBytes(), height: from.extent.rows()}
-		if upload {
+		if op == opUpload {
 			to, from = from, to
 		}
 		if err := copyBox(q, to, from); err != nil {
@@ -168,7 +164,7 @@ func moveShaped[T any](ctx context.Context, s *cuda.Stream, x Shaped[T], data []
 
 func downloadShaped[T any](ctx context.Context, s *cuda.Stream, x Shaped[T]) ([]T, error) {
 	data := make([]T, x.Extent().Len())
-	if err := moveShaped(ctx, s, x, data, false); err != nil {
+	if err := moveShaped(ctx, s, x, data, opDownload); err != nil {
 		return nil, err
 	}
 	return data, nil

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/cudatest"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
@@ -157,4 +158,17 @@ func TestBadTextures(t *testing.T) {
 		Fails(t, Err(ints.NewSurface()), cuda.ErrInvalidValue, "without ArrayOptions.Surface")
 		Fails(t, Err(part.NewSurface()), cuda.ErrInvalidValue, "not a view")
 	})
+}
+
+func TestRawSamplersLeadToTheirArray(t *testing.T) {
+	e := GPU(t)
+	array := Keep(mem.NewArray[float32](e.GPU, ext(4, 4, 0), mem.ArrayOptions{Surface: true}))(t)
+	var ofTexture, ofSurface cu.ResourceDesc
+	in := e.GPU.In()
+	OK(t, Keep(array.NewTexture(mem.TextureOptions{}))(t).Raw(func(raw cu.TexObject) error { return in.TexObjectGetResourceDesc(&ofTexture, raw) }))
+	OK(t, Keep(array.NewSurface())(t).Raw(func(raw cu.SurfObject) error { return in.SurfObjectGetResourceDesc(&ofSurface, raw) }))
+	OK(t, array.Raw(func(raw cu.Array) error {
+		Equal(t, []cu.Array{ofTexture.Res.Array().HArray, ofSurface.Res.Array().HArray}, []cu.Array{raw, raw})
+		return nil
+	}))
 }

@@ -32,15 +32,7 @@ func Upload[T any](s *cuda.Stream, data []T) (*Buffer[T], error) {
 // Write copies data, which must have b's length, into b, in the order of s. It is done with data when it returns.
 // More than 64 KiB first wait for the stream's earlier work. If ctx ends it, b may be partly written.
 func (b *Buffer[T]) Write(ctx context.Context, s *cuda.Stream, data []T) error {
-	return s.Enqueue("upload", func(q cuda.Queue) error {
-		if len(data) != b.Len() {
-			return invalid("the buffer has %d elements and the slice %d", b.Len(), len(data))
-		}
-		if err := refuseCapture(q, capturedSlice); err != nil {
-			return err
-		}
-		return transfer{ctx, s, q, b.block, bytesOf(data)}.upload()
-	}, b)
+	return b.move(ctx, s, opUpload, data)
 }
 
 // Download returns a copy of the buffer, as it is after the work queued on s.
@@ -54,15 +46,35 @@ func (b *Buffer[T]) Download(ctx context.Context, s *cuda.Stream) ([]T, error) {
 
 // Read is Download into a slice of b's length. It is done with data when it returns, also if ctx ends it.
 func (b *Buffer[T]) Read(ctx context.Context, s *cuda.Stream, data []T) error {
-	return s.Enqueue("download", func(q cuda.Queue) error {
-		if len(data) != b.Len() {
-			return invalid("the buffer has %d elements and the slice %d", b.Len(), len(data))
-		}
-		if err := refuseCapture(q, capturedSlice); err != nil {
-			return err
-		}
-		return transfer{ctx, s, q, b.block, bytesOf(data)}.download()
-	}, b)
+	return b.move(ctx, s, opDownload, data)
+}
+
+const opUpload, opDownload = "upload", "download"
+
+func (b *Buffer[T]) move(ctx context.Context, s *cuda.Stream, op string, data []T) error {
+	var w cuda.Work
+	if err := w.Begin(s); err != nil {
+		return cuda.Wrap(op, err)
+	}
+	defer w.End()
+	if _, err := w.Use(b); err != nil {
+		return cuda.Wrap(op, err)
+	}
+	if len(data) != b.Len() {
+		return cuda.Wrap(op, invalid("the buffer has %d elements and the slice %d", b.Len(), len(data)))
+	}
+	if err := refuseCapture(w.Queue(), capturedSlice); err != nil {
+		return cuda.Wrap(op, err)
+	}
+	t := transfer{ctx, s, w.Queue(), b.block, bytesOf(data)}
+	if op == opUpload {
+		return cuda.Wrap(op, t.upload())
+	}
+	err := t.download()
+	if err == nil {
+		w.Finished()
+	}
+	return cuda.Wrap(op, err)
 }
 
 // A transfer moves a Go slice to or from a buffer that is held.
@@ -144,6 +156,6 @@ func (t transfer) isPageable() (bool, error) {
 	}
 	var kind cu.Memorytype
 	attribute, into := cu.PointerAttributeMemoryType, unsafe.Pointer(&kind)
-	err := t.queue.In().PointerGetAttributes(1, &attribute, &into, Address(uintptr(unsafe.Pointer(&t.data[0]))))
+	err := t.queue.OnStream().PointerGetAttributes(1, &attribute, &into, Address(uintptr(unsafe.Pointer(&t.data[0]))))
 	return kind == 0, err
 }

@@ -41,7 +41,7 @@ func underNcu(t *testing.T, kernels []string, work func(e *Env, launch func(name
 			t.Skip("needs Nsight Compute")
 		}
 	}
-	if os.Getenv("NV_SANITIZER_INJECTION_PORT_BASE") != "" {
+	if testenv.UnderSanitizer() {
 		t.Skip("a process takes one tool at a time, and compute-sanitizer is here")
 	}
 	// One fact about each launch is enough, and leaves the GPU's clocks and caches alone.
