@@ -3,7 +3,6 @@ package gen
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -63,8 +62,8 @@ func judge(lib *library, b surface.Break) error {
 			change = fmt.Sprintf("called %s, and would call %s", old.Symbol(), b.New.Symbol())
 		}
 	}
-	return fmt.Errorf("%s: the headers would break the Go API: %s (%s) %s.\n%s To accept the change, add this to %s:\n\tversioned: ['^%s$']",
-		pos, name, old.CName, change, keep, file, regexp.QuoteMeta(subject))
+	return fmt.Errorf("%s: the headers would break the Go API: %s (%s) %s.\n%s To accept the change, %s",
+		pos, name, old.CName, change, keep, lib.overlay.AdviseVersioned(subject))
 }
 
 // surfaceBefore returns the Go API without the headers of this run, or nil if there was none.

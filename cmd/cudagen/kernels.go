@@ -27,7 +27,7 @@ so the program that uses it needs only the driver. A run that fails changes no f
 
   # Two GPU generations, two instances of a template, and a macro.
   cudagen kernels scale.cu --package scale --out scale --arch sm_80,sm_90 \
-    --instance 'scale<float>' --instance 'ScaleWide=scale<double>' -D TILE=32`,
+    --instance "scale<float>" --instance "ScaleWide=scale<double>" -D TILE=32`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fmt.Errorf("%s takes one .cu file, but was given %q", cmd.CommandPath(), args)
@@ -36,8 +36,11 @@ so the program that uses it needs only the driver. A run that fails changes no f
 		},
 		ValidArgsFunction: cobra.FixedCompletions([]string{"cu"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if !token.IsIdentifier(opts.Package) || opts.Out == "" {
+			if opts.Package == "" || opts.Out == "" {
 				return cli.UsageError("--package needs a Go package's name, and --out a folder")
+			}
+			if !token.IsIdentifier(opts.Package) {
+				return cli.UsageError(fmt.Sprintf("--package needs a Go package's name, and %q is none", opts.Package))
 			}
 			for _, text := range archs {
 				if _, _, err := cuda.Arch(text).Capability(); err != nil {

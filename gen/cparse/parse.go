@@ -7,6 +7,7 @@
 package cparse
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -36,6 +37,11 @@ func Parse(in Input) (*model.Library, error) {
 	if files.err != nil {
 		return nil, files.err
 	}
+	for _, header := range in.Headers { // or the next header, which needs this one, gets the blame
+		if text, read := files.text[header]; read && len(bytes.TrimSpace(text)) == 0 {
+			return nil, fmt.Errorf("%s:1: the header declares nothing that can be bound; is it complete?", header)
+		}
+	}
 	if err != nil {
 		return nil, files.explain(err)
 	}
@@ -51,10 +57,25 @@ func Parse(in Input) (*model.Library, error) {
 		return nil, c.err
 	}
 	if !slices.ContainsFunc(lib.Decls, func(d model.Decl) bool { return d.Kind != model.KindUnbound }) {
+		if others := files.names(in.Headers); len(others) > 0 {
+			return nil, fmt.Errorf("%s:1: the header declares nothing that can be bound; the overlay's files are %q, and it includes %s",
+				in.Headers[0], in.Files, strings.Join(others[:min(len(others), 20)], ", "))
+		}
 		return nil, fmt.Errorf("%s:1: the header declares nothing that can be bound; is it complete?", in.Headers[0])
 	}
 	lib.Sort()
 	return lib, nil
+}
+
+// names returns the base names of the files that were read, other than those.
+func (f *headerFS) names(except []string) (names []string) {
+	for file := range f.text {
+		if !slices.Contains(except, file) {
+			names = append(names, filepath.Base(file))
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Check only runs the parser.

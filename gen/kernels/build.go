@@ -120,7 +120,7 @@ func (b *build) plan(given map[string]string) (*api, error) {
 		}
 	}
 	if first == nil || len(first.Kernels) == 0 {
-		return nil, errors.New(b.file + " has no kernels; it needs a __global__ function, or for a template an --instance such as 'scale<float>'")
+		return nil, errors.New(b.file + " has no kernels; it needs a __global__ function, or for a template an --instance such as scale<float>")
 	}
 	return first, nil
 }

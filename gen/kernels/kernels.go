@@ -22,6 +22,8 @@ import (
 	"github.com/cudagen/cudagen/wrappers/jit"
 )
 
+const codeFile, imageFile = "kernels_gen.go", "fatbin_gen.go"
+
 // Options are the argument and the flags of "cudagen kernels".
 type Options struct {
 	File        string      // the source
@@ -44,6 +46,9 @@ func Generate(ctx context.Context, opts Options) ([]gen.Change, error) {
 	if !token.IsIdentifier(opts.Package) || opts.Package == "_" {
 		return nil, fmt.Errorf("%q is not a Go package's name", opts.Package)
 	}
+	if err := checkNeighbours(opts.Out, opts.Package); err != nil {
+		return nil, err
+	}
 	instances, err := parseInstances(opts.Instances)
 	if err != nil {
 		return nil, err
@@ -52,7 +57,7 @@ func Generate(ctx context.Context, opts Options) ([]gen.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := source{text, opts.forCompiler(instances)}.build(ctx, opts.Archs, opts.Log)
+	b, err := source{text + anchor, opts.forCompiler(instances)}.build(ctx, opts.Archs, opts.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +69,7 @@ func Generate(ctx context.Context, opts Options) ([]gen.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, notice := range api.notices {
+	for _, notice := range append(api.notices, unusedTemplates(opts.File, text, b.units[0])...) {
 		fmt.Fprintln(opts.Log, notice)
 	}
 	code, image, err := b.emit(opts.Package, api)
@@ -72,10 +77,14 @@ func Generate(ctx context.Context, opts Options) ([]gen.Change, error) {
 		return nil, err
 	}
 	return gen.WriteFiles(map[string][]byte{
-		filepath.Join(opts.Out, "kernels_gen.go"): code,
-		filepath.Join(opts.Out, "fatbin_gen.go"):  image,
+		filepath.Join(opts.Out, codeFile):  code,
+		filepath.Join(opts.Out, imageFile): image,
 	}, opts.Check)
 }
+
+// anchor gives the source a definition with external linkage. Without one, NVRTC names an anonymous namespace
+// differently in each compile.
+const anchor = "\n__device__ void cudagen_anchor() {}\n"
 
 func (o *Options) forCompiler(instances []instance) jit.Options {
 	c := jit.Options{FileName: o.File, IncludeDirs: o.IncludeDirs, Flags: o.Flags, Defines: map[string]string{}}
@@ -90,40 +99,6 @@ func (o *Options) forCompiler(instances []instance) jit.Options {
 		c.Names = append(c.Names, in.expression)
 	}
 	return c
-}
-
-// An instance is a kernel or a variable that the user asked for by its C++ expression.
-type instance struct{ goName, expression string }
-
-func parseInstances(args []string) (list []instance, err error) {
-	for _, arg := range args {
-		in := instance{expression: strings.TrimSpace(arg)}
-		if name, rest, ok := strings.Cut(in.expression, "="); ok && !strings.ContainsAny(name, "<(") {
-			in = instance{strings.TrimSpace(name), strings.TrimSpace(rest)}
-			if !token.IsIdentifier(in.goName) || !token.IsExported(in.goName) {
-				return nil, fmt.Errorf("instance %q: %q is not an exported Go name", arg, in.goName)
-			}
-		}
-		if in.expression == "" {
-			return nil, fmt.Errorf("instance %q: it needs an expression such as scale<float>", arg)
-		}
-		list = append(list, in)
-	}
-	return list, nil
-}
-
-// givenNames returns the Go names that the user chose, by symbol.
-func givenNames(instances []instance, symbols map[string]string) (map[string]string, error) {
-	given := map[string]string{}
-	for _, in := range instances {
-		symbol := symbols[in.expression]
-		if other := given[symbol]; other == "" {
-			given[symbol] = in.goName
-		} else if in.goName != "" && in.goName != other {
-			return nil, fmt.Errorf("instance %s: it cannot be both %s and %s", in.expression, other, in.goName)
-		}
-	}
-	return given, nil
 }
 
 func readSource(path string) (string, error) {

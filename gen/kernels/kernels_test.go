@@ -202,3 +202,24 @@ func TestAFileNameStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnonymousNamespaceAlone(t *testing.T) {
+	const source = "namespace { __global__ void hidden(int *p) { *p = 1; } }"
+	first := run(t, source, Options{Archs: []cuda.Arch{"sm_75", "sm_80"}})
+	if diff := cmp.Diff([]string{"Hidden(…, p *Buffer[int32])"}, first.outline(t)); diff != "" {
+		t.Error(diff)
+	}
+	if diff := cmp.Diff(first.code, run(t, source, Options{Archs: []cuda.Arch{"sm_75", "sm_80"}}).code); diff != "" {
+		t.Errorf("in another folder: %s", diff)
+	}
+}
+
+func TestATemplateWithoutAnInstanceIsNamed(t *testing.T) {
+	r := run(t, `template <class T> __global__ void used(T x) {}
+		template <int N = 2>
+		__global__ void __launch_bounds__(64) idle(int *p) {}
+		// template <class T> __global__ void gone(T x) {}`, Options{Instances: []string{"used<int>"}})
+	if _, notice, _ := strings.Cut(r.log, ": "); r.err != nil || notice != "the template idle is left out, since no --instance names it\n" {
+		t.Errorf("got %q and %v", r.log, r.err)
+	}
+}

@@ -23,7 +23,7 @@ func Parse(name string, text []byte) (*Overlay, error) {
 }
 
 // Salvage is Parse for a caller that goes on to check names against the record: beside the mistakes it returns
-// the entries that have none. The overlay is nil if its package or its headers are unknown.
+// the entries that have none. The overlay is nil if its package is unknown.
 func Salvage(name string, text []byte) (*Overlay, []*Error) {
 	start := Pos{name, 1, 1}
 	body, err := document(start, text)
@@ -40,8 +40,11 @@ func Salvage(name string, text []byte) (*Overlay, []*Error) {
 		return nil, []*Error{d.top["version"].pos.Errorf("the overlay has format %d, but this cudagen reads format %d", o.Version, formatVersion)}
 	}
 	d.check(&o)
-	if o.Package.Value == "" || len(o.Headers) == 0 {
+	if o.Package.Value == "" || len(o.Headers) == 0 && len(d.errs) == 0 {
 		return nil, d.errs
+	}
+	if len(o.Headers) == 0 { // checking names needs only the record
+		o.Headers = []Text{o.Package}
 	}
 	if o.Library == nil && o.Injection == nil {
 		o.Library = &Library{}

@@ -51,6 +51,7 @@ func Build(o *overlay.Overlay, rec *record.Record) (*Package, error) {
 		v.addTypes()
 		v.addConsts()
 		v.addFuncs()
+		b.fail(v.refusal())
 		if b.fail(b.names.settle(t.Version)); b.err != nil {
 			return nil, b.err
 		}
@@ -85,7 +86,7 @@ func (b *builder) finish() error {
 	b.finishLoader()
 	b.finishCalls()
 	b.finishWrappers()
-	p.Stale = b.rules.stale()
+	p.Stale = append(b.rules.stale(), b.staleFiles()...)
 	if len(b.rules.mistakes) > 0 {
 		return overlay.Join(b.rules.mistakes)
 	}
@@ -110,6 +111,9 @@ type view struct {
 	inUse   map[*family]bool
 	exposed map[string]bool
 	entered map[string]bool // typedefs whose structs have been sought
+
+	refused  []string // declarations that changed
+	refusals strings.Builder
 }
 
 func newView(b *builder, t record.Toolkit) *view {
@@ -158,13 +162,19 @@ func (v *view) leaveOut(name string, unasked bool) {
 	v.unbound[name] = Unbound{CName: name, Reason: "the overlay leaves it out", Minor: true, Unasked: unasked}
 }
 
-// allowChange fails, unless the overlay lets the declaration take a new form under a new name.
+// allowChange notes a refusal, unless the overlay lets the declaration take a new form under a new name.
 func (v *view) allowChange(names []string, first *Origin, pos model.Pos, change string) {
-	if v.rules.matchAny(v.overlay.Versioned, names...) {
-		return
+	if name := model.Untagged(names[0]); !v.rules.matchAny(v.overlay.Versioned, names...) && !slices.Contains(v.refused, name) {
+		v.refused = append(v.refused, name)
+		fmt.Fprintf(&v.refusals, "%s: %s in toolkit %s cannot be reconciled with toolkit %s (%s): %s.\n",
+			pos, name, v.version, first.Since, first.Pos, change)
 	}
-	v.fail(fmt.Errorf("%s: %s in toolkit %s cannot be reconciled with toolkit %s (%s): %s.\n"+
-		"To keep the old form under its Go name and bind the new one beside it, add this to %s:\n\tversioned: ['^%s$']",
-		pos, model.Untagged(names[0]), v.version, first.Since, first.Pos, change,
-		v.overlay.Package.Pos.File, strings.ReplaceAll(model.Untagged(names[0]), ".", `\.`)))
+}
+
+// refusal names all the changes together, since one struct's moves the fields of those that hold it.
+func (v *view) refusal() error {
+	if len(v.refused) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%sTo keep the old form under its Go name and bind the new one beside it, %s", &v.refusals, v.overlay.AdviseVersioned(v.refused...))
 }

@@ -71,7 +71,8 @@ func (b *builder) finishLoader() {
 		l.Version, l.VersionParams = e.proc, len(e.forms[0].Params)
 		l.Stub = lookup(&b.rules.missing, b.consts, lib.Stub, "constant")
 	}
-	if l.Stub != nil && (b.pkg.Status == nil || l.Stub.Enum != b.pkg.Status.Def) {
+	// A mistake in the status entry has its own error.
+	if l.Stub != nil && (b.overlay.Status == nil || b.pkg.Status != nil && l.Stub.Enum != b.pkg.Status.Def) {
 		b.rules.mistake(lib.Stub.Pos, "%s is not a status", lib.Stub.Value)
 	}
 	if lib.WarmUp != nil {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -149,6 +150,17 @@ func (r *rules) stale() []*overlay.Error {
 	}
 	for _, e := range o.Names.Rename {
 		check(e.Key.Pos, e.Key.Value, "declaration or field")
+	}
+	return stale
+}
+
+// staleFiles returns the overlay's files from which no declaration has come.
+func (b *builder) staleFiles() (stale []*overlay.Error) {
+	headers := slices.Sorted(maps.Keys(b.newest))
+	for _, pattern := range b.overlay.Files {
+		if !slices.ContainsFunc(headers, func(h string) bool { ok, _ := path.Match(pattern.Value, path.Base(h)); return ok }) {
+			stale = append(stale, pattern.Pos.Errorf("%q matches no header that declares anything%s", pattern.Value, overlay.Suggest(pattern.Value, headers)))
+		}
 	}
 	return stale
 }

@@ -34,6 +34,7 @@ func Root(more ...*cobra.Command) *cobra.Command {
 	}
 	root.AddCommand(generateCommand(), diffCommand(), explainCommand(), initCommand(), schemaCommand())
 	root.AddCommand(more...)
+	refuseUnknownTopics(root)
 	for _, cmd := range root.Commands() {
 		if run := cmd.RunE; run != nil {
 			cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -46,6 +47,25 @@ func Root(more ...*cobra.Command) *cobra.Command {
 		}
 	}
 	return root
+}
+
+// refuseUnknownTopics makes a wrong word after "help" or "completion" a wrong use. Cobra prints help, and succeeds.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case "completion":
+			cmd.RunE = func(*cobra.Command, []string) error {
+				return UsageError("name a shell: bash, zsh, fish or powershell")
+			}
+		}
+	}
 }
 
 // version is the module's version, or for a build from a checkout the one that Go derives from its commit.

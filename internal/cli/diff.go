@@ -30,8 +30,7 @@ func diffCommand() *cobra.Command {
 				return err
 			}
 			if !asJSON {
-				printReports(cmd.OutOrStdout(), reports)
-				return nil
+				return printReports(cmd.OutOrStdout(), reports)
 			}
 			out := json.NewEncoder(cmd.OutOrStdout())
 			out.SetIndent("", "  ")
@@ -44,8 +43,11 @@ func diffCommand() *cobra.Command {
 	return cmd
 }
 
-func printReports(w io.Writer, reports []diff.Report) {
+func printReports(w io.Writer, reports []diff.Report) error {
 	for _, r := range reports {
-		fmt.Fprint(w, r)
+		if _, err := fmt.Fprint(w, r); err != nil {
+			return err
+		}
 	}
+	return nil
 }

@@ -45,7 +45,9 @@ A run that adds one prints what it brought. A run that fails changes no file.`,
 			if err != nil {
 				return err
 			}
-			printReports(cmd.OutOrStdout(), result.Upgrades)
+			if err := printReports(cmd.OutOrStdout(), result.Upgrades); err != nil {
+				return err
+			}
 			if !opts.Check || len(result.Changes) == 0 {
 				return nil
 			}

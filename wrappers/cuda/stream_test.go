@@ -113,6 +113,9 @@ func TestCallbacks(t *testing.T) {
 }
 
 func TestWorkOutlivesItsStream(t *testing.T) {
+	if testenv.UnderSanitizer() {
+		t.Skip("compute-sanitizer makes cuStreamDestroy wait")
+	}
 	Each(t, func(t *testing.T, e *Env) {
 		s := Must(e.GPU.NewStream())(t)
 		release := block(t, s)
