@@ -254,6 +254,7 @@ func TestAThousandRounds(t *testing.T) {
 					round(kind)
 				}
 				if n == 0 { // the driver keeps some things from their first use on
+					OK(t, e.GPU.Wait(s.ctx))
 					s.say("warm")
 					s.hear("warm")
 					files = descriptors(t)
@@ -262,6 +263,7 @@ func TestAThousandRounds(t *testing.T) {
 					s.hear("counted")
 				}
 			}
+			OK(t, e.GPU.Wait(s.ctx)) // for the pool's last free
 			after, _, err := e.GPU.MemoryInfo()
 			OK(t, err)
 			t.Logf("descriptors: %d, then %d; free device memory: %d, then %d", files, descriptors(t), free, after)

@@ -4,7 +4,7 @@ package: sample
 title: a sample library
 docs: https://example.com/sample/{group}.html
 headers: [sample.h, sample_more.h]
-files: ['sample_*.h']
+files: ['sample*.h']
 include: [sub]
 defines: [SAMPLE_LEVEL=2, NDEBUG]
 library:
