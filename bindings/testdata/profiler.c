@@ -12,7 +12,11 @@ static void handle(const void *h) { number((uintptr_t)h); }
 static void narrow(const char *s) { fprintf(out, " %s", s); }
 
 static void wide(const wchar_t *s) {
-	for (fputc(' ', out); *s; s++) fprintf(out, *s < 128 ? "%c" : "<%X>", (int)*s);
+	for (fputc(' ', out); *s; s++) {
+		int c = *s;
+		if (sizeof *s == 2 && c >> 10 == 0xd800 >> 10) c = 0x10000 + ((c & 0x3ff) << 10) + (*++s & 0x3ff); // UTF-16
+		fprintf(out, c < 128 ? "%c" : "<%X>", c);
+	}
 }
 
 static void event(const nvtxEventAttributes_t *a) {
@@ -90,7 +94,7 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get) {
 	const NvtxExportTableCallbacks *tables = get(NVTX_ETID_CALLBACKS);
 	const NvtxExportTableVersionInfo *info = get(NVTX_ETID_VERSIONINFO);
 	int ok = tables && tables->struct_size == sizeof *tables && info && info->struct_size == sizeof *info &&
-		info->version == NVTX_VERSION && !get(NVTX_ETID_RESERVED0) && (out = fopen(LOG, "a"));
+		info->version == NVTX_VERSION && !get(NVTX_ETID_RESERVED0) && (out = fopen(LOG, "ab"));
 	if (!ok) return 0;
 	info->SetInjectionNvtxVersion(NVTX_VERSION);
 #define X(module, name, kind, ...) { \
