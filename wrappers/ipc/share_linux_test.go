@@ -149,6 +149,9 @@ func TestPhysicalMemoryBetweenUnprivilegedProcesses(t *testing.T) {
 	if testenv.Emulated() {
 		t.Skip("qemu opens the program by its path, which only its owner may read")
 	}
+	if os.Getenv("CUDAGEN_TEST_COVER_GPU") != "" {
+		t.Skip("an unprivileged child cannot write the coverage data")
+	}
 	if !testenv.InChild(t, unprivilegedVariable+"=1") {
 		return
 	}
