@@ -39,7 +39,7 @@ func Parse(in Input) (*model.Library, error) {
 	}
 	for _, header := range in.Headers { // or the next header, which needs this one, gets the blame
 		if text, read := files.text[header]; read && len(bytes.TrimSpace(text)) == 0 {
-			return nil, fmt.Errorf("%s:1: the header declares nothing that can be bound; is it complete?", header)
+			return nil, declaresNothing(header, isItComplete)
 		}
 	}
 	if err != nil {
@@ -57,14 +57,20 @@ func Parse(in Input) (*model.Library, error) {
 		return nil, c.err
 	}
 	if !slices.ContainsFunc(lib.Decls, func(d model.Decl) bool { return d.Kind != model.KindUnbound }) {
+		hint := isItComplete
 		if others := files.names(in.Headers); len(others) > 0 {
-			return nil, fmt.Errorf("%s:1: the header declares nothing that can be bound; the overlay's files are %q, and it includes %s",
-				in.Headers[0], in.Files, strings.Join(others[:min(len(others), 20)], ", "))
+			hint = fmt.Sprintf("the overlay's files are %q, and it includes %s", in.Files, strings.Join(others[:min(len(others), 20)], ", "))
 		}
-		return nil, fmt.Errorf("%s:1: the header declares nothing that can be bound; is it complete?", in.Headers[0])
+		return nil, declaresNothing(in.Headers[0], hint)
 	}
 	lib.Sort()
 	return lib, nil
+}
+
+const isItComplete = "is it complete?"
+
+func declaresNothing(header, hint string) error {
+	return fmt.Errorf("%s:1: the header declares nothing that can be bound; %s", header, hint)
 }
 
 // names returns the base names of the files that were read, other than those.

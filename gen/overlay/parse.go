@@ -40,10 +40,10 @@ func Salvage(name string, text []byte) (*Overlay, []*Error) {
 		return nil, []*Error{d.top["version"].pos.Errorf("the overlay has format %d, but this cudagen reads format %d", o.Version, formatVersion)}
 	}
 	d.check(&o)
-	if o.Package.Value == "" || len(o.Headers) == 0 && len(d.errs) == 0 {
+	if o.Package.Value == "" {
 		return nil, d.errs
 	}
-	if len(o.Headers) == 0 { // checking names needs only the record
+	if len(o.Headers) == 0 { // a mistake that is noted; checking names needs only the record
 		o.Headers = []Text{o.Package}
 	}
 	if o.Library == nil && o.Injection == nil {
