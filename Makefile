@@ -27,6 +27,10 @@ test:
 toolkits:
 	@scripts/toolkits.sh
 
+# The linter's cache holds absolute paths, and so does the output of cgo, which -trimpath shares between checkouts.
+# A finding at another checkout's path would match no exclusion.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
+lint: export GOFLAGS := $(shell go env GOFLAGS) -trimpath=false
 lint:
 	@scripts/conda-install.sh .tools/lint golangci-lint=$(LINT_VERSION)
 	go vet ./...
