@@ -65,7 +65,7 @@ func (e *Explainer) Explain(name string) (answers []string) {
 			p := &paragraph{}
 			fmt.Fprintf(p, "%s is not bound in %s\n", u.CName, e.pkg.Name)
 			p.row("reason", u.Reason)
-			p.rules(filters(e.overlay, []string{name, u.CName}))
+			p.rules(filters(e.overlay, u, name))
 			answers = append(answers, p.String())
 		}
 	}

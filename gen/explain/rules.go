@@ -47,9 +47,13 @@ func (m *matcher) name(key string, names ...overlay.Text) {
 	}
 }
 
-func filters(o *overlay.Overlay, names []string) []rule {
-	m := matcher{names: names}
+// filters lists the entries that decide whether u, asked for by name, is bound.
+func filters(o *overlay.Overlay, u plan.Unbound, name string) []rule {
+	m := matcher{names: []string{name, u.CName}}
 	m.patterns("skip", o.Skip)
+	if u.Unasked {
+		return append(m.found, rule{o.Only[0].Pos, "only has no pattern that matches it"})
+	}
 	m.patterns("only", o.Only)
 	return m.found
 }
