@@ -18,7 +18,7 @@ var ErrCallbackFailed = errors.New("a host callback did not return")
 func (s *Stream) Callback(f func()) error {
 	return s.Enqueue("queue a callback", func(q Queue) error {
 		if f == nil {
-			return Refusal(ErrInvalidValue, "the function is nil")
+			return errNoFunction
 		}
 		if s.capture != nil {
 			fn, data := s.capture.keepCallback(f)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/owner"
@@ -17,6 +18,7 @@ type Context struct {
 	device      Device
 	release     func() error // in place of cuCtxDestroy
 	streamsBind bool         // a call on a stream needs no current context
+	fault       atomic.Pointer[error]
 
 	mu      sync.Mutex
 	streams map[*Stream]struct{} // the open ones, and closed ones whose work may go on
@@ -136,7 +138,8 @@ func (c *Context) Device() Device {
 	return c.device
 }
 
-// Wait waits for the work that has been queued on the context's streams. Cancelling abandons the wait, never the work.
+// Wait waits for the work that has been queued on the streams made or borrowed through c, closed ones too, but not on
+// those of another Open. Cancelling abandons the wait, never the work.
 // Afterwards, pools can give the memory of closed buffers back to the device.
 func (c *Context) Wait(ctx context.Context) error {
 	return c.Call("wait for the context", func(cu.In) error {
@@ -150,16 +153,24 @@ func (c *Context) Wait(ctx context.Context) error {
 		for _, s := range streams {
 			errs = append(errs, s.takeCallbackError())
 		}
-		return errors.Join(errs...)
+		return c.orFault(errors.Join(errs...))
 	})
 }
 
-// Run gives f a stream of the context's own, and waits for what f has queued on it. f must not keep or close the stream.
+// Run gives f a stream that no other call is using, and waits for what f has queued on it. f must not keep or close
+// the stream. If ctx has ended, f does not run. If f fails or ctx ends, Run returns at once and the work goes on.
 func (c *Context) Run(ctx context.Context, f func(s *Stream) error) error {
+	const op = "run on a stream"
 	if err := c.hold(); err != nil {
-		return err
+		return Wrap(op, err)
 	}
 	defer c.ref.Release()
+	if f == nil {
+		return Wrap(op, errNoFunction)
+	}
+	if err := ctx.Err(); err != nil {
+		return Wrap(op, err)
+	}
 	return c.run(ctx, f)
 }
 
@@ -175,7 +186,7 @@ func (c *Context) run(ctx context.Context, f func(s *Stream) error) (err error) 
 	c.mu.Unlock()
 	if s == nil {
 		if s, err = c.newStream(0, nil, nil); err != nil {
-			return err
+			return Wrap("create a stream", err)
 		}
 	}
 	idle := false

@@ -1,6 +1,7 @@
 package cuda_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -188,6 +189,10 @@ func TestRun(t *testing.T) {
 			return nil
 		}))
 		Fails(t, e.GPU.Run(t.Context(), func(*cuda.Stream) error { return io.EOF }), io.EOF)
+		Fails(t, e.GPU.Run(t.Context(), nil), cuda.ErrInvalidValue, "the function is nil")
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		Fails(t, e.GPU.Run(ended, func(*cuda.Stream) error { return io.EOF }), context.Canceled)
 	})
 }
 

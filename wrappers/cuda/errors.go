@@ -24,6 +24,8 @@ var (
 	ErrPoisoned = errors.New("the context is unusable, and the process must restart to use the GPU again")
 )
 
+var errNoFunction = Refusal(ErrInvalidValue, "the function is nil")
+
 var poisonous = []error{
 	ErrContained, ErrIllegalAddress, ErrLaunchTimeout, ErrAssert, ErrHardwareStackError, ErrIllegalInstruction, ErrMisalignedAddress,
 	ErrInvalidAddressSpace, ErrInvalidPc, ErrLaunchFailed, ErrTensorMemoryLeak, ErrMpsClientTerminated, ErrExternalDevice,

@@ -13,6 +13,7 @@ func (s *Stream) blockLocked() error {
 	} else if n := len(s.marks); n > 0 {
 		err = s.context.In().EventSynchronize(s.marks[n-1].event)
 	}
+	s.context.noteFault(err)
 	for len(s.marks) > 0 {
 		s.popLocked(err)
 	}

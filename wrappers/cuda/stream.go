@@ -123,7 +123,7 @@ func (s *Stream) Done() (done bool, err error) {
 // never the work. It also reports, once, a [Stream.Callback] that panicked.
 func (s *Stream) Wait(ctx context.Context) error {
 	return s.call("wait for the stream", func(cu.In) error {
-		if err := s.wait(ctx, s.query); err != nil {
+		if err := s.context.orFault(s.wait(ctx, s.query)); err != nil {
 			return err
 		}
 		return s.takeCallbackError()

@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 
 	"github.com/cudagen/cudagen/bindings/cu"
@@ -77,6 +76,7 @@ func (s *Stream) query() (bool, error) {
 	if done {
 		s.finish(count)
 	}
+	s.context.noteFault(err)
 	return done, err
 }
 
@@ -136,13 +136,12 @@ func (s *Stream) advanceLocked() error {
 	return nil
 }
 
-func isFault(err error) bool { return err != nil && errors.Is(&Error{Err: err}, ErrPoisoned) }
-
 func (s *Stream) popLocked(err error) {
 	m := s.marks[0]
 	if m.err = err; err == nil {
 		s.finish(m.count)
 	}
+	s.context.noteFault(err)
 	m.reached.Store(true)
 	s.context.returnEvent(m.event)
 	s.marks[0], s.marks = nil, s.marks[1:]
@@ -222,7 +221,7 @@ func waitAll(ctx context.Context, streams []*Stream) error {
 		if s.capture != nil {
 			continue
 		}
-		if err := s.wait(ctx, s.queryUnheld); err != nil {
+		if err := s.context.orFault(s.wait(ctx, s.queryUnheld)); err != nil {
 			return err
 		}
 	}

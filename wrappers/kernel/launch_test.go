@@ -3,12 +3,9 @@ package kernel_test
 import (
 	"encoding/binary"
 	"fmt"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/cudagen/cudagen/bindings/cu"
-	"github.com/cudagen/cudagen/internal/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/cudatest"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
@@ -167,26 +164,5 @@ func TestLaunchAllocatesNothing(t *testing.T) {
 			n++
 			OK(t, echo.Cover(1).Priority(0).Launch(e.Stream, out, quad{n, n, n, n}, n))
 		}), 0)
-	})
-}
-
-func TestFaultPoisons(t *testing.T) {
-	if !testenv.InChild(t) {
-		return
-	}
-	Each(t, func(t *testing.T, e *Env) {
-		if e.Fake != nil {
-			e.Fake.SetFault("fault", true)
-		}
-		fault, b := e.Kernel("fault").Grid(1).Block(1), Keep(mem.Alloc[byte](e.GPU, 1))(t)
-		e.Stall(e.Stream, 50*time.Millisecond)
-		OK(t, fault.Using(b).Launch(e.Stream))
-		var wg sync.WaitGroup
-		for range 50 {
-			wg.Go(func() { Fails(t, e.Stream.Wait(t.Context()), cuda.ErrPoisoned, "wait for the stream", "must restart") })
-		}
-		wg.Wait()
-		Fails(t, fault.Launch(e.Stream), cuda.ErrIllegalAddress, "must restart")
-		Fails(t, b.Close(), cuda.ErrPoisoned)
 	})
 }

@@ -28,6 +28,9 @@ func FailEachCall(t *testing.T, scenario func(t *testing.T) error) {
 			if symbol, fired = failure.Fired(); err != nil && !errors.Is(err, cuda.ErrUnknown) || !fired && n == 1 {
 				t.Errorf("with %q failing: %v", symbol, err)
 			}
+			if err != nil && !errors.As(err, new(*cuda.Error)) { // a bare fault would not match ErrPoisoned
+				t.Errorf("with %s failing, the error names no operation: %v", symbol, err)
+			}
 			for _, leak := range stop() {
 				if leak.Err == nil {
 					t.Errorf("with %s failing: %v", symbol, leak)
