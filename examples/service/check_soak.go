@@ -52,7 +52,7 @@ func soak(ctx context.Context, d time.Duration, clients int, alone bool) {
 }
 
 type resources struct {
-	FreeBytes                                   int64
+	FreeBytes                                   int
 	PoolBytes, Goroutines, Threads, Descriptors int // the last two are 0 without /proc
 }
 

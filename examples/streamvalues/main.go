@@ -38,7 +38,7 @@ func main() {
 	demo.Check(data.Zero(ctx))
 	demo.Check(words.Zero(ctx))
 
-	demo.Check(gpu.SetLimit(cuda.LimitPersistingL2CacheSize, int64(data.Size())))
+	demo.Check(gpu.SetLimit(cuda.LimitPersistingL2CacheSize, data.Size()))
 	demo.Check(data.SetCacheWindow(s, mem.CachePolicy{}))
 
 	for step := uint32(1); step <= steps; step++ {

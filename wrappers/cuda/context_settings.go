@@ -60,14 +60,14 @@ func (c *Context) Options() (ContextOptions, error) {
 }
 
 // Limit returns one of the context's limits.
-func (c *Context) Limit(limit Limit) (int64, error) {
+func (c *Context) Limit(limit Limit) (int, error) {
 	var n uint64
 	err := c.Call("get "+limit.String(), func(in cu.In) error { return in.CtxGetLimit(&n, limit) })
-	return int64(n), err
+	return int(n), err
 }
 
 // SetLimit changes a limit. The driver may round the value.
-func (c *Context) SetLimit(limit Limit, value int64) error {
+func (c *Context) SetLimit(limit Limit, value int) error {
 	return c.Call("set "+limit.String(), func(in cu.In) error {
 		if value < 0 {
 			return Refusal(ErrInvalidValue, "%d is negative", value)
@@ -93,10 +93,10 @@ func (c *Context) ResetPersistingCache() error {
 }
 
 // MemoryInfo returns the device's free and total memory in bytes.
-func (c *Context) MemoryInfo() (free, total int64, err error) {
+func (c *Context) MemoryInfo() (free, total int, err error) {
 	var f, t uint64
 	err = c.Call("get the memory's state", func(in cu.In) error { return in.MemGetInfo(&f, &t) })
-	return int64(f), int64(t), err
+	return int(f), int(t), err
 }
 
 // PriorityRange returns the priorities of streams and launches. A lower number is more urgent.

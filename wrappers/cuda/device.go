@@ -128,10 +128,10 @@ func (d Device) UUID() (UUID, error) {
 }
 
 // TotalMemory returns the size of the device's memory in bytes.
-func (d Device) TotalMemory() (int64, error) {
+func (d Device) TotalMemory() (int, error) {
 	var n uint64
 	err := cu.DeviceTotalMem(&n, d.raw)
-	return int64(n), Wrap("get the device's memory size", err)
+	return int(n), Wrap("get the device's memory size", err)
 }
 
 // Attributes reads everything that the driver reports about the device.

@@ -5,7 +5,7 @@ import "github.com/cudagen/cudagen/bindings/cu"
 // Properties are the facts about a device that most programs need. [Device.Attributes] has the rest.
 type Properties struct {
 	Name               string
-	Memory             int64 // bytes
+	Memory             int // bytes
 	Multiprocessors    int
 	WarpSize           int
 	MaxThreadsPerBlock int

@@ -109,7 +109,7 @@ func (cEngine) leaks(take bool) []Leak {
 			Kind:   C.GoString(l.kind),
 			Symbol: C.GoString(l.symbol),
 			Handle: uint64(l.handle),
-			Bytes:  int64(l.size),
+			Bytes:  int(l.size),
 			Device: int(l.device),
 		}
 	})

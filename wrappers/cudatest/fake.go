@@ -31,7 +31,7 @@ type FakeOptions struct {
 	// and PTX versions that came later are refused.
 	DriverVersion int
 	// Memory is the size of each device in bytes. The default is 1 GiB.
-	Memory int64
+	Memory int
 }
 
 // Fake is a fake CUDA driver. Any goroutine may call its methods until its test ends.

@@ -9,7 +9,7 @@ type Leak struct {
 	Kind   string
 	Symbol string // the call that made it
 	Handle uint64 // for memory, its address
-	Bytes  int64  // 0 unless it is memory
+	Bytes  int    // 0 unless it is memory
 	Device int    // -1 if it belongs to none
 }
 

@@ -242,7 +242,7 @@ func TestAnExporterIsKilled(t *testing.T) {
 func TestAThousandRounds(t *testing.T) {
 	Each(t, func(t *testing.T, e *Env) {
 		// Other programs may share a GPU. A leak of one block a round would be several times the slack.
-		rounds, size, slack := 1000, 8<<20, int64(2<<30)
+		rounds, size, slack := 1000, 8<<20, 2<<30
 		if e.Fake != nil {
 			size, slack = 4096, 0
 			if testing.Short() {
@@ -251,7 +251,7 @@ func TestAThousandRounds(t *testing.T) {
 		}
 		repeat := func(s *side, round func(kind subject)) {
 			var files int
-			var free int64
+			var free int
 			for n := range rounds + 1 {
 				for _, kind := range subjects {
 					round(kind)
