@@ -90,14 +90,11 @@ func (v *service) steps(ctx context.Context, numbers []uint32) (err error) {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	data, err := mem.AllocFrom[uint32](s, v.pool, len(numbers))
+	data, err := mem.UploadFrom(ctx, s, v.pool, numbers)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, data.Close()) }()
-	if err := data.Write(ctx, s, numbers); err != nil {
-		return err
-	}
 	if err := v.kernel.Cover(data.Len()).Launch(s, data, int32(data.Len())); err != nil {
 		return err
 	}

@@ -18,12 +18,18 @@ const (
 )
 
 // Upload returns a new device buffer with a copy of data, for the work queued on s from now on. See [Buffer.Write].
+// It has no deadline, and its buffer's Close waits for the device; a service wants [UploadFrom] with a pool.
 func Upload[T any](s *cuda.Stream, data []T) (*Buffer[T], error) {
-	b, err := AllocFrom[T](s, Device{}, len(data))
+	return UploadFrom(context.Background(), s, Device{}, data)
+}
+
+// UploadFrom is [AllocFrom] and then [Buffer.Write]. If either fails, nothing stays allocated.
+func UploadFrom[T any](ctx context.Context, s *cuda.Stream, r Resource, data []T) (*Buffer[T], error) {
+	b, err := AllocFrom[T](s, r, len(data))
 	if err != nil {
 		return nil, err
 	}
-	if err := b.Write(context.Background(), s, data); err != nil {
+	if err := b.Write(ctx, s, data); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	return b, nil

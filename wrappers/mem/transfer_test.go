@@ -2,6 +2,7 @@ package mem_test
 
 import (
 	"context"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -70,6 +71,22 @@ func TestConcurrentTransfersShareBoundedStaging(t *testing.T) {
 				t.Errorf("%d bytes of staging memory", pinned)
 			}
 		}
+	})
+}
+
+func TestUploadFromFreesWhatItCannotFill(t *testing.T) {
+	Each(t, func(t *testing.T, e *Env) {
+		meter, data := mem.NewMeter(testPool(e, mem.PoolOptions{}), math.MaxInt), counting(1<<16)
+		b := Keep(mem.UploadFrom(t.Context(), e.Stream, meter, data))(t)
+		Equal(t, Must(b.Download(t.Context(), e.Stream))(t), data)
+
+		gate := make(chan struct{})
+		defer close(gate)
+		OK(t, e.Stream.Callback(func() { <-gate }))
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
+		defer cancel()
+		Fails(t, Err(mem.UploadFrom(ctx, e.Stream, meter, data)), context.DeadlineExceeded)
+		Equal(t, meter.Stats(), mem.MeterStats{Used: b.Size(), PeakUsed: 2 * b.Size(), Blocks: 1, Allocations: 2})
 	})
 }
 
