@@ -3,11 +3,14 @@ package jit
 import (
 	"errors"
 	"strings"
+
+	"github.com/cudagen/cudagen/wrappers/cuda"
 )
 
 var (
 	// ErrBadOption means that an option, or the text of a source, was refused before any work began.
-	ErrBadOption = errors.New("bad option")
+	// It also matches [cuda.ErrInvalidValue].
+	ErrBadOption = cuda.Refusal(cuda.ErrInvalidValue, "bad option")
 	// ErrUnsupportedArch means that the NVRTC in use is too old or too new for the architecture.
 	ErrUnsupportedArch = errors.New("unsupported architecture")
 	// ErrDefinedTwice means that two images of a link define the same function or variable.

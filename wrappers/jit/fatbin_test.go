@@ -32,6 +32,8 @@ func TestBadFatbinInput(t *testing.T) {
 	cubin := object(t, callee, jit.Cubin)
 	refused := func(images ...kernel.Image) error { return Err(jit.Fatbin(images, jit.FatbinOptions{})) }
 	Fails(t, refused(), jit.ErrBadOption, "no images")
+	Fails(t, refused(), cuda.ErrInvalidValue)
+	Fails(t, refused(kernel.Image{Code: []byte("x")}), cuda.ErrInvalidValue, "bad image")
 	Fails(t, refused(cubin, kernel.Image{Code: cubin.Code[:100]}), kernel.ErrBadImage, "images[1]", "cut short")
 	Fails(t, refused(pack(t, false, cubin)), kernel.ErrBadImage, "a fatbin already")
 	Fails(t, refused(kernel.Image{Code: []byte(".version 8.0")}), kernel.ErrBadImage, "no architecture")

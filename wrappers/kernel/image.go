@@ -21,7 +21,8 @@ type Image struct {
 }
 
 // ErrBadImage means that an Image is cut short, damaged, or not the kind of device code that was needed.
-var ErrBadImage = errors.New("bad image")
+// It also matches [cuda.ErrInvalidValue].
+var ErrBadImage = cuda.Refusal(cuda.ErrInvalidValue, "bad image")
 
 // Format is a kind of device code.
 type Format int

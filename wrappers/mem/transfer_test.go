@@ -80,12 +80,10 @@ func TestUploadFromFreesWhatItCannotFill(t *testing.T) {
 		b := Keep(mem.UploadFrom(t.Context(), e.Stream, meter, data))(t)
 		Equal(t, Must(b.Download(t.Context(), e.Stream))(t), data)
 
-		gate := make(chan struct{})
-		defer close(gate)
-		OK(t, e.Stream.Callback(func() { <-gate }))
-		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
-		defer cancel()
-		Fails(t, Err(mem.UploadFrom(ctx, e.Stream, meter, data)), context.DeadlineExceeded)
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		e.Stall(e.Stream, 500*time.Millisecond)
+		Fails(t, Err(mem.UploadFrom(ctx, e.Stream, meter, data)), context.Canceled)
 		Equal(t, meter.Stats(), mem.MeterStats{Used: b.Size(), PeakUsed: 2 * b.Size(), Blocks: 1, Allocations: 2})
 	})
 }
