@@ -6,6 +6,8 @@
 //	defer s.Close()
 //	err = s.Wait(ctx)
 //
+// [Context.Run] lends a stream for one piece of work, such as a request, and waits for it.
+//
 // Any goroutine may call anything. There is no current device or context: each object knows its own, and a call
 // leaves the thread as it found it.
 //
@@ -13,4 +15,7 @@
 // [ErrClosed]. The garbage collector frees nothing; owner.TrackLeaks finds what was forgotten.
 //
 // To call a library that the wrappers do not cover, see [Stream.Do], [Local] and [BorrowContext].
+//
+// Only those who write a wrapper of their own need [Usage], [Work], [Binding] and its functions, [Wrap], [Refusal],
+// [Context.Call] and [Stream.Enqueue].
 package cuda

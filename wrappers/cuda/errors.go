@@ -20,7 +20,7 @@ var (
 	ErrUnsupportedPlatform = cu.ErrUnsupportedPlatform
 	// ErrWrongContext means that an object belongs to a context that the work cannot reach.
 	ErrWrongContext = errors.New("it belongs to another context")
-	// ErrPoisoned matches the errors after which every call in the context fails.
+	// ErrPoisoned matches the errors after which the context can do no more work. Every later wait has one too.
 	ErrPoisoned = errors.New("the context is unusable, and the process must restart to use the GPU again")
 )
 

@@ -30,7 +30,8 @@
 //
 // The fake does not check PTX instructions or read compressed fatbin entries, and its occupancy
 // figures are estimates. Device memory is ordinary host memory, so a stray read from the CPU goes
-// unnoticed. A function that it lacks fails as it would on a driver too old to have it.
+// unnoticed. Pool memory stops counting against the device when its free is queued, not when it runs.
+// A function that it lacks fails as it would on a driver too old to have it.
 //
 // It needs cgo, on Linux or Windows. Elsewhere [NewFake] skips the test.
 package cudatest

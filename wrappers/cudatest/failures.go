@@ -10,7 +10,9 @@ type Failure struct {
 }
 
 // FailNext makes the next call of a function return result. The name is a C name, which covers all
-// its versions ("cuMemAlloc"), or an exact symbol ("cuMemAlloc_v2").
+// its versions ("cuMemAlloc"), or an exact symbol ("cuMemAlloc_v2"). A launch is cuLaunchKernelEx,
+// a pool's allocation cuMemAllocFromPoolAsync, and loading a module cuModuleLoadDataEx.
+// [Failure.Fired] tells whether the function was called.
 func (f *Fake) FailNext(function string, result cu.Result) *Failure {
 	f.t.Helper()
 	if function == "" {

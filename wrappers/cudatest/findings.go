@@ -4,8 +4,7 @@ import "fmt"
 
 // Leak is something that the test made and has not released.
 type Leak struct {
-	// Kind is "context", "primary context reference", "stream", "event", "module", "library",
-	// "device memory", "pool memory", "managed memory", "pinned memory" or "registered memory".
+	// Kind is a noun such as "context", "stream", "module", "pool", "device memory" or "pool memory".
 	Kind   string
 	Symbol string // the call that made it
 	Handle uint64 // for memory, its address

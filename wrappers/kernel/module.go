@@ -15,7 +15,7 @@ import (
 )
 
 // Module is device code that is loaded into a context. Its kernels and variables end with it.
-// Close waits for the launches that have been queued.
+// Close waits for the launches that have been queued; for a deadline, call [cuda.Context.Wait] first.
 type Module struct {
 	moduleHandle
 	code    cuda.Binding

@@ -36,7 +36,8 @@ func Null[T any]() *Buffer[T] {
 }
 
 // Close frees the buffer after the work that has been queued on it, on any stream. For pool memory it returns at once;
-// for other memory it waits for that work. Closing a view only detaches the view. It may be called more than once.
+// for other memory it waits for that work. If another goroutine's call is using the buffer, that call frees it, and
+// waits past any deadline of its own. Closing a view only detaches the view. It may be called more than once.
 func (b *Buffer[T]) Close() error {
 	switch {
 	case b == nil:

@@ -9,6 +9,9 @@ import (
 
 // Meter is a Resource that counts, and may cap, what is taken from another. Meters nest: one for each tenant can sit on
 // one for the whole service. It needs no Close.
+//
+// Pool memory stops counting at its buffer's Close, while queued work may still use it. To bound that too, set
+// [PoolOptions.MaxSize].
 type Meter struct {
 	from  Resource
 	limit int
