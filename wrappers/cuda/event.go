@@ -124,7 +124,7 @@ func (e *Event) Done() (done bool, err error) {
 // Wait waits until the event is reached, without holding a thread. Cancelling abandons the wait, never the work.
 // If the event is recorded again meanwhile, the wait is for its new place.
 func (e *Event) Wait(ctx context.Context) error {
-	return e.call("wait for the event", func() error { return await(ctx, e) })
+	return e.call("wait for the event", func() error { return e.context.orFault(await(ctx, e)) })
 }
 
 // Since waits for both events, and returns the GPU's time from start to e, to about half a microsecond.

@@ -43,6 +43,7 @@ func TestAbandonedFaultReachesEveryWait(t *testing.T) {
 			e.Fake.SetFault("fault", true)
 		}
 		fault, b := e.Kernel("fault").Grid(1).Block(1), Keep(mem.AllocPinned[byte](e.GPU, 1))(t)
+		earlier := Keep(e.Stream.Record())(t)
 		gaveUp := errors.New("gave up")
 		Fails(t, e.GPU.Run(t.Context(), func(s *cuda.Stream) error {
 			e.Stall(s, 50*time.Millisecond)
@@ -57,6 +58,7 @@ func TestAbandonedFaultReachesEveryWait(t *testing.T) {
 			Fails(t, e.GPU.Run(t.Context(), func(*cuda.Stream) error { return nil }), cuda.ErrPoisoned, "must restart")
 		}
 		Fails(t, e.Stream.Wait(t.Context()), cuda.ErrPoisoned)
+		Fails(t, earlier.Wait(t.Context()), cuda.ErrPoisoned)
 		_ = e.Stream.Close() // it may report the fault; the context must know of it with no stream left
 		Fails(t, e.GPU.Wait(t.Context()), cuda.ErrPoisoned)
 	})
