@@ -20,7 +20,8 @@ var (
 	ErrUnsupportedPlatform = cu.ErrUnsupportedPlatform
 	// ErrWrongContext means that an object belongs to a context that the work cannot reach.
 	ErrWrongContext = errors.New("it belongs to another context")
-	// ErrPoisoned matches the errors after which the context can do no more work. Every later wait has one too.
+	// ErrPoisoned matches the errors after which the context can do no more work.
+	// Every later wait for work of that context returns one too.
 	ErrPoisoned = errors.New("the context is unusable, and the process must restart to use the GPU again")
 )
 

@@ -64,7 +64,7 @@ func TestConcurrentTransfersShareBoundedStaging(t *testing.T) {
 			pinned := 0
 			for _, leak := range e.Fake.Leaks() { // what is open now
 				if leak.Symbol == "cuMemHostAlloc" {
-					pinned += int(leak.Bytes)
+					pinned += leak.Bytes
 				}
 			}
 			if pinned == 0 || pinned > 64<<20 {
