@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/cudatest"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
 	"github.com/cudagen/cudagen/wrappers/kernel"
 	"github.com/cudagen/cudagen/wrappers/mem"
@@ -207,4 +208,44 @@ func TestEveryFailure(t *testing.T) {
 		}
 		return errors.Join(errs...)
 	})
+}
+
+// gate holds back the later work of s until open is called.
+func gate(t *testing.T, s *cuda.Stream) (open func()) {
+	t.Helper()
+	opened := make(chan struct{})
+	open = sync.OnceFunc(func() { close(opened) })
+	t.Cleanup(open)
+	OK(t, s.Callback(func() { <-opened }))
+	return open
+}
+
+// One goroutine waits in a Close while another queues more on that stream and closes it.
+func TestLaterWorkOfAClosedStreamStaysUnfinished(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	out := Keep(mem.AllocPinned[int32](e.GPU, 1))(t)
+	lender := Keep(mem.Alloc[int32](e.GPU, 1))(t)
+	borrowed := Must(mem.Borrow[int32](e.GPU, mem.Address(lender.Ptr()), 1))(t)
+	s := Must(e.GPU.NewStream())(t)
+
+	openFirst := gate(t, s)
+	OK(t, borrowed.ZeroAsync(s))
+	asked := e.Fake.Calls("cuEventQuery")
+	closed := make(chan error)
+	go func() { closed <- borrowed.Close() }()
+	Eventually(t, "Close waits", func() bool { return e.Fake.Calls("cuEventQuery") > asked })
+	openSecond := gate(t, s)
+	OK(t, out.FillAsync(s, 42))
+	OK(t, s.Close())
+	openFirst()
+	OK(t, <-closed)
+
+	soon, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	Fails(t, out.Wait(soon), context.DeadlineExceeded)
+	openSecond()
+	OK(t, out.Host(t.Context(), func(data []int32) error {
+		Equal(t, data, []int32{42})
+		return nil
+	}))
 }

@@ -31,7 +31,8 @@ func (s *Stream) drain() error {
 	if err != nil {
 		return s.blockLocked()
 	}
-	for s.retired && len(s.marks) > 0 {
+	// The stream may have got more work and been closed during the wait, so a later mark may still be ahead.
+	for s.retired && len(s.marks) > 0 && s.marks[0].count <= s.finished.Load() {
 		s.popLocked(nil)
 	}
 	return nil
