@@ -93,7 +93,7 @@ static void enqueue_use(fk_stream *stream, fk_address address) {
 }
 
 static fk_result prefetch(fk_address address, size_t size, int place, fk_handle handle) {
-	FK_STREAM(stream, handle);
+	FK_QUEUE(stream, handle);
 	FK_TRY(check_place(place));
 	FK_TRY(take_note(address, size, PREFETCHED, place));
 	enqueue_use(stream, address);
@@ -139,7 +139,7 @@ static fk_result cuMemRangeGetAttribute(int *out, size_t bytes, int attribute, f
 
 static fk_result cuStreamAttachMemAsync(fk_handle handle, fk_address address, size_t size, unsigned flags) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	FK_STREAM(stream, handle);
+	FK_QUEUE(stream, handle);
 	fk_region *region;
 	FK_TRY(check_managed(&region, address, 1));
 	FK_REQUIRE(address == region->object.base && (!size || size == region->object.size));

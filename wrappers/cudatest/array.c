@@ -62,7 +62,9 @@ static fk_result cuArrayDestroy(fk_handle handle) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_OWN(fk_array, array, fk_array_kind, handle);
 	if (array->is_level) return fk_violate(FK_ERROR_INVALID_VALUE, "the array is a level of a mipmapped array");
-	fk_retire(&array->object);
+	FK_TRY(fk_stall_context(fk_current()));
+	FK_FIND(fk_array, still_there, fk_array_kind, handle);
+	fk_retire(&still_there->object);
 	return 0;
 }
 

@@ -20,6 +20,11 @@ fk_result fk_check_uncaptured(fk_capture *capture) {
 	return FK_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
 
+fk_result fk_check_pageable(fk_stream *stream) {
+	if (!stream->capture) return 0;
+	return fk_violate(fk_check_uncaptured(stream->capture), "a graph would keep pageable memory");
+}
+
 // type_of goes by the call that made the op. It is negative for work that the fake does not capture.
 static int type_of(const fk_op *op) {
 	static const struct {
@@ -44,9 +49,8 @@ static int type_of(const fk_op *op) {
 
 void fk_capture_op(fk_stream *stream, fk_op *op) {
 	int type = type_of(op);
-	bool pageable = type == FK_GRAPH_NODE_TYPE_MEMCPY && op->uses.count < 2;
-	if (type < 0 || pageable) {
-		fk_violate(0, "%s", pageable ? "a graph would keep pageable memory" : "the fake cannot capture this call");
+	if (type < 0) {
+		fk_violate(0, "the fake cannot capture this call");
 		stream->capture->spoiled = true;
 		fk_op_free(op);
 		return;

@@ -7,6 +7,9 @@ static void dispose(fk_object *object) {
 	fk_context *context = (fk_context *)object;
 	free(context->per_thread.at);
 	free(context->peers.at);
+	free(context->unjoined.at);
+	free(context->withholding.at);
+	free(context->callers.at);
 }
 
 const fk_kind fk_context_kind = {.name = "context", .dispose = dispose};
@@ -57,6 +60,7 @@ static fk_context *create(int device, unsigned flags) {
 static void destroy(fk_context *context, bool forgive) {
 	fk_retire(&context->object);
 	fk_wait_context(context);
+	fk_give_back(context, fk_last_number());
 	fk_retire_children(context, forgive);
 }
 
@@ -234,7 +238,8 @@ static fk_result cuCtxSetFlags(unsigned flags) {
 
 static fk_result cuCtxSynchronize(void) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	return fk_wait_context(fk_current());
+	FK_TRY(fk_admit(fk_current(), NULL));
+	return fk_synchronize_context(fk_current());
 }
 
 static fk_result check_limit(int limit) {
@@ -252,6 +257,7 @@ static fk_result cuCtxGetLimit(size_t *value, int limit) {
 static fk_result cuCtxSetLimit(int limit, size_t value) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_TRY(check_limit(limit));
+	FK_TRY(fk_stall_context(fk_current()));
 	fk_current()->limits[limit] = value;
 	return 0;
 }

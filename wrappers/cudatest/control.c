@@ -7,20 +7,15 @@
 enum { VALUE_SIZE = 64, ATTRIBUTES = FK_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN + 1 };
 
 typedef struct {
-	fk_stream *stream;
 	char values[ATTRIBUTES][VALUE_SIZE];
 } settings;
 
-static FK_LIST(settings) all_settings;
-
 static settings *settings_of(fk_stream *stream) {
-	for (size_t i = 0; i < all_settings.count; i++) {
-		if (all_settings.at[i].stream == stream) return &all_settings.at[i];
-	}
-	settings fresh = {stream, {{0}}};
-	memcpy(fresh.values[FK_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY], &(int){FK_SYNC_POLICY_AUTO}, sizeof(int));
-	FK_APPEND(all_settings, fresh);
-	return &all_settings.at[all_settings.count - 1];
+	if (stream->settings) return stream->settings;
+	settings *fresh = fk_zeroed(sizeof *fresh);
+	memcpy(fresh->values[FK_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY], &(int){FK_SYNC_POLICY_AUTO}, sizeof(int));
+	stream->settings = fresh;
+	return fresh;
 }
 
 static bool is_stream_attribute(int id) {
@@ -48,9 +43,7 @@ static fk_result cuStreamCopyAttributes(fk_handle to_handle, fk_handle from_hand
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_STREAM(to, to_handle);
 	FK_STREAM(from, from_handle);
-	settings copy = *settings_of(from);
-	copy.stream = to;
-	*settings_of(to) = copy;
+	*settings_of(to) = *settings_of(from);
 	return 0;
 }
 
@@ -113,9 +106,7 @@ static fk_result cuGreenCtxStreamCreate(fk_handle *handle, fk_handle green_handl
 	return 0;
 }
 
-static void reset(void) { FK_CLEAR(all_settings); }
-
-const fk_part fk_control_part = {.reset = reset, FK_SYMBOLS(
+const fk_part fk_control_part = {FK_SYMBOLS(
 	FK_ALWAYS(cuStreamGetAttribute),
 	FK_ALWAYS(cuStreamSetAttribute),
 	FK_ALWAYS(cuStreamCopyAttributes),

@@ -12,6 +12,7 @@ enum { FK_MAX_DEVICES = 16 };
 typedef struct {
 	int devices, version;
 	size_t memory;
+	uint64_t seed; // 0 for the newest work first
 } fk_options;
 
 typedef struct {
@@ -55,12 +56,15 @@ void fk_failure_cancel(int64_t failure);
 void fk_pause(int change);
 bool fk_set_attribute(int device, int attribute, int value);
 void fk_set_duration(const char *kernel, int64_t nanoseconds);
-void fk_set_fault(const char *kernel, bool fault);
+void fk_set_fault(const char *kernel, int status); // 0 for none
+void fk_set_prints(const char *kernel);
+uint64_t fk_printed(void);
 void fk_record_launches(bool on);
 
 // Each returns a copy of the list, which the caller frees.
 fk_leak *fk_leaks(bool take, size_t *count);
 fk_violation *fk_violations(bool take, size_t *count);
 fk_launch *fk_launches(size_t *count);
+const char **fk_stalls(bool take, size_t *count);
 
 #endif

@@ -11,10 +11,13 @@
 //   device     device      at once                          at once
 //   host       host        when done                        when done
 //
-// Managed memory counts as pinned in a plain call, and as device memory in an Async one.
+// Managed memory counts as pinned in a plain call. In an Async one it counts as device memory, but
+// a copy to it from pageable memory returns when done. A batch does not wait between pinned buffers.
 #include "internal.h"
 
 typedef enum { DEVICE, HOST, EITHER } side;
+
+typedef enum { PLAIN = 0, ASYNC = 1, PEER = 2, BATCH = 4 } manner;
 
 typedef struct {
 	fk_op op;
@@ -35,21 +38,25 @@ static fk_result resolve(fk_region **region, fk_address address, size_t size, si
 	return fk_violate(FK_ERROR_INVALID_VALUE, "device memory at 0x%llx is given as host memory", (unsigned long long)address);
 }
 
-static bool must_finish(const fk_region *to, const fk_region *from, bool async) {
-	if (!to || (fk_on_host(to) && fk_on_host(from))) return true;
-	if (async) return false;
+static bool must_finish(const fk_region *to, const fk_region *from, manner how) {
+	if (!to || (!from && (fk_on_host(to) || to->place == FK_MANAGED))) return true;
+	if (fk_on_host(to) && fk_on_host(from)) return !(how & BATCH);
+	if (how & ASYNC) return false;
 	return fk_on_host(to) || to->place == FK_MANAGED || (from && (fk_on_host(from) || from->place == FK_MANAGED));
 }
 
-static fk_result copy(fk_address to, side to_side, fk_address from, side from_side, size_t size, fk_handle handle, bool async) {
-	FK_STREAM(stream, handle);
+static fk_result copy(fk_address to, side to_side, fk_address from, side from_side, size_t size, fk_handle handle, manner how) {
+	FK_QUEUE(stream, handle);
 	if (!size) return 0;
 	fk_region *target, *source;
 	FK_TRY(resolve(&target, to, size, to_side));
 	FK_TRY(resolve(&source, from, size, from_side));
-	bool finish = must_finish(target, source, async), stage = !source && !finish;
-	if (stage && !async) {
+	if (!(how & PEER)) FK_TRY(fk_check_crossing(to, size, from, size, stream->object.device));
+	if (!target || !source) FK_TRY(fk_check_pageable(stream));
+	bool finish = must_finish(target, source, how), stage = !source && !finish;
+	if (stage && !(how & ASYNC)) {
 		FK_TRY(fk_wait_stream(stream));
+		FK_TRY(fk_admit(stream->object.context, stream));
 		FK_TRY(resolve(&target, to, size, to_side)); // another thread may have freed it meanwhile
 	}
 	copy_op *op = fk_op_new(sizeof *op + (stage ? size : 0), run_copy);
@@ -59,7 +66,8 @@ static fk_result copy(fk_address to, side to_side, fk_address from, side from_si
 	if (stage) op->from = memcpy(op->staged, op->from, size);
 	fk_op_use(&op->op, target);
 	fk_op_use(&op->op, source);
-	fk_mark done = fk_enqueue(stream, &op->op);
+	op->op.blocks_launch = finish;
+	fk_mark done = fk_submit(stream, &op->op, stage ? size : FK_SLOT);
 	return finish ? fk_wait_mark(done) : 0;
 }
 
@@ -73,42 +81,42 @@ static fk_result check_owner(fk_address address, fk_handle handle) {
 
 static fk_result cuMemcpy(fk_address to, fk_address from, size_t size) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	return copy(to, EITHER, from, EITHER, size, 0, false);
+	return copy(to, EITHER, from, EITHER, size, 0, PLAIN);
 }
 
 static fk_result cuMemcpyAsync(fk_address to, fk_address from, size_t size, fk_handle stream) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	return copy(to, EITHER, from, EITHER, size, stream, true);
+	return copy(to, EITHER, from, EITHER, size, stream, ASYNC);
 }
 
 static fk_result cuMemcpyHtoD_v2(fk_address to, const void *from, size_t size) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	return copy(to, DEVICE, (uintptr_t)from, HOST, size, 0, false);
+	return copy(to, DEVICE, (uintptr_t)from, HOST, size, 0, PLAIN);
 }
 
 static fk_result cuMemcpyHtoDAsync_v2(fk_address to, const void *from, size_t size, fk_handle stream) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	return copy(to, DEVICE, (uintptr_t)from, HOST, size, stream, true);
+	return copy(to, DEVICE, (uintptr_t)from, HOST, size, stream, ASYNC);
 }
 
 static fk_result cuMemcpyDtoH_v2(void *to, fk_address from, size_t size) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	return copy((uintptr_t)to, HOST, from, DEVICE, size, 0, false);
+	return copy((uintptr_t)to, HOST, from, DEVICE, size, 0, PLAIN);
 }
 
 static fk_result cuMemcpyDtoHAsync_v2(void *to, fk_address from, size_t size, fk_handle stream) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	return copy((uintptr_t)to, HOST, from, DEVICE, size, stream, true);
+	return copy((uintptr_t)to, HOST, from, DEVICE, size, stream, ASYNC);
 }
 
 static fk_result cuMemcpyDtoD_v2(fk_address to, fk_address from, size_t size) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	return copy(to, DEVICE, from, DEVICE, size, 0, false);
+	return copy(to, DEVICE, from, DEVICE, size, 0, PLAIN);
 }
 
 static fk_result cuMemcpyDtoDAsync_v2(fk_address to, fk_address from, size_t size, fk_handle stream) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	return copy(to, DEVICE, from, DEVICE, size, stream, true);
+	return copy(to, DEVICE, from, DEVICE, size, stream, ASYNC);
 }
 
 // It is ordered with the work of both contexts, which the fake achieves by waiting.
@@ -119,7 +127,7 @@ static fk_result cuMemcpyPeer(fk_address to, fk_handle to_context, fk_address fr
 	fk_context *target = fk_peek(&fk_context_kind, to_context), *source = fk_peek(&fk_context_kind, from_context);
 	FK_TRY(fk_wait_stream(target->legacy));
 	FK_TRY(fk_wait_stream(source->legacy));
-	FK_TRY(copy(to, DEVICE, from, DEVICE, size, 0, false));
+	FK_TRY(copy(to, DEVICE, from, DEVICE, size, 0, PEER));
 	return fk_wait_stream(fk_current()->legacy);
 }
 
@@ -127,7 +135,7 @@ static fk_result cuMemcpyPeerAsync(fk_address to, fk_handle to_context, fk_addre
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_TRY(check_owner(to, to_context));
 	FK_TRY(check_owner(from, from_context));
-	return copy(to, DEVICE, from, DEVICE, size, stream, true);
+	return copy(to, DEVICE, from, DEVICE, size, stream, ASYNC | PEER);
 }
 
 // The copies of a batch have no order, so the last goes first.
@@ -135,7 +143,7 @@ static fk_result copy_batch(const fk_address *to, const fk_address *from, const 
 	const size_t *starts, size_t kinds, fk_handle stream) {
 	FK_REQUIRE(to && from && sizes && count && attributes && *attributes && starts && *starts == 0 && kinds && kinds <= count);
 	FK_REQUIRE(stream && stream != FK_STREAM_LEGACY);
-	for (size_t i = count; i-- > 0;) FK_TRY(copy(to[i], EITHER, from[i], EITHER, sizes[i], stream, true));
+	for (size_t i = count; i-- > 0;) FK_TRY(copy(to[i], EITHER, from[i], EITHER, sizes[i], stream, ASYNC | BATCH));
 	return 0;
 }
 

@@ -21,6 +21,9 @@
 // driver may. New memory is full of 0xa5. Kernel names, parameter tables, launch bounds and global
 // variables come from the PTX, cubin or fatbin that is loaded. The devices resemble an H100 (sm_90).
 //
+// Calls wait where the real driver's do, and hold up the same other calls: see [Fake.Stalls].
+// [FakeOptions.Seed] tries other orders among streams.
+//
 // It is stricter than the real driver. Any call on a stream, event, module or function needs that
 // object's own context to be current, but for the few that a 13.0 driver takes on any thread. No
 // handle or address is ever used twice in a process. The test fails if it ends with a [Leak] or a

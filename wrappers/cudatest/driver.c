@@ -48,6 +48,7 @@ fk_result fk_enter(fk_symbol **self, const char *name, fk_needs needs) {
 	if (!*self) *self = fk_symbol_named(name);
 	fk_thread *thread = fk_this_thread();
 	thread->symbol = name;
+	thread->stalled = false;
 	if (thread->in_callback && needs != FK_NEEDS_NOTHING) {
 		return fk_violate(FK_ERROR_NOT_PERMITTED, "called from a host callback");
 	}

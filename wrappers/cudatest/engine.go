@@ -21,10 +21,13 @@ type engine interface {
 	pause(change int)
 	setAttribute(device int, attribute cu.DeviceAttribute, value int32) bool
 	setDuration(kernel string, d time.Duration)
-	setFault(kernel string, fault bool)
+	setFault(kernel string, status cu.Result)
+	setPrints(kernel string)
 	recordLaunches(on bool)
 
 	launches() []Launch
+	printed() int
+	stalls(take bool) []string
 	leaks(take bool) []Leak
 	violations(take bool) []Violation
 }

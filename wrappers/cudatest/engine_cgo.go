@@ -26,6 +26,7 @@ func init() {
 			devices: C.int(options.Devices),
 			version: C.int(options.DriverVersion),
 			memory:  C.size_t(options.Memory),
+			seed:    C.uint64_t(options.Seed),
 		})
 		return cEngine{}
 	}
@@ -60,6 +61,8 @@ func (cEngine) fired(id int64) string          { return C.GoString(C.fk_failure_
 func (cEngine) cancel(id int64)                { C.fk_failure_cancel(C.int64_t(id)) }
 func (cEngine) pause(change int)               { C.fk_pause(C.int(change)) }
 func (cEngine) recordLaunches(on bool)         { C.fk_record_launches(C.bool(on)) }
+func (cEngine) setPrints(kernel string)        { C.fk_set_prints(text(kernel)) }
+func (cEngine) printed() int                   { return int(C.fk_printed()) }
 
 func (cEngine) fail(function string, n int, result cu.Result) int64 {
 	return int64(C.fk_fail(textOrNil(function), C.uint64_t(n), C.int(result)))
@@ -73,8 +76,14 @@ func (cEngine) setDuration(kernel string, d time.Duration) {
 	C.fk_set_duration(text(kernel), C.int64_t(d))
 }
 
-func (cEngine) setFault(kernel string, fault bool) {
-	C.fk_set_fault(text(kernel), C.bool(fault))
+func (cEngine) setFault(kernel string, status cu.Result) {
+	C.fk_set_fault(text(kernel), C.int(status))
+}
+
+func (cEngine) stalls(take bool) []string {
+	var count C.size_t
+	first := C.fk_stalls(C.bool(take), &count)
+	return consume(first, count, func(symbol **C.char) string { return C.GoString(*symbol) })
 }
 
 func (cEngine) launches() []Launch {

@@ -62,8 +62,8 @@ fk_op *fk_await_op(fk_event *event) { return new_op(event, queued_await, NULL); 
 
 // The only flag is for use during a capture.
 static fk_result record(fk_handle handle, fk_handle stream_handle, unsigned flags) {
+	FK_QUEUE(stream, stream_handle);
 	FK_OWN(fk_event, event, fk_event_kind, handle);
-	FK_STREAM(stream, stream_handle);
 	FK_REQUIRE(flags == 0 || (flags == FK_EVENT_RECORD_EXTERNAL && stream->capture));
 	if (stream->capture && !flags) return fk_capture_record(stream, event);
 	fk_enqueue(stream, fk_record_op(event));
@@ -82,6 +82,7 @@ static fk_result cuEventRecordWithFlags(fk_handle handle, fk_handle stream, unsi
 
 static fk_result cuEventQuery(fk_handle handle) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
+	FK_TRY(fk_admit(fk_current(), NULL));
 	FK_OWN(fk_event, event, fk_event_kind, handle);
 	if (event->capture) return FK_ERROR_CAPTURED_EVENT;
 	return fk_reached(event->mark) ? 0 : FK_ERROR_NOT_READY;
@@ -89,9 +90,10 @@ static fk_result cuEventQuery(fk_handle handle) {
 
 static fk_result cuEventSynchronize(fk_handle handle) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
+	FK_TRY(fk_admit(fk_current(), NULL));
 	FK_OWN(fk_event, event, fk_event_kind, handle);
 	if (event->capture) return FK_ERROR_CAPTURED_EVENT;
-	return fk_wait_mark(event->mark);
+	return fk_synchronize_mark(fk_current(), event->mark);
 }
 
 static fk_result elapsed(float *milliseconds, fk_handle start_handle, fk_handle end_handle) {

@@ -32,6 +32,10 @@ type FakeOptions struct {
 	DriverVersion int
 	// Memory is the size of each device in bytes. The default is 1 GiB.
 	Memory int
+	// Seed, unless 0, replaces the newest-first order among streams with a random one, and holds
+	// streams back for moments, so that work piles up. Timing has a part in the order too: a seed
+	// makes a failure likely to recur, not certain.
+	Seed uint64
 }
 
 // Fake is a fake CUDA driver. Any goroutine may call its methods until its test ends.
@@ -128,7 +132,8 @@ func (f *Fake) with(use func(engine)) {
 }
 
 // Pause holds back all queued work until resume is called, which may be done more than once.
-// Meanwhile every call that waits for that work blocks; cuMemFree is one. Pauses nest.
+// Meanwhile every call that waits for that work blocks; [Fake.Stalls] names the less obvious
+// ones. Pauses nest.
 func (f *Fake) Pause() (resume func()) {
 	f.with(func(e engine) { e.pause(1) })
 	return sync.OnceFunc(func() {

@@ -27,7 +27,7 @@ static void run_fill(fk_op *op) {
 }
 
 static fk_result fill(pattern p, fk_handle handle, bool async) {
-	FK_STREAM(stream, handle);
+	FK_QUEUE(stream, handle);
 	if (!p.width || !p.height) return 0;
 	size_t row, extent;
 	FK_REQUIRE(p.address % p.element == 0 && !__builtin_mul_overflow(p.width, p.element, &row));
@@ -38,7 +38,7 @@ static fk_result fill(pattern p, fk_handle handle, bool async) {
 	fill_op *op = fk_op_new(sizeof *op, run_fill);
 	op->pattern = p;
 	fk_op_use(&op->op, region);
-	fk_mark done = fk_enqueue(stream, &op->op);
+	fk_mark done = fk_submit(stream, &op->op, FK_SLOT);
 	return !async && (fk_on_host(region) || region->place == FK_MANAGED) ? fk_wait_mark(done) : 0;
 }
 
@@ -125,16 +125,17 @@ static bool is_met(const fk_value_step *s) {
 
 static void run_value(fk_op *op);
 
+// Many waits poll less often, or the worker would never let go of the lock.
+static int64_t poll_nanoseconds(void) { return 100000 + 5000 * (int64_t)fk_schedule_timed(); }
+
 static fk_op *new_value_op(fk_value_step step) {
-	enum { POLL_NANOSECONDS = 100000 };
 	value_op *op = fk_op_new(sizeof *op, run_value);
-	op->op.nanoseconds = is_wait(&step) ? POLL_NANOSECONDS : 0;
+	op->op.nanoseconds = is_wait(&step) ? poll_nanoseconds() : 0;
 	op->step = step;
 	fk_op_use(&op->op, fk_region_at(step.address));
 	return &op->op;
 }
 
-// A wait that is not met puts a copy of itself in its own place in the stream.
 static void run_value(fk_op *op) {
 	const fk_value_step *step = &((value_op *)op)->step;
 	if (!is_wait(step)) {
@@ -144,18 +145,13 @@ static void run_value(fk_op *op) {
 	} else if (!op->due) { // no time passes once the test has ended
 		fk_violate(0, "a stream still waits for the value at 0x%llx", (unsigned long long)step->address);
 	} else {
-		fk_op *again = new_value_op(*step);
-		for (size_t i = 0; i < again->uses.count; i++) again->uses.at[i]->users++;
-		again->stream = op->stream;
-		again->number = op->number;
-		again->next = op->next;
-		op->next = again;
-		if (op->stream->tail == op) op->stream->tail = again;
+		op->again = true;
+		op->nanoseconds = poll_nanoseconds();
 	}
 }
 
 static fk_result queue_values(fk_handle handle, const fk_value_step *steps, unsigned count) {
-	FK_STREAM(stream, handle);
+	FK_QUEUE(stream, handle);
 	for (const fk_value_step *s = steps; s < steps + count; s++) {
 		FK_REQUIRE(is_wait(s) || s->operation == FK_STREAM_MEM_OP_WRITE_VALUE_32 || s->operation == FK_STREAM_MEM_OP_WRITE_VALUE_64);
 		size_t size = is_wide(s) ? 8 : 4;

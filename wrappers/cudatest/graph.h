@@ -48,6 +48,8 @@ typedef struct {
 	fk_op op;
 	const fk_function *function;
 	fk_launch record;
+	fk_result fault; // that it causes
+	bool prints;
 	unsigned char args[];
 } fk_launch_op;
 

@@ -63,37 +63,41 @@ static fk_result cuGraphExecGetFlags(fk_handle handle, uint64_t *flags) {
 	return 0;
 }
 
-static void enqueue(fk_stream *stream, const fk_node *node) {
+// *blocking becomes the end of the last op that the launch waits for.
+static void enqueue(fk_stream *stream, const fk_node *node, fk_mark *blocking) {
 	fk_op *op = fk_op_copy(node->op);
 	for (size_t i = 0; i < op->uses.count; i++) {
 		if (!op->uses.at[i]->object.live) fk_violate(0, "a graph uses memory that was freed");
 	}
 	if (node->type == FK_GRAPH_NODE_TYPE_KERNEL) ((fk_launch_op *)op)->record.stream = stream->object.handle;
-	fk_enqueue(stream, op);
+	fk_mark end = fk_enqueue(stream, op);
+	if (node->op->blocks_launch) *blocking = end;
 }
 
-static void enqueue_all(fk_stream *stream, const fk_graph *graph) {
+static void enqueue_all(fk_stream *stream, const fk_graph *graph, fk_mark *blocking) {
 	fk_nodes sorted = order(graph);
 	for (size_t i = 0; i < sorted.count; i++) {
 		const fk_node *node = sorted.at[i];
-		if (node->child) enqueue_all(stream, node->child);
+		if (node->child) enqueue_all(stream, node->child, blocking);
 		if (node->allocation) node->allocation->object.owed = node->type == FK_GRAPH_NODE_TYPE_MEM_ALLOC;
-		if (node->op && !node->disabled) enqueue(stream, node);
+		if (node->op && !node->disabled) enqueue(stream, node, blocking);
 	}
 	FK_CLEAR(sorted);
 }
 
 static fk_result cuGraphLaunch(fk_handle handle, fk_handle stream_handle) {
 	FK_ENTER_ON(stream_handle);
+	FK_QUEUE(stream, stream_handle);
 	FK_OWN(fk_exec, exec, exec_kind, handle);
-	FK_STREAM(stream, stream_handle);
 	FK_TRY(fk_check_uncaptured(stream->capture));
 	fk_op *start = fk_op_new(sizeof *start, NULL);
 	FK_APPEND(start->after, exec->last);
 	fk_enqueue(stream, start);
-	enqueue_all(stream, exec->graph);
-	exec->last = (fk_mark){stream, stream->tail->number};
-	return 0;
+	fk_mark blocking = {0};
+	enqueue_all(stream, exec->graph, &blocking);
+	exec->last = fk_end_of(stream);
+	fk_submit(stream, fk_op_new(sizeof(fk_op), NULL), FK_SLOT); // a graph of any size takes the room of one launch
+	return fk_wait_mark(blocking);
 }
 
 static fk_result cuGraphUpload(fk_handle handle, fk_handle stream_handle) {

@@ -1,6 +1,7 @@
 //go:build linux || windows
 
 // Adding and setting each kind of node. Copies and fills are of one dimension.
+#include "abi_arrays.h"
 #include "graph.h"
 
 // A maker checks a node's parameters, and returns its op. `old` is the node being set, or NULL.
@@ -48,15 +49,30 @@ static fk_result make_bytes(fk_op **out, fk_address to, fk_address from, size_t 
 	op->size = size;
 	fk_op_use(&op->op, target);
 	fk_op_use(&op->op, source);
+	op->op.blocks_launch = source && fk_on_host(source) && fk_on_host(target);
 	*out = &op->op;
+	return 0;
+}
+
+// One device without concurrent access is enough to forbid the unified type for managed memory.
+static fk_result read_side(fk_address *address, const fk_copy_node_side *side) {
+	*address = side->type == FK_MEMORYTYPE_HOST ? (uintptr_t)side->host : side->device;
+	if (!*address) return FK_ERROR_NOT_SUPPORTED;
+	*address += side->x;
+	const fk_region *region = fk_region_at(*address);
+	if (side->type != FK_MEMORYTYPE_UNIFIED || !region || region->place != FK_MANAGED) return 0;
+	for (int device = 0; device < fk_config.devices; device++) FK_REQUIRE(FK_ATTRIBUTE(device, CONCURRENT_MANAGED_ACCESS));
 	return 0;
 }
 
 static fk_result make_copy(fk_op **op, const void *params, const fk_node *old) {
 	(void)old;
 	const fk_copy_node_params *p = params;
-	if (p->height != 1 || p->depth != 1 || !p->from.device || !p->to.device) return FK_ERROR_NOT_SUPPORTED;
-	return make_bytes(op, p->to.device + p->to.x, p->from.device + p->from.x, p->width);
+	if (p->height != 1 || p->depth != 1) return FK_ERROR_NOT_SUPPORTED;
+	fk_address to, from;
+	FK_TRY(read_side(&to, &p->to));
+	FK_TRY(read_side(&from, &p->from));
+	return make_bytes(op, to, from, p->width);
 }
 
 static fk_result make_fill(fk_op **op, const void *params, const fk_node *old) {

@@ -1,8 +1,9 @@
 // What the fake driver's files share.
 //
 // One lock guards everything. It is held throughout a driver call and while an op runs, and is let
-// go only inside the fk_wait functions and around calls into the user's code. Objects stay in memory
-// until the fake stops, so a pointer to one is always safe to follow; after a wait, check `live`.
+// go only inside the functions of waits.c and stalls.c, and around calls into the user's code.
+// Objects stay in memory until the fake stops, so a pointer to one is always safe to follow; after
+// a wait, check `live`.
 //
 // To add a family of functions (pools, arrays, graphs), write one C file:
 //
@@ -15,9 +16,9 @@
 //     fk_find and fk_retire then give unique handles, misuse reports, leak reports, and release
 //     when the context ends.
 //  5. For memory that copies and launches should accept, call fk_region_allocate or fk_region_adopt.
-//  6. For queued work, start a struct with fk_op, make it with fk_op_new, name its memory with
-//     fk_op_use, and call fk_enqueue. All queued work passes there. A capture keeps the op, and
-//     each launch of its graph queues a copy.
+//  6. For queued work, find the stream with FK_QUEUE, start a struct with fk_op, make it with
+//     fk_op_new, name its memory with fk_op_use, and call fk_enqueue, or fk_submit if it takes room
+//     in the stream. A capture keeps the op, and each launch of its graph queues a copy.
 //  7. Put new constants in abi_pool.h, where a test checks them against real toolkits.
 #ifndef FK_INTERNAL_H
 #define FK_INTERNAL_H
@@ -62,8 +63,27 @@
 typedef struct fk_context fk_context;
 typedef struct fk_stream fk_stream;
 typedef struct fk_op fk_op;
+typedef struct fk_region fk_region;
 typedef struct fk_capture fk_capture;
 typedef FK_LIST(struct fk_node *) fk_nodes;
+
+// fk_scramble maps numbers one to one, and neighbours far apart.
+static inline uint64_t fk_scramble(uint64_t n) {
+	for (int round = 0; round < 3; round++) n = (n ^ n >> 31) * 0x9e3779b97f4a7c15u;
+	return n ^ n >> 31;
+}
+
+// agenda.c
+
+typedef struct {
+	int64_t key;
+	fk_stream *stream;
+} fk_agenda_entry;
+
+typedef FK_LIST(fk_agenda_entry) fk_agenda; // the least key is at 0
+
+void fk_agenda_add(fk_agenda *agenda, int64_t key, fk_stream *stream);
+fk_stream *fk_agenda_take(fk_agenda *agenda, size_t index); // 0, unless all keys are equal
 
 // heap.c: the fake's own bookkeeping aborts when the host is out of memory.
 
@@ -124,6 +144,7 @@ typedef struct {
 	uint64_t generation, id;
 	const char *symbol; // the call in progress, or the one that queued the running op
 	bool in_callback;
+	bool stalled;       // the call in progress is among the stalls
 	fk_context *bound;  // by the stream of the call in progress
 	int depth;
 	fk_context *stack[64];
@@ -212,6 +233,13 @@ struct fk_context {
 	fk_stream *legacy;
 	FK_LIST(fk_stream *) per_thread;
 	FK_LIST(fk_context *) peers;
+
+	fk_op *oldest, *newest;           // of its unfinished ops
+	FK_LIST(fk_stream *) unjoined;    // the blocking streams that got work after the legacy one last did
+	FK_LIST(fk_stream *) withholding; // the streams that may have withheld memory
+	fk_agenda callers;                // the streams whose callback waits for the one that runs
+	size_t stallers;
+	uint64_t unflushed; // launches that have printed
 };
 
 extern const fk_kind fk_context_kind;
@@ -228,7 +256,11 @@ struct fk_stream {
 	int priority;
 	uint64_t thread; // for a per-thread default stream
 	fk_op *head, *tail;
-	fk_stream *next_busy;
+	size_t load, stallers;
+	fk_agenda followers;        // the streams that wait for one of its ops, by that op's number
+	bool unjoined, withholding; // it is in its context's list of that name
+	fk_region *first_withheld, *last_withheld;
+	void *settings;      // its attributes, once they have been used
 	fk_capture *capture; // NULL unless its work goes into a graph
 	fk_nodes frontier;   // what its next captured op will depend on
 };
@@ -245,11 +277,16 @@ fk_op *fk_host_op(void (*function)(void *), void *data);
 	fk_stream *name;                                                                              \
 	FK_TRY(fk_stream_of(&name, handle))
 
+// FK_QUEUE is for the calls that queue work or ask about it. It may wait, so it precedes other lookups.
+#define FK_QUEUE(name, handle)                                                                    \
+	FK_STREAM(name, handle);                                                                      \
+	FK_TRY(fk_admit(name->object.context, name))
+
 // regions.c
 
 typedef enum { FK_ON_DEVICE, FK_IN_POOL, FK_MANAGED, FK_PINNED, FK_REGISTERED } fk_place;
 
-typedef struct {
+struct fk_region {
 	fk_object object;
 	fk_place place;
 	unsigned flags;
@@ -260,7 +297,12 @@ typedef struct {
 	bool pending;   // a stream has yet to reach its allocation
 	bool deferred;  // a queued op, not its retirement, will call fk_region_release
 	bool released;  // ops that still refer to it are skipped
-} fk_region;
+	size_t mapping; // for mapped memory, its index in virtual.c
+
+	fk_region *lower, *higher; // region_index.c's
+	fk_region *next_withheld;
+	uint64_t freed_at; // the number of the op that freed it, if it is withheld
+};
 
 // Memory with no context (FK_IN_POOL, a library's managed variable) outlives every context.
 fk_result fk_region_allocate(fk_region **region, fk_place place, size_t size, fk_context *context, int device);
@@ -271,9 +313,19 @@ fk_region *fk_region_near(fk_address address); // the same, counting the padding
 bool fk_region_overlaps(fk_address base, size_t size);
 // fk_region_span checks a range. Pageable memory, where allowed, gives a NULL region.
 fk_result fk_region_span(fk_region **region, fk_address address, size_t size, bool pageable);
+// fk_check_crossing is for a copy that is not a peer copy, on a stream of that device.
+fk_result fk_check_crossing(fk_address to, size_t to_size, fk_address from, size_t from_size, int device);
 bool fk_on_host(const fk_region *region); // pageable (NULL), pinned or registered
 
+// region_index.c
+
+void fk_index_add(fk_region *region);
+void fk_index_remove(fk_region *region);
+fk_region *fk_index_floor(fk_address address); // the last that starts at or before it, or NULL
+
 // queue.c
+
+#define FK_NEVER INT64_MAX
 
 // A mark is a point in a stream. The zero mark has always been reached.
 typedef struct {
@@ -287,17 +339,20 @@ struct fk_op {
 	int64_t nanoseconds;  // how long it takes before it runs
 	bool always;          // runs even after a fault
 	bool calls_user;      // runs unlocked, one at a time in its context, and may not call the driver
+	bool blocks_launch;   // the launch of a graph that has it returns only when it has run
+	bool again;           // set by `run`, to stay first in its stream and run once more
 
 	// The queue's own.
-	size_t size;
+	size_t size, load;
 	const char *symbol;
 	fk_stream *stream;
 	fk_result status; // the context's fault when the op started
 	uint64_t number;
-	int64_t due;
+	int64_t held, due;
 	FK_LIST(fk_mark) after;
 	FK_LIST(fk_region *) uses;
-	fk_op *next;
+	fk_op *next;          // in its stream
+	fk_op *older, *newer; // in its context
 };
 
 void *fk_op_new(size_t size, void (*run)(fk_op *));
@@ -305,17 +360,49 @@ void fk_op_use(fk_op *op, fk_region *region); // NULL is ignored
 fk_op *fk_op_copy(const fk_op *op);     // of one that is in no stream
 void fk_op_free(fk_op *op);             // the same; NULL is ignored
 fk_mark fk_enqueue(fk_stream *stream, fk_op *op); // the queue frees the op
-bool fk_reached(fk_mark mark);
-bool fk_stream_idle(fk_stream *stream);
-// The waits cover what was queued before they began, and return the context's fault.
-fk_result fk_wait_mark(fk_mark mark);
-fk_result fk_wait_stream(fk_stream *stream);
-fk_result fk_wait_context(fk_context *context);
+uint64_t fk_last_number(void);
 int64_t fk_now(void); // monotonic nanoseconds
 void fk_queue_start(void);
 bool fk_queue_stop(int64_t deadline);
 bool fk_sleep_until(int64_t deadline); // unlocks until something changes; false after the deadline
 void fk_wake_sleepers(void);
+
+// schedule.c
+
+void fk_schedule_reset(void);
+void fk_schedule(fk_stream *stream);               // it has a new first op
+void fk_schedule_followers(const fk_op *finished); // lets go of what waited for it
+void fk_schedule_hurry(void);                      // after a fault, or once no op takes time any more
+size_t fk_schedule_timed(void);                    // how many ops are taking time
+// fk_schedule_next hands out an op to run. If there is none, it sets *wake to when one is due.
+fk_op *fk_schedule_next(bool hurry, int64_t *wake);
+
+// waits.c
+
+void fk_waits_reset(void);
+bool fk_reached(fk_mark mark);
+fk_mark fk_end_of(fk_stream *stream);
+bool fk_stream_idle(fk_stream *stream);
+// The waits cover what was queued before they began, and return the context's fault.
+fk_result fk_wait_mark(fk_mark mark);
+fk_result fk_wait_stream(fk_stream *stream);
+fk_result fk_wait_context(fk_context *context);
+fk_result fk_synchronize_mark(fk_context *context, fk_mark mark);
+fk_result fk_synchronize_stream(fk_stream *stream);
+fk_result fk_synchronize_context(fk_context *context);
+// fk_withhold counts a retired region against its device until a synchronize covers the mark.
+void fk_withhold(fk_region *region, fk_mark freed);
+void fk_give_back(fk_context *context, uint64_t number); // what the ops up to that one freed
+
+// stalls.c
+
+enum { FK_SLOT = 4000 }; // the load of one launch, in staged bytes
+
+void fk_stalls_reset(void);
+fk_result fk_stall_caller(fk_context *context);  // waits for the context's work
+fk_result fk_stall_context(fk_context *context); // the same, and holds up its other calls
+fk_result fk_admit(fk_context *context, const fk_stream *stream); // waits while either is held up; NULL for no stream
+fk_mark fk_submit(fk_stream *stream, fk_op *op, size_t load);     // enqueues, and waits if that overfills the stream
 
 // event.c
 
@@ -338,6 +425,7 @@ fk_op *fk_await_op(fk_event *event);
 void fk_capture_op(fk_stream *stream, fk_op *op);
 // fk_check_uncaptured is for calls that a capture does not allow. They spoil it.
 fk_result fk_check_uncaptured(fk_capture *capture);
+fk_result fk_check_pageable(fk_stream *stream); // the same, for a copy of pageable memory
 fk_result fk_capture_record(fk_stream *stream, fk_event *event);
 fk_result fk_capture_await(fk_stream *stream, fk_event *event);
 

@@ -6,7 +6,8 @@
 typedef struct {
 	char *kernel;
 	int64_t nanoseconds;
-	bool fault;
+	fk_result fault;
+	bool prints;
 } behaviour;
 
 static FK_LIST(behaviour) behaviours;
@@ -35,9 +36,15 @@ void fk_set_duration(const char *kernel, int64_t nanoseconds) {
 	fk_unlock();
 }
 
-void fk_set_fault(const char *kernel, bool fault) {
+void fk_set_fault(const char *kernel, int status) {
 	fk_lock();
-	behaviour_of(kernel)->fault = fault;
+	behaviour_of(kernel)->fault = status;
+	fk_unlock();
+}
+
+void fk_set_prints(const char *kernel) {
+	fk_lock();
+	behaviour_of(kernel)->prints = true;
 	fk_unlock();
 }
 
@@ -180,16 +187,22 @@ static void note_pointers(fk_op *op, const fk_launch *launch) {
 	}
 }
 
-static void run_fault(fk_op *op) {
-	op->stream->object.context->fault = FK_ERROR_ILLEGAL_ADDRESS;
-	fk_devices[op->stream->object.device].faulted = true;
+static void run_launch(fk_op *op) {
+	const fk_launch_op *launch = (fk_launch_op *)op;
+	fk_context *context = op->stream->object.context;
+	context->unflushed += launch->prints;
+	if (!launch->fault) return;
+	context->fault = launch->fault;
+	fk_devices[context->object.device].faulted = true;
+	fk_schedule_hurry();
 }
 
 static void queued_launch(fk_op *op) {
 	fk_launch_op *launch = (fk_launch_op *)op;
 	if (!launch->function->object.live) fk_violate(0, "a graph launches %s, whose module was unloaded", launch->record.kernel);
 	const behaviour *chosen = behaviour_of(launch->record.kernel);
-	op->run = chosen->fault ? run_fault : NULL;
+	launch->fault = chosen->fault;
+	launch->prints = chosen->prints;
 	op->nanoseconds = chosen->nanoseconds;
 	if (!recording) return;
 	size_t size = launch->function->entry->param_bytes;
@@ -206,7 +219,7 @@ fk_result fk_launch_op_new(fk_op **out, const fk_launch_config *config, bool coo
 	record.cooperative |= cooperative;
 	FK_TRY(check_limits(&record, function));
 
-	fk_launch_op *launch = fk_op_new(sizeof *launch + function->entry->param_bytes, NULL);
+	fk_launch_op *launch = fk_op_new(sizeof *launch + function->entry->param_bytes, run_launch);
 	launch->op.queued = queued_launch;
 	launch->function = function;
 	launch->record = record;
@@ -223,10 +236,10 @@ fk_result fk_launch_op_new(fk_op **out, const fk_launch_config *config, bool coo
 
 static fk_result launch(const fk_launch_config *config, bool cooperative, fk_handle handle, void **params, const uintptr_t *extra) {
 	FK_REQUIRE(config);
-	FK_STREAM(stream, config->stream);
+	FK_QUEUE(stream, config->stream);
 	fk_op *op;
 	FK_TRY(fk_launch_op_new(&op, config, cooperative, handle, params, extra));
-	fk_enqueue(stream, op);
+	fk_submit(stream, op, FK_SLOT);
 	return 0;
 }
 

@@ -42,5 +42,27 @@ func (f *Fake) SetDuration(kernel string, d time.Duration) {
 // included; only a cuStreamAddCallback callback still runs, with that status. What the context holds
 // can no longer be freed, and does not count as leaked.
 func (f *Fake) SetFault(kernel string, fault bool) {
-	f.with(func(e engine) { e.setFault(kernel, fault) })
+	var status cu.Result
+	if fault {
+		status = cu.ErrIllegalAddress
+	}
+	f.SetFaultStatus(kernel, status)
+}
+
+// SetFaultStatus is like [Fake.SetFault] with another status, such as [cu.ErrEccUncorrectable].
+// A status of 0 ends the fault.
+func (f *Fake) SetFaultStatus(kernel string, status cu.Result) {
+	f.with(func(e engine) { e.setFault(kernel, status) })
+}
+
+// SetPrints makes later launches of a kernel call printf, for [Fake.Printed] to count.
+func (f *Fake) SetPrints(kernel string) {
+	f.with(func(e engine) { e.setPrints(kernel) })
+}
+
+// Printed returns how many launches have printed and had their output flushed. A synchronize of any
+// stream or event of their context, or of the context itself, flushes. A query does not.
+func (f *Fake) Printed() (launches int) {
+	f.with(func(e engine) { launches = e.printed() })
+	return launches
 }

@@ -21,12 +21,19 @@ static void dispose(fk_object *object) {
 
 static const fk_kind library_kind = {.name = "library", .retire = retire, .dispose = dispose};
 
+static fk_module *loaded_module(const fk_library *library) {
+	for (size_t i = 0; i < library->modules.count; i++) {
+		if (library->modules.at[i]->object.context == fk_current()) return library->modules.at[i];
+	}
+	return NULL;
+}
+
 // current_module loads the library into the current context on first use.
 static fk_result current_module(fk_module **module, fk_library *library) {
-	for (size_t i = 0; i < library->modules.count; i++) {
-		*module = library->modules.at[i];
-		if ((*module)->object.context == fk_current()) return 0;
-	}
+	if (!loaded_module(library)) FK_TRY(fk_stall_context(fk_current()));
+	if (!fk_find(&library_kind, library->object.handle)) return FK_ERROR_INVALID_HANDLE;
+	*module = loaded_module(library); // another thread may have loaded it meanwhile
+	if (*module) return 0;
 	FK_TRY(fk_module_new(module, library->image, library));
 	FK_APPEND(library->modules, *module);
 	return 0;
@@ -79,7 +86,7 @@ static fk_result cuLibraryLoadData(fk_handle *handle, const void *data, const in
 static fk_result cuLibraryUnload(fk_handle handle) {
 	FK_ENTER(FK_NEEDS_INIT);
 	FK_FIND(fk_library, library, library_kind, handle);
-	for (size_t i = 0; i < library->modules.count; i++) fk_wait_context(library->modules.at[i]->object.context);
+	for (size_t i = 0; i < library->modules.count; i++) fk_stall_context(library->modules.at[i]->object.context);
 	FK_FIND(fk_library, still_loaded, library_kind, handle);
 	fk_retire(&still_loaded->object);
 	return 0;

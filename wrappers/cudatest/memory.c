@@ -26,15 +26,19 @@ static fk_result to_free(fk_region **out, fk_address address, bool pinned) {
 }
 
 // A blocking free waits for the memory's own context, and no other. Pool memory has none.
+static fk_result release_after_work(fk_region *region) {
+	region->deferred = true;
+	fk_retire(&region->object);
+	fk_result fault = region->object.context ? fk_stall_context(region->object.context) : 0;
+	fk_region_release(region);
+	return fault;
+}
+
 static fk_result free_now(fk_address address, bool pinned) {
 	if (!address) return 0;
 	fk_region *region;
 	FK_TRY(to_free(&region, address, pinned));
-	region->deferred = true;
-	fk_retire(&region->object);
-	fk_result fault = region->object.context ? fk_wait_context(region->object.context) : 0;
-	fk_region_release(region);
-	return fault;
+	return release_after_work(region);
 }
 
 static fk_result cuMemGetInfo_v2(size_t *available, size_t *total) {
@@ -99,7 +103,6 @@ static fk_result cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags
 	return 0;
 }
 
-// The driver does not promise to wait here, so the fake does not.
 static fk_result cuMemHostUnregister(void *pointer) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	fk_region *region = fk_region_at((uintptr_t)pointer);
@@ -107,8 +110,7 @@ static fk_result cuMemHostUnregister(void *pointer) {
 		return fk_violate(FK_ERROR_HOST_MEMORY_NOT_REGISTERED, "no registered range starts at 0x%llx",
 			(unsigned long long)(uintptr_t)pointer);
 	}
-	fk_retire(&region->object);
-	return 0;
+	return release_after_work(region);
 }
 
 typedef struct {
@@ -119,11 +121,11 @@ typedef struct {
 static void run_allocate(fk_op *op) { ((region_op *)op)->region->pending = false; }
 static void run_free(fk_op *op) { fk_region_release(((region_op *)op)->region); }
 
-static void enqueue(fk_stream *stream, fk_region *region, void (*run)(fk_op *)) {
+static fk_mark enqueue(fk_stream *stream, fk_region *region, void (*run)(fk_op *)) {
 	region_op *op = fk_op_new(sizeof *op, run);
 	op->op.always = true;
 	op->region = region;
-	fk_enqueue(stream, &op->op);
+	return fk_enqueue(stream, &op->op);
 }
 
 fk_result fk_allocate_on(fk_region **region, fk_stream *stream, size_t size, int device) {
@@ -133,17 +135,19 @@ fk_result fk_allocate_on(fk_region **region, fk_stream *stream, size_t size, int
 	return 0;
 }
 
-// The address dies now; the bytes last until the stream reaches this point.
+// The address dies now; the bytes last until the stream reaches this point. Plain memory is then
+// withheld from its device until a synchronize.
 static fk_result cuMemFreeAsync(fk_address address, fk_handle handle) {
 	FK_ENTER_ON(handle);
-	FK_STREAM(stream, handle);
+	FK_QUEUE(stream, handle);
 	if (!address) return 0;
 	fk_region *region;
 	FK_TRY(to_free(&region, address, false));
 	if (region->place == FK_MANAGED) return FK_ERROR_NOT_SUPPORTED;
 	region->deferred = true;
 	fk_retire(&region->object);
-	enqueue(stream, region, run_free);
+	fk_mark freed = enqueue(stream, region, run_free);
+	if (region->place == FK_ON_DEVICE && freed.stream) fk_withhold(region, freed);
 	return 0;
 }
 

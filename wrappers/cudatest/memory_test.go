@@ -130,18 +130,17 @@ func TestABlockingFreeWaitsForItsContext(t *testing.T) {
 	equal(t, string(host), "\xa5")
 }
 
-func TestUnregisteringBusyMemory(t *testing.T) {
+func TestUnregisteringWaitsForBusyMemory(t *testing.T) {
 	f := start(t)
 	p, host := alloc(t, 8), pointer(registrable[:])
+	clear(registrable[:])
 	ok(t, cu.MemHostRegister(unsafe.Add(host, 8), 8, 0))
 	is(t, cu.MemHostRegister(host, 9, 0), cu.ErrHostMemoryAlreadyRegistered)
 	resume := pause(t, f)
 	ok(t, cu.MemcpyDtoHAsync(unsafe.Add(host, 8), p, 8, 0))
+	resumeSoon(resume)
 	ok(t, cu.MemHostUnregister(unsafe.Add(host, 8)))
-	violated(t, f, "released while queued work still uses it")
-	resume()
-	ok(t, cu.CtxSynchronize())
-	equal(t, registrable, [64]byte{})
+	equal(t, string(registrable[7:10]), "\x00\xa5\xa5")
 }
 
 func TestStreamOrderedMemory(t *testing.T) {

@@ -69,6 +69,7 @@ static fk_result load(fk_handle *handle, const void *data, fk_jit_options option
 	fk_image *image;
 	fk_module *module;
 	FK_TRY(fk_image_read(&image, data, fk_current()->object.device, options));
+	FK_TRY(fk_stall_context(fk_current()));
 	FK_TRY(fk_module_new(&module, image, NULL));
 	*handle = module->object.handle;
 	return 0;
@@ -88,7 +89,7 @@ static fk_result cuModuleUnload(fk_handle handle) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_OWN(fk_module, module, module_kind, handle);
 	if (module->library) return fk_violate(FK_ERROR_NOT_PERMITTED, "a library's module is unloaded only with its library");
-	FK_TRY(fk_wait_context(module->object.context));
+	FK_TRY(fk_stall_caller(module->object.context));
 	FK_FIND(fk_module, still_loaded, module_kind, handle);
 	fk_retire(&still_loaded->object);
 	return 0;

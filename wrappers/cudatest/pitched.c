@@ -1,6 +1,7 @@
 //go:build linux || windows
 
-// Pitched allocations, 3D copies and tensor maps. A copy from or to pageable memory returns when it is done.
+// Pitched allocations, 3D copies and tensor maps. A copy from or to pageable memory, or from host to
+// host, returns when it is done.
 #include "array.h"
 
 enum { ROW_ALIGNMENT = 512 };
@@ -19,7 +20,7 @@ static fk_result cuMemAllocPitch_v2(fk_address *address, size_t *pitch, size_t w
 
 typedef struct {
 	fk_address start;
-	size_t pitch, height;
+	size_t pitch, height, span;
 	fk_region *region; // NULL for pageable memory
 } rows;
 
@@ -43,33 +44,38 @@ static fk_result resolve(rows *r, const fk_copy_side *side, const fk_copy_3d *co
 	FK_REQUIRE(!side->level && (peer || !side->context));
 	fk_context *context = peer ? fk_find(&fk_context_kind, side->context) : fk_current();
 	if (!context) return FK_ERROR_INVALID_CONTEXT;
-	*r = (rows){side->type == FK_MEMORYTYPE_HOST ? (uintptr_t)side->host : side->address, side->pitch, side->height, NULL};
+	*r = (rows){side->type == FK_MEMORYTYPE_HOST ? (uintptr_t)side->host : side->address, side->pitch, side->height, 0, NULL};
 	if (side->type == FK_MEMORYTYPE_ARRAY) {
 		FK_FIND(fk_array, array, fk_array_kind, side->array);
 		if (array->object.context != context) return fk_violate(FK_ERROR_INVALID_CONTEXT, "the array belongs to another context");
 		FK_REQUIRE(side->x % array->element == 0 && copy->width % array->element == 0);
-		*r = (rows){array->memory->object.base, array->shape.width * array->element, fk_at_least_1(array->shape.height), NULL};
+		*r = (rows){array->memory->object.base, array->shape.width * array->element, fk_at_least_1(array->shape.height), 0, NULL};
 	}
 	FK_REQUIRE(side->type >= FK_MEMORYTYPE_HOST && side->type <= FK_MEMORYTYPE_UNIFIED && r->pitch <= INT32_MAX);
 	FK_REQUIRE(side->x + copy->width <= r->pitch && side->y + copy->height <= r->height);
 	r->start = (uintptr_t)row(r, side->y, side->z) + side->x;
-	size_t span = (uintptr_t)row(r, copy->height - 1, copy->depth - 1) + copy->width - r->start;
-	return fk_region_span(&r->region, r->start, span, side->type == FK_MEMORYTYPE_HOST);
+	r->span = (uintptr_t)row(r, copy->height - 1, copy->depth - 1) + copy->width - r->start;
+	return fk_region_span(&r->region, r->start, r->span, side->type == FK_MEMORYTYPE_HOST);
 }
 
 static fk_result copy_rows(const fk_copy_3d *copy, fk_handle handle, bool peer) {
-	FK_STREAM(stream, handle);
+	FK_QUEUE(stream, handle);
 	FK_REQUIRE(copy);
 	if (!copy->width || !copy->height || !copy->depth) return 0;
 	rows to, from;
 	FK_TRY(resolve(&to, &copy->to, copy, peer));
 	FK_TRY(resolve(&from, &copy->from, copy, peer));
+	if (!peer) FK_TRY(fk_check_crossing(to.start, to.span, from.start, from.span, stream->object.device));
+	bool pageable = !to.region || !from.region;
+	if (pageable) FK_TRY(fk_check_pageable(stream));
+	bool finish = pageable || (fk_on_host(to.region) && fk_on_host(from.region));
 	rows_op *op = fk_op_new(sizeof *op, run_rows);
 	*op = (rows_op){op->op, to, from, copy->width, copy->height, copy->depth};
 	fk_op_use(&op->op, to.region);
 	fk_op_use(&op->op, from.region);
-	fk_mark done = fk_enqueue(stream, &op->op);
-	return to.region && from.region ? 0 : fk_wait_mark(done);
+	op->op.blocks_launch = finish;
+	fk_mark done = fk_submit(stream, &op->op, FK_SLOT);
+	return finish ? fk_wait_mark(done) : 0;
 }
 
 static fk_result cuMemcpy3DAsync_v2(const fk_copy_3d *copy, fk_handle stream) {

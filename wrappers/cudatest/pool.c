@@ -113,7 +113,7 @@ static fk_result allocate(fk_address *address, size_t size, fk_pool *pool, fk_st
 
 static fk_result cuMemAllocAsync(fk_address *address, size_t size, fk_handle handle) {
 	FK_ENTER_ON(handle);
-	FK_STREAM(stream, handle);
+	FK_QUEUE(stream, handle);
 	fk_pool *pool;
 	FK_TRY(default_pool(&pool, stream->object.device));
 	return allocate(address, size, pool, stream);
@@ -121,8 +121,8 @@ static fk_result cuMemAllocAsync(fk_address *address, size_t size, fk_handle han
 
 static fk_result cuMemAllocFromPoolAsync(fk_address *address, size_t size, fk_handle pool_handle, fk_handle handle) {
 	FK_ENTER_ON(handle);
+	FK_QUEUE(stream, handle);
 	FK_FIND(fk_pool, pool, fk_pool_kind, pool_handle);
-	FK_STREAM(stream, handle);
 	return allocate(address, size, pool, stream);
 }
 

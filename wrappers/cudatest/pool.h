@@ -49,6 +49,7 @@ bool fk_file_map(int file, void *base, size_t span);
 extern const fk_kind fk_mapping_kind;
 
 fk_result fk_check_mapped(fk_address address, size_t size); // some device must have been given access
+bool fk_mapped_for(fk_address address, size_t size, int device); // the range must be mapped
 
 // ipc.c
 

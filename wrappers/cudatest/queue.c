@@ -1,22 +1,19 @@
 //go:build linux || windows
 
 // The lock, the streams' queues, and the workers that empty them.
-//
-// Of the ops that may run, the newest goes first. That is legal, and it is the order most likely
-// to expose a dependency that the caller forgot.
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
 
 #include "internal.h"
 
-static const int64_t SECOND = 1000000000, NEVER = INT64_MAX;
+static const int64_t SECOND = 1000000000;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t work_changed = PTHREAD_COND_INITIALIZER;
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 
-static fk_stream *busy; // the streams that have queued work
+static size_t unfinished; // ops
 static uint64_t last_number;
 static int pauses;
 static bool draining, stopping;
@@ -35,7 +32,7 @@ static int64_t read_clock(clockid_t clock) {
 int64_t fk_now(void) { return read_clock(CLOCK_MONOTONIC); }
 
 static bool sleep_on(pthread_cond_t *condition, int64_t deadline) {
-	if (deadline == NEVER) return pthread_cond_wait(condition, &lock) == 0;
+	if (deadline == FK_NEVER) return pthread_cond_wait(condition, &lock) == 0;
 	int64_t left = deadline - fk_now();
 	if (left <= 0) return false;
 	// Only the wall clock is portable here; short naps bound the harm if it is set back.
@@ -76,11 +73,23 @@ void fk_op_free(fk_op *op) {
 	free(op);
 }
 
+uint64_t fk_last_number(void) { return last_number; }
+
 // The legacy default stream and the blocking streams of its context wait for each other.
-static bool waits_for(const fk_stream *a, const fk_stream *b) {
-	const fk_context *context = a->object.context;
-	if (a == b || context != b->object.context || ((a->flags | b->flags) & FK_STREAM_NON_BLOCKING)) return false;
-	return a == context->legacy || b == context->legacy;
+static void order_with_legacy(fk_stream *stream, fk_op *op) {
+	fk_context *context = stream->object.context;
+	if (stream->flags & FK_STREAM_NON_BLOCKING) return;
+	if (stream != context->legacy) {
+		if (context->legacy->head) FK_APPEND(op->after, fk_end_of(context->legacy));
+		if (!stream->unjoined) FK_APPEND(context->unjoined, stream);
+		stream->unjoined = true;
+		return;
+	}
+	for (size_t i = 0; i < context->unjoined.count; i++) {
+		FK_APPEND(op->after, fk_end_of(context->unjoined.at[i]));
+		context->unjoined.at[i]->unjoined = false;
+	}
+	context->unjoined.count = 0;
 }
 
 fk_mark fk_enqueue(fk_stream *stream, fk_op *op) {
@@ -89,72 +98,27 @@ fk_mark fk_enqueue(fk_stream *stream, fk_op *op) {
 		return (fk_mark){0};
 	}
 	for (size_t i = 0; i < op->uses.count; i++) op->uses.at[i]->users++;
-	for (fk_stream *other = busy; other; other = other->next_busy) {
-		if (waits_for(stream, other)) FK_APPEND(op->after, (fk_mark){other, other->tail->number});
-	}
+	order_with_legacy(stream, op);
 	op->stream = stream;
 	op->number = ++last_number;
 	if (op->queued) op->queued(op);
+
+	fk_context *context = stream->object.context;
+	op->older = context->newest;
+	*(op->older ? &op->older->newer : &context->oldest) = op;
+	context->newest = op;
+	unfinished++;
+
 	if (stream->head) {
 		stream->tail->next = op;
 	} else {
 		stream->head = op;
-		stream->next_busy = busy;
-		busy = stream;
+		fk_schedule(stream);
 		pthread_cond_signal(&work_changed);
 	}
 	stream->tail = op;
+	stream->load += op->load;
 	return (fk_mark){stream, op->number};
-}
-
-bool fk_reached(fk_mark mark) { return !mark.stream || !mark.stream->head || mark.stream->head->number > mark.number; }
-
-// outstanding looks at one stream, or at the whole context if `stream` is NULL.
-static bool outstanding(const fk_context *context, const fk_stream *stream, uint64_t number) {
-	for (const fk_stream *other = busy; other; other = other->next_busy) {
-		if (other->object.context != context || other->head->number > number) continue;
-		if (!stream || other == stream || (stream == context->legacy && waits_for(stream, other))) return true;
-	}
-	return false;
-}
-
-bool fk_stream_idle(fk_stream *stream) { return !outstanding(stream->object.context, stream, last_number); }
-
-static fk_result wait_for(fk_context *context, fk_stream *stream) {
-	for (uint64_t number = last_number; outstanding(context, stream, number);) fk_sleep_until(NEVER);
-	return context->fault;
-}
-
-fk_result fk_wait_stream(fk_stream *stream) { return wait_for(stream->object.context, stream); }
-fk_result fk_wait_context(fk_context *context) { return wait_for(context, NULL); }
-
-fk_result fk_wait_mark(fk_mark mark) {
-	while (!fk_reached(mark)) fk_sleep_until(NEVER);
-	return mark.stream ? mark.stream->object.context->fault : 0;
-}
-
-// ready starts a slow op's clock once nothing else holds it back, and lowers *wake to its end.
-static bool ready(fk_op *op, int64_t *wake) {
-	fk_context *context = op->stream->object.context;
-	if (op->calls_user && context->in_callback) return false;
-	for (size_t i = 0; i < op->after.count; i++) {
-		if (!fk_reached(op->after.at[i])) return false;
-	}
-	if (op->nanoseconds <= 0 || draining || context->fault) return true;
-	int64_t now = fk_now();
-	if (!op->due) op->due = op->nanoseconds < NEVER - now ? now + op->nanoseconds : NEVER;
-	if (op->due <= now) return true;
-	if (op->due < *wake) *wake = op->due;
-	return false;
-}
-
-static fk_op *choose(int64_t *wake) {
-	if (pauses && !draining) return NULL;
-	fk_op *newest = NULL;
-	for (fk_stream *stream = busy; stream; stream = stream->next_busy) {
-		if (ready(stream->head, wake) && (!newest || stream->head->number > newest->number)) newest = stream->head;
-	}
-	return newest;
 }
 
 static void *work(void *unused);
@@ -204,11 +168,15 @@ static void execute(fk_op *op) {
 
 static void dequeue(fk_op *op) {
 	fk_stream *stream = op->stream;
-	if (!(stream->head = op->next)) {
-		fk_stream **link = &busy;
-		while (*link != stream) link = &(*link)->next_busy;
-		*link = stream->next_busy;
-	}
+	fk_context *context = stream->object.context;
+	*(op->older ? &op->older->newer : &context->oldest) = op->newer;
+	*(op->newer ? &op->newer->older : &context->newest) = op->older;
+	unfinished--;
+
+	stream->head = op->next;
+	stream->load -= op->load;
+	if (stream->head) fk_schedule(stream);
+	fk_schedule_followers(op);
 	for (size_t i = 0; i < op->uses.count; i++) op->uses.at[i]->users--;
 	fk_op_free(op);
 }
@@ -216,14 +184,20 @@ static void dequeue(fk_op *op) {
 static void *work(void *unused) {
 	fk_lock();
 	while (!stopping) {
-		int64_t wake = NEVER;
-		fk_op *op = choose(&wake);
-		if (op) {
-			execute(op);
-			dequeue(op);
-		} else {
+		int64_t wake = FK_NEVER;
+		fk_op *op = pauses && !draining ? NULL : fk_schedule_next(draining, &wake);
+		if (!op) {
 			fk_wake_sleepers();
 			sleep_on(&work_changed, wake);
+			continue;
+		}
+		op->again = false;
+		execute(op);
+		if (op->again) {
+			op->due = 0;
+			fk_schedule(op->stream);
+		} else {
+			dequeue(op);
 		}
 	}
 	fk_unlock();
@@ -240,14 +214,18 @@ void fk_pause(int change) {
 void fk_queue_start(void) {
 	pauses = 0;
 	draining = stopping = false;
+	fk_schedule_reset();
+	fk_waits_reset();
+	fk_stalls_reset();
 	add_worker();
 }
 
 static bool drain(int64_t deadline) {
 	draining = true;
+	fk_schedule_hurry();
 	pthread_cond_broadcast(&work_changed);
-	while (busy && fk_sleep_until(deadline)) continue;
-	return !busy;
+	while (unfinished && fk_sleep_until(deadline)) continue;
+	return !unfinished;
 }
 
 bool fk_drain(int64_t nanoseconds) {

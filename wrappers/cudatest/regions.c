@@ -8,22 +8,7 @@ enum { GARBAGE = 0xa5 };
 // Pinned and managed memory share this, so that an absurd size fails and spares the host.
 static const uint64_t HOST_BUDGET = (uint64_t)4 << 30;
 
-static FK_LIST(fk_region *) regions; // live, by address
 static size_t host_used;
-
-// How many regions start at or before the address.
-static size_t rank(fk_address address) {
-	size_t low = 0, high = regions.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (regions.at[middle]->object.base <= address) {
-			low = middle + 1;
-		} else {
-			high = middle;
-		}
-	}
-	return low;
-}
 
 static bool uses_device(fk_place place) { return place == FK_ON_DEVICE || place == FK_IN_POOL; }
 static size_t *meter(fk_place place, int device) { return uses_device(place) ? &fk_devices[device].used : &host_used; }
@@ -40,9 +25,7 @@ void fk_region_release(fk_region *region) {
 
 void fk_region_retire(fk_object *object) {
 	fk_region *region = (fk_region *)object;
-	size_t after = rank(object->base);
-	memmove(&regions.at[after - 1], &regions.at[after], (regions.count - after) * sizeof *regions.at);
-	regions.count--;
+	fk_index_remove(region);
 	fk_pool_returned(region);
 	if (!region->adopted) *meter(region->place, object->device) -= object->size;
 	if (!region->deferred) fk_region_release(region);
@@ -63,10 +46,7 @@ fk_region *fk_region_adopt(fk_place place, fk_address base, size_t size, fk_cont
 	region->object.size = region->span = size;
 	region->place = place;
 	region->adopted = true;
-	size_t at = rank(base);
-	FK_APPEND(regions, region);
-	memmove(&regions.at[at + 1], &regions.at[at], (regions.count - 1 - at) * sizeof *regions.at);
-	regions.at[at] = region;
+	fk_index_add(region);
 	return region;
 }
 
@@ -91,8 +71,7 @@ fk_result fk_region_allocate(fk_region **region, fk_place place, size_t size, fk
 }
 
 fk_region *fk_region_near(fk_address address) {
-	size_t at = rank(address);
-	fk_region *region = at ? regions.at[at - 1] : NULL;
+	fk_region *region = fk_index_floor(address);
 	return region && address - region->object.base < region->span ? region : NULL;
 }
 
@@ -101,7 +80,9 @@ fk_region *fk_region_at(fk_address address) {
 	return region && address - region->object.base < region->object.size ? region : NULL;
 }
 
-bool fk_region_overlaps(fk_address base, size_t size) { return fk_region_near(base) || rank(base) != rank(base + size - 1); }
+bool fk_region_overlaps(fk_address base, size_t size) {
+	return fk_region_near(base) || fk_index_floor(base) != fk_index_floor(base + size - 1);
+}
 
 bool fk_on_host(const fk_region *region) { return !region || region->place == FK_PINNED || region->place == FK_REGISTERED; }
 
@@ -130,4 +111,18 @@ fk_result fk_region_span(fk_region **out, fk_address address, size_t size, bool 
 	}
 	if (pageable) return 0;
 	return fk_violate(FK_ERROR_INVALID_VALUE, "0x%llx is not memory that a device can reach", (unsigned long long)address);
+}
+
+static bool is_open_to(const fk_region *region, fk_address address, size_t size, int device) {
+	if (region->object.device == device) return true;
+	if (region->object.kind == &fk_mapping_kind) return fk_mapped_for(address, size, device);
+	return !fk_pool_of(region) || fk_pool_of(region)->access[device];
+}
+
+fk_result fk_check_crossing(fk_address to, size_t to_size, fk_address from, size_t from_size, int device) {
+	const fk_region *target = fk_region_at(to), *source = fk_region_at(from);
+	if (!target || !source || !uses_device(target->place) || !uses_device(source->place)) return 0;
+	if (target->object.device == source->object.device) return 0;
+	if (is_open_to(target, to, to_size, device) && is_open_to(source, from, from_size, device)) return 0;
+	return fk_violate(FK_ERROR_INVALID_VALUE, "device %d has no access to another's pool or mapping: only a peer copy reaches it", device);
 }

@@ -4,7 +4,12 @@
 #include "abi_graph.h"
 #include "internal.h"
 
-static void dispose(fk_object *object) { FK_CLEAR(((fk_stream *)object)->frontier); }
+static void dispose(fk_object *object) {
+	fk_stream *stream = (fk_stream *)object;
+	free(stream->frontier.at);
+	free(stream->followers.at);
+	free(stream->settings);
+}
 
 static const fk_kind stream_kind = {.name = "stream", .dispose = dispose};
 
@@ -80,22 +85,22 @@ static fk_result cuStreamDestroy_v2(fk_handle handle) {
 
 static fk_result cuStreamQuery(fk_handle handle) {
 	FK_ENTER_ON(handle);
-	FK_STREAM(stream, handle);
+	FK_QUEUE(stream, handle);
 	FK_TRY(fk_check_uncaptured(stream->capture));
 	return fk_stream_idle(stream) ? 0 : FK_ERROR_NOT_READY;
 }
 
 static fk_result cuStreamSynchronize(fk_handle handle) {
 	FK_ENTER_ON(handle);
-	FK_STREAM(stream, handle);
+	FK_QUEUE(stream, handle);
 	FK_TRY(fk_check_uncaptured(stream->capture));
-	return fk_wait_stream(stream);
+	return fk_synchronize_stream(stream);
 }
 
 // The event may belong to any context. Recording it again later does not move this wait.
 static fk_result cuStreamWaitEvent(fk_handle handle, fk_handle event_handle, unsigned flags) {
 	FK_ENTER(FK_NEEDS_CONTEXT);
-	FK_STREAM(stream, handle);
+	FK_QUEUE(stream, handle);
 	FK_FIND(fk_event, event, fk_event_kind, event_handle);
 	FK_REQUIRE(flags == 0 || (flags == FK_EVENT_WAIT_EXTERNAL && stream->capture));
 	if (!flags && (stream->capture || event->capture)) return fk_capture_await(stream, event);
@@ -171,7 +176,7 @@ fk_op *fk_host_op(host_function *function, void *data) {
 
 // After a fault a host function is dropped, but a stream callback runs and is told of the fault.
 static fk_result enqueue_host(fk_handle handle, host_function *function, stream_callback *callback, void *data) {
-	FK_STREAM(stream, handle);
+	FK_QUEUE(stream, handle);
 	FK_REQUIRE(function || callback);
 	if (callback) FK_TRY(fk_check_uncaptured(stream->capture));
 	host_op *host = (host_op *)fk_host_op(function, data);

@@ -34,10 +34,8 @@ static void reset(void) {
 }
 
 static mapping *mapping_at(fk_address address) {
-	for (mapping *m = mappings.at; m < mappings.at + mappings.count; m++) {
-		if (address - m->region->object.base < m->region->object.size) return m;
-	}
-	return NULL;
+	fk_region *region = fk_region_at(address);
+	return region && region->object.kind == &fk_mapping_kind ? &mappings.at[region->mapping] : NULL;
 }
 
 static void free_if_unused(physical *memory) {
@@ -53,6 +51,7 @@ static void retire_mapping(fk_object *object) {
 	m->memory->mappings--;
 	free_if_unused(m->memory);
 	*m = mappings.at[--mappings.count];
+	m->region->mapping = (size_t)(m - mappings.at);
 	fk_region_retire(object);
 	fk_pages_drop((void *)(uintptr_t)object->base, object->size);
 }
@@ -72,6 +71,15 @@ fk_result fk_check_mapped(fk_address address, size_t size) {
 		return fk_violate(FK_ERROR_INVALID_VALUE, "no device has access to the mapping at 0x%llx", (unsigned long long)at);
 	}
 	return 0;
+}
+
+bool fk_mapped_for(fk_address address, size_t size, int device) {
+	for (fk_address at = address; at - address < size;) {
+		const mapping *m = mapping_at(at);
+		if (!m->access[device]) return false;
+		at = m->region->object.base + m->region->object.size;
+	}
+	return true;
 }
 
 static fk_result check_properties(const fk_memory_properties *properties) {
@@ -206,7 +214,9 @@ static fk_result cuMemMap(fk_address address, size_t size, size_t offset, uint64
 	void *base = (void *)(uintptr_t)address;
 	if (!(memory->file < 0 ? fk_pages_commit(base, size) : fk_file_map(memory->file, base, size))) return FK_ERROR_OUT_OF_MEMORY;
 	memory->mappings++;
-	FK_APPEND(mappings, (mapping){fk_region_map(&fk_mapping_kind, address, size, memory->object.device), memory, {0}});
+	fk_region *region = fk_region_map(&fk_mapping_kind, address, size, memory->object.device);
+	region->mapping = mappings.count;
+	FK_APPEND(mappings, (mapping){region, memory, {0}});
 	return 0;
 }
 
