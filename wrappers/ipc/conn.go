@@ -14,9 +14,6 @@ import (
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
-// maxUnreceived bounds the messages that wait for a Receive. Behind them the sender waits, and so do its releases.
-const maxUnreceived = 1024
-
 // Conn is a connection to another process. Any goroutine may use it.
 //
 // Each Receive takes the next message. If that is not what was asked for, or cannot be opened, it is refused and the
@@ -24,8 +21,8 @@ const maxUnreceived = 1024
 type Conn struct {
 	ref     owner.Ref // held by all that is lent or borrowed, since the other process takes a closed socket for our death
 	socket  *net.UnixConn
-	writing turn
-	inbox   chan arrival
+	inbox   inbox
+	outbox  outbox
 	goodbye atomic.Bool // the other end has called Close
 	lastID  atomic.Uint64
 
@@ -40,21 +37,16 @@ type Conn struct {
 	imported map[uint64]*importedPool
 }
 
-// An arrival is a message and its descriptor, or the reason why one was refused.
-type arrival struct {
-	message
-	file *os.File
-	err  error
-}
-
 func newConn(socket *net.UnixConn) *Conn {
 	c := &Conn{
-		socket: socket, writing: make(turn, 1), inbox: make(chan arrival, maxUnreceived),
-		gone:  make(chan struct{}),
-		loans: map[uint64]*Loan{}, exported: map[cu.MemoryPool]uint64{}, imported: map[uint64]*importedPool{},
+		socket: socket,
+		inbox:  inbox{ready: make(chan struct{}, 1)},
+		outbox: outbox{socket: socket, writing: make(turn, 1)},
+		gone:   make(chan struct{}),
+		loans:  map[uint64]*Loan{}, exported: map[cu.MemoryPool]uint64{}, imported: map[uint64]*importedPool{},
 	}
 	c.open, c.stop = context.WithCancel(context.Background())
-	c.ref.Open("connection", nil, socket.Close)
+	c.ref.Open("connection", nil, c.outbox.close)
 	go c.read()
 	return c
 }
@@ -75,8 +67,10 @@ func (c *Conn) Close() error {
 	c.closeOnce.Do(func() {
 		_ = c.ref.Close() // held, so nothing is freed yet
 		c.stop()
-		c.refuseUnreceived()
-		c.notify(message{header: header{Kind: kindGoodbye}})
+		for _, a := range c.inbox.close() {
+			c.refuse(a)
+		}
+		c.outbox.notify(message{header: header{Kind: kindGoodbye}})
 	})
 	return c.ref.Drop()
 }
@@ -123,23 +117,11 @@ func (c *Conn) send(ctx context.Context, m message, file *os.File) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.open, cancel)()
-	err := c.write(ctx, m.encode(), file)
+	err := c.outbox.send(ctx, m.encode(), file)
 	if err != nil && c.open.Err() != nil {
 		return errConnClosed
 	}
 	return err
-}
-
-func (c *Conn) write(ctx context.Context, packet []byte, file *os.File) error {
-	return c.writing.take(ctx, c.socket.SetWriteDeadline, func() error { return writePacket(c.socket, packet, file) })
-}
-
-// notify sends a release or a goodbye without waiting. If it is lost, the end of the socket says as much.
-func (c *Conn) notify(m message) {
-	m.Process = thisProcess
-	if packet := m.encode(); writeNow(c.socket, packet) {
-		go func() { _ = c.write(context.Background(), packet, nil) }()
-	}
 }
 
 // release tells the exporter that this process is done with what it sent, or why it never began.
@@ -151,7 +133,7 @@ func (c *Conn) release(m message, refusal error) {
 	if refusal != nil {
 		answer.tail = fmt.Appendf(nil, "%.1000s", refusal.Error())
 	}
-	c.notify(answer)
+	c.outbox.notify(answer)
 }
 
 func closeFiles(files ...*os.File) {
@@ -160,72 +142,11 @@ func closeFiles(files ...*os.File) {
 	}
 }
 
-// read runs until the socket ends, so that a release is seen while nobody receives.
-func (c *Conn) read() {
-	for packet := make([]byte, maxMessage+1); ; {
-		n, files, err := readPacket(c.socket, packet)
-		if err != nil {
-			break
-		}
-		m, err := decode(packet[:n], len(files))
-		switch {
-		case err != nil:
-			closeFiles(files...)
-			c.release(m, err)
-			c.deliver(arrival{err: err})
-		case m.Kind == kindRelease:
-			c.settle(m)
-		case m.Kind == kindGoodbye:
-			if !c.goodbye.Swap(true) {
-				close(c.inbox)
-			}
-		case len(files) > 0:
-			c.deliver(arrival{message: m, file: files[0]})
-		default:
-			c.deliver(arrival{message: m})
-		}
-	}
-	if !c.goodbye.Load() {
-		close(c.inbox)
-	}
-	c.settleAll()
-	close(c.gone)
-}
-
-func (c *Conn) deliver(a arrival) {
-	if c.goodbye.Load() { // a send that raced with Close
-		c.refuse(a)
-		return
-	}
-	select {
-	case c.inbox <- a:
-		if c.open.Err() != nil {
-			c.refuseUnreceived()
-		}
-	case <-c.open.Done():
-		c.refuse(a)
-	}
-}
-
 var errConnClosed = fmt.Errorf("the connection is %w", cuda.ErrClosed)
 
 func (c *Conn) refuse(a arrival) {
 	closeFiles(a.file)
 	c.release(a.message, errConnClosed)
-}
-
-func (c *Conn) refuseUnreceived() {
-	for {
-		select {
-		case a, ok := <-c.inbox:
-			if !ok {
-				return
-			}
-			c.refuse(a)
-		default:
-			return
-		}
-	}
 }
 
 // borrow takes the next message and opens it. Unless open fails, it must see that giveBack runs once, after the import is freed.
@@ -260,22 +181,7 @@ func (c *Conn) borrow(ctx context.Context, want kind, open func(a arrival, giveB
 	return err
 }
 
-func (c *Conn) next(ctx context.Context) (arrival, error) {
-	select {
-	case a, ok := <-c.inbox:
-		switch {
-		case ok:
-			return a, a.err
-		case c.goodbye.Load():
-			return a, io.EOF
-		}
-		return a, ErrPeerGone
-	case <-c.open.Done():
-		return arrival{}, errConnClosed
-	case <-ctx.Done():
-		return arrival{}, ctx.Err()
-	}
-}
+func (c *Conn) next(ctx context.Context) (arrival, error) { return c.inbox.take(ctx) }
 
 // borrowIn is borrow for an import into a context. A closed context takes no message.
 func (c *Conn) borrowIn(ctx context.Context, gpu *cuda.Context, want kind, open func(a arrival, giveBack func()) error) error {
