@@ -186,7 +186,7 @@ static fk_result cuGraphNodeGetDependencies(fk_handle handle, fk_handle *out, si
 	FK_ENTER(FK_NEEDS_CONTEXT);
 	FK_OWN(fk_node, node, fk_node_kind, handle);
 	fk_nodes found = {0};
-	fk_nodes_merge(&found, node->after);
+	for (size_t i = 0; i < node->after.count; i++) FK_APPEND(found, node->after.at[i]);
 	return report(found, out, count);
 }
 

@@ -68,44 +68,55 @@ func (g *Graph) Roots() (roots []*Node, err error) {
 	return roots, err
 }
 
-// Edges returns all the graph's dependencies.
+// Edges returns all the graph's dependencies: for each node in the order of [Graph.Nodes], the edges that lead to it.
 func (g *Graph) Edges() (edges []Edge, err error) {
 	err = g.call("list the edges", func(in cu.In) error {
-		var rawEnds []cu.GraphNode
-		starts, err := g.list(in, func(from *cu.GraphNode, data *cu.GraphEdgeData, count *uint64) error {
-			var to *cu.GraphNode
-			if from != nil {
-				rawEnds = make([]cu.GraphNode, *count)
-				to = &rawEnds[0]
-			}
-			if err := in.GraphGetEdgesV2(g.raw, from, to, data, count); !tooOld(err) {
-				return err
-			}
-			return in.GraphGetEdges(g.raw, from, to, count)
-		})
-		if err != nil {
-			return err
-		}
-		ends, err := g.wrap(in, rawEnds)
-		for i, to := range ends {
-			edges = append(edges, Edge{starts[i], to})
-		}
+		edges, err = g.edges(in)
 		return err
 	})
 	return edges, err
 }
 
-func (n *Node) neighbours(op string,
-	ask func(cu.In, cu.GraphNode, *cu.GraphNode, *cu.GraphEdgeData, *uint64) error,
-	askOld func(cu.In, cu.GraphNode, *cu.GraphNode, *uint64) error,
-) (found []*Node, err error) {
+// edges asks node by node, because the time that cuGraphGetEdges takes grows with the square of the graph's size.
+func (g *Graph) edges(in cu.In) ([]Edge, error) {
+	nodes, err := g.list(in, g.allNodes(in))
+	if err != nil {
+		return nil, err
+	}
+	var edges []Edge
+	for _, to := range nodes {
+		starts, err := g.list(in, to.dependencies(in))
+		if err != nil {
+			return nil, err
+		}
+		for _, from := range starts {
+			edges = append(edges, Edge{from, to})
+		}
+	}
+	return edges, nil
+}
+
+func (n *Node) dependencies(in cu.In) lister {
+	return func(nodes *cu.GraphNode, data *cu.GraphEdgeData, count *uint64) error {
+		if err := in.GraphNodeGetDependenciesV2(n.raw, nodes, data, count); !tooOld(err) {
+			return err
+		}
+		return in.GraphNodeGetDependencies(n.raw, nodes, count)
+	}
+}
+
+func (n *Node) dependents(in cu.In) lister {
+	return func(nodes *cu.GraphNode, data *cu.GraphEdgeData, count *uint64) error {
+		if err := in.GraphNodeGetDependentNodesV2(n.raw, nodes, data, count); !tooOld(err) {
+			return err
+		}
+		return in.GraphNodeGetDependentNodes(n.raw, nodes, count)
+	}
+}
+
+func (n *Node) neighbours(op string, ask func(cu.In) lister) (found []*Node, err error) {
 	err = n.call(op, func(in cu.In) error {
-		found, err = n.graph.list(in, func(nodes *cu.GraphNode, data *cu.GraphEdgeData, count *uint64) error {
-			if err := ask(in, n.raw, nodes, data, count); !tooOld(err) {
-				return err
-			}
-			return askOld(in, n.raw, nodes, count)
-		})
+		found, err = n.graph.list(in, ask(in))
 		return err
 	})
 	return found, err
@@ -113,12 +124,12 @@ func (n *Node) neighbours(op string,
 
 // Dependencies returns the nodes that n waits for directly.
 func (n *Node) Dependencies() ([]*Node, error) {
-	return n.neighbours("list the node's dependencies", cu.In.GraphNodeGetDependenciesV2, cu.In.GraphNodeGetDependencies)
+	return n.neighbours("list the node's dependencies", n.dependencies)
 }
 
 // Dependents returns the nodes that wait for n directly.
 func (n *Node) Dependents() ([]*Node, error) {
-	return n.neighbours("list the node's dependents", cu.In.GraphNodeGetDependentNodesV2, cu.In.GraphNodeGetDependentNodes)
+	return n.neighbours("list the node's dependents", n.dependents)
 }
 
 func (g *Graph) edit(op string, from, to *Node, f func(in cu.In) error) error {
