@@ -199,7 +199,8 @@ func TestRun(t *testing.T) {
 func TestPartitions(t *testing.T) {
 	const source = `extern "C" __global__ void where(int *used) { unsigned sm; asm("mov.u32 %0, %%smid;" : "=r"(sm)); used[sm] = 1; }`
 	Each(t, func(t *testing.T, e *Env) {
-		parts, where := Must(e.GPU.Split(8, 9))(t), Must(Load(t, e.GPU, source).Kernel("where"))(t)
+		where := Must(Load(t, e.GPU, source).Kernel("where"))(t) // first, since it skips the test without NVRTC
+		parts := Must(e.GPU.Split(8, 9))(t)
 		owners := map[int]int{}
 		for i, p := range parts {
 			if want := 8 + i; p.Multiprocessors() < want || p.Multiprocessors() >= want+8 {
