@@ -50,7 +50,8 @@ func (c *checkup) checkDriver() bool {
 		c.fail("driver", fmt.Sprintf("CUDA %v, %s", version, path), "upgrade to a driver for CUDA 12.0 or later.")
 	case !version.AtLeast(12, 4):
 		c.driver = version
-		c.warn("driver", fmt.Sprintf("CUDA %v, %s\nIt cannot tell a kernel's parameters, so untyped launches are checked less.", version, path),
+		c.warn("driver", fmt.Sprintf("CUDA %v, %s\nIt cannot tell a kernel's parameters, "+
+			"so launches from compressed fatbins and borrowed modules are checked less.", version, path),
 			"upgrade to a driver for CUDA 12.4 or later.")
 	default:
 		c.driver = version

@@ -30,7 +30,7 @@ func main() {
 	a, b := must(mem.Upload(s, []float32{1, 2, 3})), must(mem.Upload(s, []float32{10, 20, 30}))
 	defer a.Close()
 	defer b.Close()
-	err := must(mod.Kernel("add")).Cover(a.Len()).Launch(s, a, b, int32(a.Len()))
+	err := must(mod.Kernel("add")).Cover(a.Len()).Launch(s, a, b, a.Len())
 	sums := must(a.Download(ctx, s))
 	if err != nil || !slices.Equal(sums, []float32{11, 22, 33}) {
 		log.Panicf("got %v (error: %v)", sums, err)

@@ -1,10 +1,12 @@
 // Command hostcompile makes cubins for tests under qemu or Wine, which cannot load the host's NVRTC.
+// It writes a kernel.Image as JSON.
 //
-//	hostcompile TOOLKIT ARCH SOURCE CUBIN
+//	hostcompile TOOLKIT ARCH SOURCE IMAGE
 package main
 
 import (
 	"context"
+	"encoding/json"
 	"log"
 	"os"
 
@@ -15,7 +17,7 @@ import (
 
 func main() {
 	if len(os.Args) != 5 {
-		log.Fatal("usage: hostcompile TOOLKIT ARCH SOURCE CUBIN")
+		log.Fatal("usage: hostcompile TOOLKIT ARCH SOURCE IMAGE")
 	}
 	if err := run(os.Args[1], cuda.Arch(os.Args[2]), os.Args[3], os.Args[4]); err != nil {
 		log.Fatal(err)
@@ -34,5 +36,9 @@ func run(toolkit string, arch cuda.Arch, from, to string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(to, image.Code, 0o600)
+	data, err := json.Marshal(image)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(to, data, 0o600)
 }

@@ -52,7 +52,8 @@ func (c Cache) Clear() error {
 	if dir == "" {
 		return nil
 	}
-	if err := trim(dir, 0); err != nil {
+	_, err := chore(context.Background(), func() (struct{}, error) { return struct{}{}, trim(dir, 0) })
+	if err != nil {
 		return fmt.Errorf("clear the compile cache: %w", err)
 	}
 	return nil
@@ -61,19 +62,21 @@ func (c Cache) Clear() error {
 // compiling maps an entry's path to a channel that is closed when this process has finished making it.
 var compiling sync.Map
 
-// through returns the kept result of r, or else calls compile and keeps what it makes.
-func (c Cache) through(ctx context.Context, compilerID string, r *request, compile func() (kernel.Image, error)) (kernel.Image, error) {
-	dir := c.Folder()
-	if dir == "" {
-		return compile()
+// through returns the kept result of r, or else compiles it and keeps that.
+func (c Cache) through(ctx context.Context, compiler *compiler, r *request) (kernel.Image, error) {
+	dir, flags := c.Folder(), readFlags(r.flags)
+	if dir == "" || flags.opaque {
+		return offload(ctx, func() (kernel.Image, error) { return compiler.build(ctx, r) })
 	}
-	flags := readFlags(r.flags)
-	if flags.opaque {
-		return compile()
+	s, err := chore(ctx, func() (slot, error) {
+		key := r.key(compiler.identity, flags.recordsFolder)
+		return slot{dir: dir, key: key, limit: cmp.Or(c.MaxBytes, defaultCacheBytes)}, nil
+	})
+	if err != nil {
+		return kernel.Image{}, err
 	}
-	s := slot{dir: dir, key: r.key(compilerID, flags.recordsFolder), limit: cmp.Or(c.MaxBytes, defaultCacheBytes)}
-	if im, ok := s.load(); ok {
-		return im, nil
+	if im, hit, err := s.lookUp(ctx); hit || err != nil {
+		return im, err
 	}
 	done := make(chan struct{})
 	if other, busy := compiling.LoadOrStore(s.path(), done); busy {
@@ -82,24 +85,51 @@ func (c Cache) through(ctx context.Context, compilerID string, r *request, compi
 		case <-ctx.Done():
 			return kernel.Image{}, ctx.Err()
 		}
-		if im, ok := s.load(); ok {
-			return im, nil
+		if im, hit, err := s.lookUp(ctx); hit || err != nil {
+			return im, err
 		}
 	} else {
 		defer close(done)
 		defer compiling.Delete(s.path())
 	}
-
-	// The headers are read before the compile and checked after it, so an edit in between is never kept as current.
-	files, known := findIncludes(ctx, r)
-	im, err := compile()
-	if err == nil && known {
-		if same, _ := recheck(files); same {
-			s.store(&entry{Key: s.key, Files: files, Names: im.Names, Log: im.Log, Code: im.Code})
-		}
-	}
-	return im, err
+	return offload(ctx, func() (kernel.Image, error) { return s.produce(ctx, compiler, r) })
 }
+
+// lookUp finds an entry that needs no compiler.
+func (s slot) lookUp(ctx context.Context) (im kernel.Image, hit bool, err error) {
+	e, err := chore(ctx, func() (*entry, error) { return s.load(), nil })
+	if err != nil || e == nil || e.LacksSignatures {
+		return kernel.Image{}, false, err
+	}
+	return e.image(), true, nil
+}
+
+// produce makes the entry, or adds the signatures to one of format 1.
+func (s slot) produce(ctx context.Context, compiler *compiler, r *request) (im kernel.Image, err error) {
+	var files []fileState
+	known := true
+	switch e := s.load(); {
+	case e == nil:
+		// The headers are read before the compile and checked after it, so an edit in between is never kept as current.
+		files, known = findIncludes(ctx, r)
+		im, err = compiler.build(ctx, r)
+	case e.LacksSignatures:
+		files, im = e.Files, e.image()
+		im.Signatures, err = compiler.signatures(ctx, r, product{Image: im})
+	default: // it was made while this call stood in line
+		return e.image(), nil
+	}
+	if err != nil || !known {
+		return im, err
+	}
+	if same, _ := recheck(files); same {
+		s.store(&entry{Key: s.key, Files: files, Names: im.Names, Signatures: im.Signatures, Log: im.Log, Code: im.Code})
+	}
+	return im, nil
+}
+
+// keySeed changes only with what a key covers, and not with the format, so that older entries are still found.
+const keySeed = "cudagen-jit-cache 1"
 
 // key is a digest of all that decides r's result, apart from the files that it includes.
 func (r *request) key(compilerID string, withFolder bool) string {
@@ -108,7 +138,7 @@ func (r *request) key(compilerID string, withFolder bool) string {
 		folder, _ = os.Getwd() // NVRTC cannot record what cannot be found either
 	}
 	hash := sha256.New()
-	fixed := []string{entryMagic, compilerID, folder, strconv.Itoa(int(r.output)), r.fileName, r.source}
+	fixed := []string{keySeed, compilerID, folder, strconv.Itoa(int(r.output)), r.fileName, r.source}
 	for _, list := range [][]string{fixed, r.headerNames, r.headerTexts, r.names, r.flags} {
 		for _, text := range slices.Concat([]string{strconv.Itoa(len(list))}, list) {
 			hash.Write(fmt.Appendf(nil, "%d:%s", len(text), text))

@@ -9,19 +9,31 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
-// entryMagic is an entry's first line. A change to the format, or to what a key covers, needs a new number.
+// An entry's first line names its format. A change needs a new number, and the old ones stay readable.
 // docs/compiling.md describes the format.
-const entryMagic = "cudagen-jit-cache 1"
+const (
+	format1 = "cudagen-jit-cache 1" // has no signatures
+	format2 = "cudagen-jit-cache 2"
+)
 
 // An entry is one kept compile.
 type entry struct {
-	Key   string
-	Files []fileState
-	Names map[string]string
-	Log   string
-	Code  []byte
+	Key        string
+	Files      []fileState
+	Names      map[string]string
+	Signatures map[string][]string
+	Log        string
+	Code       []byte
+
+	LacksSignatures bool // it was read from format 1
+}
+
+func (e *entry) image() kernel.Image {
+	return kernel.Image{Code: e.Code, Names: e.Names, Log: e.Log, Signatures: e.Signatures}
 }
 
 func digest(data []byte) string {
@@ -37,19 +49,27 @@ func (e *entry) encode() []byte {
 	for _, expression := range slices.Sorted(maps.Keys(e.Names)) {
 		body = fmt.Appendf(body, "name\t%q\t%q\n", expression, e.Names[expression])
 	}
+	for _, symbol := range slices.Sorted(maps.Keys(e.Signatures)) {
+		body = fmt.Appendf(body, "signature\t%q", symbol)
+		for _, name := range e.Signatures[symbol] {
+			body = fmt.Appendf(body, "\t%q", name)
+		}
+		body = append(body, '\n')
+	}
 	body = fmt.Appendf(body, "log\t%q\n\n%s", e.Log, e.Code)
-	return fmt.Appendf(nil, "%s\n%s\n%s", entryMagic, digest(body), body)
+	return fmt.Appendf(nil, "%s\n%s\n%s", format2, digest(body), body)
 }
 
-// decodeEntry reports false for anything but a whole, undamaged entry of this version.
+// decodeEntry reports false for anything but a whole, undamaged entry of a known format.
 func decodeEntry(data []byte) (*entry, bool) {
-	data, ok := bytes.CutPrefix(data, []byte(entryMagic+"\n"))
+	format, data, _ := bytes.Cut(data, []byte("\n"))
 	sum, body, _ := bytes.Cut(data, []byte("\n"))
-	if !ok || string(sum) != digest(body) {
+	if string(format) != format1 && string(format) != format2 || string(sum) != digest(body) {
 		return nil, false
 	}
 	head, code, ok := bytes.Cut(body, []byte("\n\n"))
 	e := &entry{Code: bytes.Clone(code)} // a copy is aligned, and does not keep the rest alive
+	e.LacksSignatures = string(format) == format1
 	unquote := func(field string) string {
 		text, err := strconv.Unquote(field)
 		ok = ok && err == nil
@@ -66,6 +86,15 @@ func decodeEntry(data []byte) (*entry, bool) {
 				e.Names = map[string]string{}
 			}
 			e.Names[unquote(f[1])] = unquote(f[2])
+		case f[0] == "signature" && len(f) >= 2 && !e.LacksSignatures:
+			if e.Signatures == nil {
+				e.Signatures = map[string][]string{}
+			}
+			types := []string{}
+			for _, field := range f[2:] {
+				types = append(types, unquote(field))
+			}
+			e.Signatures[unquote(f[1])] = types
 		case f[0] == "log" && len(f) == 2:
 			e.Log = unquote(f[1])
 		default:

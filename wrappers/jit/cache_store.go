@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
 // A slot is the place of one entry in a cache folder.
@@ -29,29 +27,30 @@ var ownFile = regexp.MustCompile(`^[0-9a-f]{64}\.jit(\.\d+\.tmp)?$`)
 
 func (s slot) path() string { return filepath.Join(s.dir, s.key+".jit") }
 
-func (s slot) load() (kernel.Image, bool) {
+// load returns nil unless there is an entry that is whole and current.
+func (s slot) load() *entry {
 	info, err := os.Stat(s.path())
 	if err != nil || !info.Mode().IsRegular() || info.Size() > s.limit {
-		return kernel.Image{}, false
+		return nil
 	}
 	data, err := os.ReadFile(s.path())
 	if err != nil {
-		return kernel.Image{}, false
+		return nil
 	}
 	e, ok := decodeEntry(data)
 	if !ok || e.Key != s.key {
-		return kernel.Image{}, false
+		return nil
 	}
 	same, restamped := recheck(e.Files)
 	switch now := time.Now(); {
 	case !same:
-		return kernel.Image{}, false
-	case restamped:
+		return nil
+	case restamped && !e.LacksSignatures:
 		s.store(e) // so that the next hit need not read those headers
 	case now.Sub(info.ModTime()) > touchAfter:
 		_ = os.Chtimes(s.path(), now, now) // a read-only cache still serves
 	}
-	return kernel.Image{Code: e.Code, Names: e.Names, Log: e.Log}, true
+	return e
 }
 
 // store keeps e if it can. Readers see the old entry or the new one. There is no sync: the checksum

@@ -28,10 +28,10 @@ func same[V any](t *testing.T, got, want V) {
 	}
 }
 
-// The sample never changes. A new format gets a new number, and a new sample beside this one.
-func frozenSample(t *testing.T) []byte {
+// The samples never change. A new format gets a new number, and a new sample beside these.
+func frozenSample(t *testing.T, format int) []byte {
 	t.Helper()
-	data, err := os.ReadFile("testdata/version1.jit")
+	data, err := os.ReadFile(fmt.Sprintf("testdata/version%d.jit", format))
 	check(t, err)
 	return data
 }
@@ -56,22 +56,32 @@ func TestTheFrozenEntryIsRead(t *testing.T) {
 		Log:   "a \"warning\"\n\n",
 		Code:  []byte("\x00\xff\n\ncode\r\n"),
 	}
-	got, ok := decodeEntry(frozenSample(t))
+	want.LacksSignatures = true
+	got, ok := decodeEntry(frozenSample(t, 1))
 	same(t, ok, true)
 	same(t, got, want)
-	same(t, want.encode(), frozenSample(t))
 
-	data := frozenSample(t)
+	want.LacksSignatures = false
+	want.Signatures = map[string][]string{"_Z1kILi1EEvv": {}, "add": {"const float*", "struct Pair<int, 2>"}}
+	got, ok = decodeEntry(frozenSample(t, 2))
+	same(t, ok, true)
+	same(t, got, want)
+	same(t, want.encode(), frozenSample(t, 2))
+
+	data := frozenSample(t, 1)
 	t.Chdir(t.TempDir())
 	check(t, os.Mkdir("my headers", 0o755))
 	check(t, os.WriteFile("my headers/é.h", []byte("abc"), 0o644))
 	check(t, os.WriteFile(frozenKey+".jit", data, 0o644))
-	im, _ := slot{dir: ".", key: frozenKey, limit: 1 << 20}.load()
-	same(t, im.Code, want.Code)
+	same(t, slot{dir: ".", key: frozenKey, limit: 1 << 20}.load().Code, want.Code)
 }
 
 func TestAnyDamageToAnEntryIsSeen(t *testing.T) {
-	whole := frozenSample(t)
+	wantDamageSeen(t, frozenSample(t, 1))
+	wantDamageSeen(t, frozenSample(t, 2))
+}
+
+func wantDamageSeen(t *testing.T, whole []byte) {
 	for i := range whole {
 		flipped := bytes.Clone(whole)
 		flipped[i] ^= 1 << (i % 8)
@@ -100,7 +110,7 @@ func TestTheLeastRecentlyUsedGoFirst(t *testing.T) {
 		s, at := numbered(dir, n, limit), start.Add(time.Duration(n)*time.Minute)
 		s.fill(500 + n*37%1000)
 		check(t, os.Chtimes(s.path(), at, at))
-		if _, ok := favourite.load(); !ok {
+		if favourite.load() == nil {
 			t.Fatalf("the entry in use was removed for number %d", n)
 		}
 		files, err := os.ReadDir(dir)
@@ -147,8 +157,7 @@ func TestAKillInMidWrite(t *testing.T) {
 		}
 		check(t, writer.Process.Kill())
 		_ = writer.Wait() // it reports the kill
-		im, _ := s.load()
-		same(t, len(im.Code), size)
+		same(t, len(s.load().Code), size)
 	}
 
 	check(t, trim(s.dir, s.limit))

@@ -8,6 +8,7 @@ import (
 )
 
 // Compile turns CUDA C++ into an image, or takes it from the cache. A failure is an [*Error] with the compiler's log.
+// The image has the Signatures of its kernels. For extern "C" kernels that takes a second pass over the source.
 //
 // When ctx ends, Compile returns its error at once. NVRTC 12.8 and later then stop; older ones finish unseen.
 func Compile(ctx context.Context, source string, opts Options) (kernel.Image, error) {
@@ -18,7 +19,7 @@ func Compile(ctx context.Context, source string, opts Options) (kernel.Image, er
 	if err := ctx.Err(); err != nil {
 		return kernel.Image{}, fail(err)
 	}
-	c, err := loadCompiler()
+	c, err := loadCompiler(ctx)
 	if err != nil {
 		return kernel.Image{}, fail(err)
 	}
@@ -26,24 +27,38 @@ func Compile(ctx context.Context, source string, opts Options) (kernel.Image, er
 	if err != nil {
 		return kernel.Image{}, fail(err)
 	}
-	im, err := opts.Cache.through(ctx, c.identity, r, func() (kernel.Image, error) {
-		return offload(ctx, func() (kernel.Image, error) {
-			im, err := c.run(ctx, r)
-			if err != nil && strings.Contains(im.Log, "\ufeff") {
-				if mended, ok := withoutHeaderBOMs(ctx, r); ok {
-					return c.run(ctx, mended)
-				}
-			}
-			return im, err
-		})
-	})
+	im, err := opts.Cache.through(ctx, c, r)
 	if err != nil {
 		e := fail(err)
 		e.Log = im.Log
 		if strings.Contains(im.Log, "open source file") {
-			e.Hint = c.headers().explain(opts.IncludeDirs)
+			e.Hint = c.headers.explain(opts.IncludeDirs)
 		}
 		return kernel.Image{}, e
 	}
 	return im, nil
+}
+
+// build makes the image of r. It has the log even when there is an error.
+func (c *compiler) build(ctx context.Context, r *request) (kernel.Image, error) {
+	made, r, err := c.runMended(ctx, r)
+	if err != nil {
+		return made.Image, err
+	}
+	made.Signatures, err = c.signatures(ctx, r, made)
+	return made.Image, err
+}
+
+// runMended is run, and tries again if a header's byte-order mark was in the way. It returns the request that it ran.
+func (c *compiler) runMended(ctx context.Context, r *request) (product, *request, error) {
+	made, err := c.run(ctx, r)
+	if err == nil || !strings.Contains(made.Log, "\ufeff") {
+		return made, r, err
+	}
+	mended, ok := withoutHeaderBOMs(ctx, r)
+	if !ok {
+		return made, r, err
+	}
+	made, err = c.run(ctx, mended)
+	return made, mended, err
 }

@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -26,11 +27,11 @@ type Compiler struct {
 
 // Info loads NVRTC and describes it.
 func Info() (Compiler, error) {
-	c, err := loadCompiler()
+	c, err := loadCompiler(context.Background())
 	if err != nil {
 		return Compiler{}, err
 	}
-	return Compiler{c.major, c.minor, c.path, slices.Clone(c.archs), slices.Clone(c.headers().dirs)}, nil
+	return Compiler{c.major, c.minor, c.path, slices.Clone(c.archs), slices.Clone(c.headers.dirs)}, nil
 }
 
 type compiler struct {
@@ -38,15 +39,23 @@ type compiler struct {
 	path         string
 	identity     string // tells patch releases apart, which the version does not
 	archs        []cuda.Arch
-	headers      func() toolkitHeaders
+	headers      toolkitHeaders
 	quietFlags   func() []string
+	checksSyntax func() bool // it knows syntaxOnly
 }
 
 var loaded atomic.Pointer[compiler]
 
 // loadCompiler does not keep a failure, since nvrtc.SetPath may mend it.
-func loadCompiler() (*compiler, error) {
+func loadCompiler(ctx context.Context) (*compiler, error) {
 	if c := loaded.Load(); c != nil {
+		return c, nil
+	}
+	return chore(ctx, openCompiler)
+}
+
+func openCompiler() (*compiler, error) {
+	if c := loaded.Load(); c != nil { // while this call stood in line
 		return c, nil
 	}
 	path, err := nvrtc.LoadedPath()
@@ -72,7 +81,8 @@ func loadCompiler() (*compiler, error) {
 	if info, err := os.Stat(path); err == nil {
 		c.identity += fmt.Sprintf(" %d", info.Size())
 	}
-	c.headers = sync.OnceValue(func() toolkitHeaders { return findHeaders(headerRoots(path, c.major), c.major) })
+	c.headers = findHeaders(headerRoots(path, c.major), c.major)
+	c.checksSyntax = sync.OnceValue(func() bool { return !rejects(syntaxOnly) })
 	loaded.CompareAndSwap(nil, c)
 	return loaded.Load(), nil
 }

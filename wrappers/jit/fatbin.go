@@ -23,15 +23,16 @@ type FatbinOptions struct {
 }
 
 // Fatbin packs cubins, PTX and LTO-IR of one program into an image from which the driver picks the best for
-// its device. The result has the Names and the logs of them all. It needs nvFatbin, from CUDA 12.4.
+// its device. The result has the Names, Signatures and logs of them all. It needs nvFatbin, from CUDA 12.4.
 func Fatbin(images []kernel.Image, opts FatbinOptions) (kernel.Image, error) {
-	inputs, names, err := readInputs(images)
+	return fatbin(context.Background(), images, opts)
+}
+
+func fatbin(ctx context.Context, images []kernel.Image, opts FatbinOptions) (kernel.Image, error) {
+	flags := slices.Concat(when(opts.Compress, "-compress-all"), when(!opts.Compress, "-compress=false"), opts.Flags)
+	inputs, im, err := copyInputs(images)
 	if err == nil {
-		err = checkPackable(inputs)
-	}
-	im := kernel.Image{Names: names}
-	if err == nil {
-		im.Code, err = pack(inputs, slices.Concat(when(opts.Compress, "-compress-all"), when(!opts.Compress, "-compress=false"), opts.Flags))
+		im.Code, err = chore(ctx, func() ([]byte, error) { return pack(inputs, flags) })
 	}
 	if err != nil {
 		return kernel.Image{}, &Error{Op: "make a fatbin", Err: err}
@@ -45,6 +46,9 @@ func Fatbin(images []kernel.Image, opts FatbinOptions) (kernel.Image, error) {
 }
 
 func checkPackable(inputs []input) error {
+	if err := checkInputs(inputs); err != nil {
+		return err
+	}
 	type kind struct {
 		Format kernel.Format
 		Arch   cuda.Arch
@@ -67,6 +71,9 @@ func checkPackable(inputs []input) error {
 }
 
 func pack(inputs []input, flags []string) (code []byte, err error) {
+	if err := checkPackable(inputs); err != nil {
+		return nil, err
+	}
 	var packer nvfatbin.Handle
 	defer func() {
 		if packer != 0 {
@@ -97,7 +104,7 @@ func pack(inputs []input, flags []string) (code []byte, err error) {
 // these with Fatbin. With no archs it takes the first of each major version that NVRTC supports, whose
 // cubin runs on the rest of that version. opts must leave Arch and Output unset.
 func CompileFatbin(ctx context.Context, source string, archs []cuda.Arch, opts Options) (kernel.Image, error) {
-	builds, err := fatbinBuilds(archs, opts)
+	builds, err := fatbinBuilds(ctx, archs, opts)
 	if err != nil {
 		return kernel.Image{}, &Error{Op: "compile " + opts.fileName(), Err: err}
 	}
@@ -120,15 +127,15 @@ func CompileFatbin(ctx context.Context, source string, archs []cuda.Arch, opts O
 	if running.Wait(); err != nil {
 		return kernel.Image{}, err
 	}
-	return Fatbin(images, FatbinOptions{})
+	return fatbin(ctx, images, FatbinOptions{})
 }
 
-func fatbinBuilds(archs []cuda.Arch, opts Options) (builds []Options, err error) {
+func fatbinBuilds(ctx context.Context, archs []cuda.Arch, opts Options) (builds []Options, err error) {
 	if opts.Arch != "" || opts.Output != Cubin {
 		return nil, fmt.Errorf("%w: CompileFatbin sets Arch and Output itself", ErrBadOption)
 	}
 	if len(archs) == 0 {
-		c, err := loadCompiler()
+		c, err := loadCompiler(ctx)
 		if err != nil {
 			return nil, err
 		}

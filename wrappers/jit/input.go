@@ -1,14 +1,17 @@
 package jit
 
 import (
+	"bytes"
 	"fmt"
-	"strings"
+	"maps"
+	"slices"
 	"unsafe"
 
+	"github.com/cudagen/cudagen/wrappers/internal/image"
 	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
-// An input is a checked image on its way to nvJitLink or nvFatbin.
+// An input is an image on its way to nvJitLink or nvFatbin.
 type input struct {
 	name   string // in messages
 	format kernel.Format
@@ -18,32 +21,61 @@ type input struct {
 
 func (in input) address() unsafe.Pointer { return unsafe.Pointer(&in.code[0]) }
 
-// readInputs checks and copies images, and merges their Names.
-func readInputs(images []kernel.Image) (inputs []input, names map[string]string, err error) {
+// copyInputs takes all that is needed of images, so that work on them may outlive the call.
+// merged has their Names and Signatures.
+func copyInputs(images []kernel.Image) (inputs []input, merged kernel.Image, err error) {
 	if len(images) == 0 {
-		return nil, nil, fmt.Errorf("%w: there are no images", ErrBadOption)
+		return nil, merged, fmt.Errorf("%w: there are no images", ErrBadOption)
 	}
 	for i, im := range images {
 		in := input{name: fmt.Sprintf("images[%d]", i), format: im.Format()}
-		if in.parts, err = im.Parts(); err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", in.name, err)
-		}
-		code := string(im.Code)
+		code := im.Code
 		if in.format == kernel.PTX {
-			code = strings.ReplaceAll(strings.TrimRight(withoutBOM(code), "\x00"), "\r\n", "\n")
+			code = bytes.ReplaceAll(image.PTXText(code), []byte("\r\n"), []byte("\n"))
 		}
 		in.code = make([]byte, len(code), len(code)+1)
 		copy(in.code, code)
 		inputs = append(inputs, in)
 		for expression, symbol := range im.Names {
-			if other, ok := names[expression]; ok && other != symbol {
-				return nil, nil, fmt.Errorf("%w: %s: the name %q means %s here, and %s in an earlier image", ErrBadOption, in.name, expression, symbol, other)
+			if other, ok := merged.Names[expression]; ok && other != symbol {
+				return nil, merged, fmt.Errorf("%w: %s: the name %q means %s here, and %s in an earlier image",
+					ErrBadOption, in.name, expression, symbol, other)
 			}
-			if names == nil {
-				names = map[string]string{}
+			if merged.Names == nil {
+				merged.Names = map[string]string{}
 			}
-			names[expression] = symbol
+			merged.Names[expression] = symbol
 		}
 	}
-	return inputs, names, nil
+	merged.Signatures = mergeSignatures(images)
+	return inputs, merged, nil
+}
+
+// mergeSignatures leaves out a kernel on which the images differ, as they may for two architectures.
+func mergeSignatures(images []kernel.Image) map[string][]string {
+	merged, disputed := map[string][]string{}, map[string]bool{}
+	for _, im := range images {
+		for symbol, types := range im.Signatures {
+			if other, ok := merged[symbol]; ok && !slices.Equal(other, types) {
+				disputed[symbol] = true
+			}
+			merged[symbol] = slices.Clone(types)
+		}
+	}
+	maps.DeleteFunc(merged, func(symbol string, _ []string) bool { return disputed[symbol] })
+	if len(merged) == 0 {
+		return nil
+	}
+	return merged
+}
+
+// checkInputs finds the parts of each.
+func checkInputs(inputs []input) (err error) {
+	for i := range inputs {
+		in := &inputs[i]
+		if in.parts, err = (kernel.Image{Code: in.code}).Parts(); err != nil {
+			return fmt.Errorf("%s: %w", in.name, err)
+		}
+	}
+	return nil
 }

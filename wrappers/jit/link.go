@@ -24,25 +24,35 @@ type LinkOptions struct {
 	Flags []string
 }
 
-// Link joins relocatable cubins, PTX, LTO-IR and fatbins of them into one cubin, which has the Names of them all.
-// LTO-IR is optimised across its sources. A failure is an [*Error] with the linker's log.
+// Link joins relocatable cubins, PTX, LTO-IR and fatbins of them into one cubin, which has the Names and Signatures of
+// them all. LTO-IR is optimised across its sources. A failure is an [*Error] with the linker's log.
 //
 // When ctx ends, Link returns its error at once, and the linker finishes unseen.
 func Link(ctx context.Context, images []kernel.Image, opts LinkOptions) (kernel.Image, error) {
-	im, err := link(ctx, images, &opts)
+	im, err := link(ctx, images, opts)
 	if err != nil {
 		return kernel.Image{}, &Error{Op: "link", Err: err, Log: im.Log}
 	}
 	return im, nil
 }
 
-func link(ctx context.Context, images []kernel.Image, opts *LinkOptions) (im kernel.Image, err error) {
+func link(ctx context.Context, images []kernel.Image, opts LinkOptions) (kernel.Image, error) {
 	to, err := parseArch(opts.Arch)
 	if err != nil {
-		return im, err
+		return kernel.Image{}, err
 	}
-	inputs, names, err := readInputs(images)
+	inputs, merged, err := copyInputs(images)
 	if err != nil {
+		return kernel.Image{}, err
+	}
+	opts.Flags = slices.Clone(opts.Flags)
+	im, err := offload(ctx, func() (kernel.Image, error) { return linkInputs(inputs, to, opts) })
+	im.Names, im.Signatures = merged.Names, merged.Signatures
+	return im, err
+}
+
+func linkInputs(inputs []input, to target, opts LinkOptions) (im kernel.Image, err error) {
+	if err := checkInputs(inputs); err != nil {
 		return im, err
 	}
 	lto, defined := false, definitions{}
@@ -50,7 +60,7 @@ func link(ctx context.Context, images []kernel.Image, opts *LinkOptions) (im ker
 		usable, err := in.linkableParts(to)
 		hasLTO := slices.ContainsFunc(usable, func(p kernel.Part) bool { return p.Format == kernel.LTOIR })
 		if !hasLTO && slices.ContainsFunc(usable, func(p kernel.Part) bool { return p.Code == nil }) {
-			usable, err = in.unpack(ctx, opts.Arch)
+			usable, err = in.unpack(opts.Arch)
 		}
 		if err == nil {
 			err = defined.add(in.name, usable)
@@ -62,16 +72,15 @@ func link(ctx context.Context, images []kernel.Image, opts *LinkOptions) (im ker
 	}
 	flags := slices.Concat([]string{"-arch=" + string(opts.Arch)},
 		when(lto, "-lto"), when(opts.Debug, "-g"), when(opts.LineInfo && !opts.Debug, "-lineinfo"), opts.Flags)
-	if im, err = offload(ctx, func() (kernel.Image, error) { return runLinker(inputs, flags) }); err != nil {
+	if im, err = runLinker(inputs, flags); err != nil {
 		return im, err
 	}
 	if strings.Contains(im.Log, "Multiple definition of") { // between LTO-IR and the rest, only the log tells
 		return im, fmt.Errorf("a symbol is %w", ErrDefinedTwice)
 	}
-	if !slices.ContainsFunc(cubinSymbols(im.Code), isKernel) {
+	if !cubinHas(im.Code, isKernel) {
 		return im, fmt.Errorf("%w; one of the images must define a __global__ function", ErrNoKernels)
 	}
-	im.Names = names
 	return im, nil
 }
 
@@ -95,14 +104,14 @@ func (in input) linkableParts(to target) (usable []kernel.Part, err error) {
 }
 
 // unpack returns the code that the linker takes from a compressed fatbin, so that it can be checked like the rest.
-func (in input) unpack(ctx context.Context, arch cuda.Arch) ([]kernel.Part, error) {
-	im, err := offload(ctx, func() (kernel.Image, error) { return runLinker([]input{in}, []string{"-arch=" + string(arch), "-r"}) })
+func (in input) unpack(arch cuda.Arch) ([]kernel.Part, error) {
+	im, err := runLinker([]input{in}, []string{"-arch=" + string(arch), "-r"})
 	switch {
 	case errors.Is(err, nvjitlink.ErrUnrecognizedOption):
 		return nil, fmt.Errorf("%w: linking a compressed fatbin needs nvJitLink 13; make it without Compress, or with nvcc -no-compress", kernel.ErrBadImage)
 	case err != nil:
 		return nil, &Error{Op: "unpack", Err: err, Log: im.Log}
-	case !slices.ContainsFunc(cubinSymbols(im.Code), isExported):
+	case !cubinHas(im.Code, isExported):
 		return nil, fmt.Errorf("%w: it has nothing to link; compile it with Options.Relocatable", kernel.ErrBadImage)
 	}
 	return im.Parts()

@@ -1,44 +1,61 @@
 package jit
 
-import (
-	"context"
-	"runtime"
+import "context"
 
-	"github.com/cudagen/cudagen/wrappers/kernel"
+// All that blocks a thread, in C or on a file, passes one of two gates, so goroutines queue in Go. A place at a gate
+// is taken before the work starts, and given back when the work and its thread have ended, whether or not the caller
+// has stayed. The caller itself only ever waits in a select with its context. Work never passes a gate from inside one.
+type gate chan struct{}
+
+var (
+	// compiles is for compiles and links. Each takes a thread, and up to gigabytes of memory.
+	compiles = make(gate, 4)
+	// chores is for what is short: reading the cache, loading a library, packing a fatbin. No compile holds those up.
+	chores = make(gate, 2)
 )
-
-// slots bounds the compiles and links that run at once. Each takes a thread, and up to gigabytes of memory.
-var slots = make(chan struct{}, max(4, runtime.NumCPU()))
 
 // offload runs work on a thread of its own with a large stack, and waits until it ends or ctx does.
 // work may outlive the call, so it must not use the caller's memory.
-func offload(ctx context.Context, work func() (kernel.Image, error)) (kernel.Image, error) {
-	if err := ctx.Err(); err != nil {
-		return kernel.Image{}, err
-	}
+func offload[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	return pass(ctx, compiles, func() (result T, err error) {
+		if failed := onNewThread(func() { result, err = work() }); failed != nil {
+			return result, failed
+		}
+		return result, err
+	})
+}
+
+// chore is offload for short work, which needs no large stack.
+func chore[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	return pass(ctx, chores, work)
+}
+
+func pass[T any](ctx context.Context, g gate, work func() (T, error)) (none T, _ error) {
 	select {
-	case slots <- struct{}{}:
-		defer func() { <-slots }() // abandoned work must not hold up the rest
+	case g <- struct{}{}:
 	case <-ctx.Done():
-		return kernel.Image{}, ctx.Err()
+		return none, ctx.Err()
+	}
+	if err := ctx.Err(); err != nil {
+		<-g
+		return none, err
 	}
 	var (
-		im   kernel.Image
-		err  error
-		done = make(chan struct{})
+		result T
+		err    error
+		done   = make(chan struct{})
 	)
-	if err := startThread(func() {
-		defer close(done)
-		im, err = work()
-	}); err != nil {
-		return kernel.Image{}, err
-	}
+	go func() {
+		result, err = work()
+		<-g
+		close(done)
+	}()
 	select {
 	case <-done:
 		if err == nil || ctx.Err() == nil {
-			return im, err
+			return result, err
 		}
 	case <-ctx.Done():
 	}
-	return kernel.Image{}, ctx.Err()
+	return none, ctx.Err()
 }

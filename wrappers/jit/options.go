@@ -71,6 +71,7 @@ type request struct {
 	names                    []string
 	flags                    []string
 	output                   Output
+	namesOnly                bool // the code is not wanted
 }
 
 var macroName = regexp.MustCompile(`^[\pL_$][\pL\pN_$]*(\([\w\s,.]*\))?$`)
@@ -166,7 +167,7 @@ func (c *compiler) newRequest(source string, o *Options) (*request, error) {
 	for _, name := range slices.Sorted(maps.Keys(o.Defines)) {
 		r.flags = append(r.flags, "--define-macro="+name+"="+o.Defines[name])
 	}
-	r.flags = slices.Concat(r.flags, includeFlags(o.IncludeDirs), o.Flags, includeFlags(c.headers().dirs))
+	r.flags = slices.Concat(r.flags, includeFlags(o.IncludeDirs), o.Flags, includeFlags(c.headers.dirs))
 	return r, nil
 }
 

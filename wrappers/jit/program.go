@@ -3,7 +3,6 @@ package jit
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,11 +10,18 @@ import (
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/nvrtc"
+	"github.com/cudagen/cudagen/wrappers/internal/image"
 	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
-// run gives r to NVRTC. The image has the log even when there is an error.
-func (c *compiler) run(ctx context.Context, r *request) (im kernel.Image, err error) {
+// A product is what one run of NVRTC makes.
+type product struct {
+	kernel.Image
+	ptx []byte // from which a cubin was made, if NVRTC still has it
+}
+
+// run gives r to NVRTC. The product has the log even when there is an error.
+func (c *compiler) run(ctx context.Context, r *request) (im product, err error) {
 	var program nvrtc.Program
 	if err := nvrtc.CreateProgram(&program, r.source, r.fileName, int32(len(r.headerNames)), r.headerTexts, r.headerNames); err != nil {
 		return im, err
@@ -45,11 +51,14 @@ func (c *compiler) run(ctx context.Context, r *request) (im kernel.Image, err er
 	if err != nil {
 		return im, err
 	}
-	if im.Code, err = fetchCode(program, r.output); err != nil {
-		return im, err
+	if !r.namesOnly {
+		if im.Code, err = fetchCode(program, r.output); err != nil {
+			return im, err
+		}
+		im.ptx, _ = fetchCode(program, PTX) // LTO-IR has none
 	}
 	if r.output == LTOIR && c.major == 12 {
-		im.Code = withLength(im.Code)
+		im.Code = image.WithLength(im.Code)
 	}
 	im.Names, err = loweredNames(program, r.names)
 	return im, err
@@ -69,19 +78,6 @@ func fetchCode(program nvrtc.Program, output Output) (code []byte, err error) {
 		err = fmt.Errorf("%w: with these Flags NVRTC makes no %v; choose with Output and Arch", ErrBadOption, output.format())
 	}
 	return code, err
-}
-
-// withLength notes LTO-IR's length in the unused end of its header, for Image.Check. The format has none,
-// and nvJitLink 12 ends the process when it is given LTO-IR that was cut short.
-func withLength(code []byte) []byte {
-	const codeOffsetAt, note, noteSize = 20, "cudagen:", 16
-	if (kernel.Image{Code: code}).Check() != nil {
-		return code
-	}
-	offset := binary.LittleEndian.Uint32(code[codeOffsetAt:])
-	code = slices.Insert(code, int(offset), binary.LittleEndian.AppendUint64([]byte(note), uint64(len(code)+noteSize))...)
-	binary.LittleEndian.PutUint32(code[codeOffsetAt:], offset+noteSize)
-	return code
 }
 
 func loweredNames(program nvrtc.Program, expressions []string) (map[string]string, error) {

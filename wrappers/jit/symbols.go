@@ -1,82 +1,44 @@
 package jit
 
 import (
-	"bytes"
-	"debug/elf"
-	"encoding/binary"
 	"fmt"
-	"regexp"
+	"slices"
 
+	"github.com/cudagen/cudagen/wrappers/internal/image"
 	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
-// cubinSymbols returns none for code that cannot be read.
-func cubinSymbols(code []byte) []elf.Symbol {
-	const versionAt = 20
-	if len(code) < versionAt+4 {
-		return nil
-	}
-	// CUDA 12 puts its own version where debug/elf insists on ELF's.
-	code = bytes.Clone(code)
-	binary.LittleEndian.PutUint32(code[versionAt:], uint32(elf.EV_CURRENT))
-	file, err := elf.NewFile(bytes.NewReader(code))
-	if err != nil {
-		return nil
-	}
-	symbols, _ := file.Symbols() // without a table there are none
-	return symbols
+func symbolsOf(p kernel.Part) []image.Symbol {
+	return image.Part{Format: image.Format(p.Format), Code: p.Code}.Symbols()
 }
 
-func isKernel(s elf.Symbol) bool {
-	const entryPoint = 0x10
-	return elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Other&entryPoint != 0
+// cubinHas reports whether a cubin defines a symbol of some kind.
+func cubinHas(code []byte, wanted func(image.Symbol) bool) bool {
+	return slices.ContainsFunc(symbolsOf(kernel.Part{Format: kernel.Cubin, Code: code}), wanted)
 }
 
-func isExported(s elf.Symbol) bool {
-	return elf.ST_BIND(s.Info) != elf.STB_LOCAL && s.Section != elf.SHN_UNDEF
-}
+func isKernel(s image.Symbol) bool { return s.Kernel != nil }
 
-var (
-	ptxFunction = regexp.MustCompile(`(?m)^\.visible\s+\.(?:entry|func)\s+(?:\.attribute\([^\n]*?\)\)\s*)?(?:\([^)]*\)\s*)?([\w$]+)\s*(?:\([^)]*\))?[^;{]*([;{])`)
-	ptxVariable = regexp.MustCompile(`(?m)^\.visible\s+\.(?:global|const)\s[^=;\[]*?([\w$]+)\s*[=;\[]`)
-)
-
-// strongSymbols lists what a cubin or PTX defines that no other image may.
-func strongSymbols(p kernel.Part) (names []string) {
-	if p.Format == kernel.Cubin {
-		for _, s := range cubinSymbols(p.Code) {
-			if elf.ST_BIND(s.Info) == elf.STB_GLOBAL && s.Section != elf.SHN_UNDEF && s.Section != elf.SHN_COMMON {
-				names = append(names, s.Name)
-			}
-		}
-		return names
-	}
-	for _, m := range ptxFunction.FindAllSubmatch(p.Code, -1) {
-		if string(m[2]) == "{" { // not a mere declaration
-			names = append(names, string(m[1]))
-		}
-	}
-	for _, m := range ptxVariable.FindAllSubmatch(p.Code, -1) {
-		names = append(names, string(m[1]))
-	}
-	return names
-}
+func isExported(s image.Symbol) bool { return s.Linkage != image.Local }
 
 // definitions maps each symbol to the image that defines it. Given a second definition outside LTO-IR,
 // nvJitLink writes to standard error and reports success.
 type definitions map[string]string
 
 // add reads the first of an image's parts that it can: they are forms of the same code.
-func (d definitions) add(image string, parts []kernel.Part) error {
+func (d definitions) add(from string, parts []kernel.Part) error {
 	for _, p := range parts {
 		if p.Code == nil || p.Format == kernel.LTOIR {
 			continue
 		}
-		for _, name := range strongSymbols(p) {
-			if other, ok := d[name]; ok && other != image {
-				return fmt.Errorf("%s is %w, here and in %s", name, ErrDefinedTwice, other)
+		for _, s := range symbolsOf(p) {
+			if s.Linkage != image.Strong {
+				continue
 			}
-			d[name] = image
+			if other, ok := d[s.Name]; ok && other != from {
+				return fmt.Errorf("%s is %w, here and in %s", s.Name, ErrDefinedTwice, other)
+			}
+			d[s.Name] = from
 		}
 		break
 	}

@@ -7,7 +7,8 @@ package jit
 #include <stddef.h>
 #include <stdint.h>
 
-int cudagen_jit_start_thread(uintptr_t work, size_t stack);
+int cudagen_jit_start_thread(uintptr_t work, size_t stack, uintptr_t *started);
+void cudagen_jit_join_thread(uintptr_t thread);
 */
 import "C"
 
@@ -24,22 +25,27 @@ const (
 	smallestStack = 16 << 20
 )
 
-// startThread runs work on a new thread, which also runs the C functions that work calls.
-func startThread(work func()) error {
-	handle := cgo.NewHandle(work)
+// onNewThread runs work on a new thread, which also runs the C functions that work calls.
+// It returns when the thread has ended.
+func onNewThread(work func()) error {
+	done := make(chan struct{})
+	handle := cgo.NewHandle(func() {
+		defer close(done)
+		work()
+	})
+	defer handle.Delete()
+	var thread C.uintptr_t
 	var status C.int
 	for stack := largestStack; stack >= smallestStack; stack /= 4 { // address space may be limited
-		if status = C.cudagen_jit_start_thread(C.uintptr_t(handle), C.size_t(stack)); status == 0 {
+		status = C.cudagen_jit_start_thread(C.uintptr_t(handle), C.size_t(stack), &thread)
+		if status == 0 {
+			<-done // in Go, since waiting in C would take a second thread
+			C.cudagen_jit_join_thread(thread)
 			return nil
 		}
 	}
-	handle.Delete()
 	return fmt.Errorf("start a thread with a stack of %d MiB: %w", smallestStack>>20, syscall.Errno(status))
 }
 
 //export cudagen_jit_run
-func cudagen_jit_run(work C.uintptr_t) {
-	handle := cgo.Handle(work)
-	defer handle.Delete()
-	handle.Value().(func())()
-}
+func cudagen_jit_run(work C.uintptr_t) { cgo.Handle(work).Value().(func())() }

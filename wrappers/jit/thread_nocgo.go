@@ -2,8 +2,8 @@
 
 package jit
 
-// startThread needs no large stack here: no library loads in this build, and work reports that.
-func startThread(work func()) error {
-	go work()
+// onNewThread needs no large stack here: no library loads in this build, and work reports that.
+func onNewThread(work func()) error {
+	work()
 	return nil
 }

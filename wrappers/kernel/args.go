@@ -3,87 +3,101 @@ package kernel
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
-	"github.com/cudagen/cudagen/wrappers/internal/plain"
 )
-
-// maxArgs is the most that any device takes, in bytes.
-const maxArgs = 32764
 
 // An eface is the layout of an any. For a type that holds no pointers, data is the value's address.
 type eface struct{ typ, data unsafe.Pointer }
 
-// asOperand is a type assertion that the compiler cannot follow. Calling a method of an argument would otherwise move
-// every argument to the heap. Operand's method is the cuda package's own, and keeps nothing.
+// asOperand makes an operand of an argument's data word and the methods of its type, in a way that the compiler cannot
+// follow. Calling a method of an argument would otherwise move every argument to the heap.
+// Operand's method is the cuda package's own, and keeps nothing.
 //
 //go:nocheckptr
-func asOperand(arg *any) (cuda.Operand, bool) {
-	o, ok := (*(*any)(unsafe.Add(nil, uintptr(unsafe.Pointer(arg))))).(cuda.Operand)
-	return o, ok
+func asOperand(methods, data unsafe.Pointer) cuda.Operand {
+	words := eface{methods, data}
+	return *(*cuda.Operand)(unsafe.Add(nil, uintptr(unsafe.Pointer(&words))))
 }
 
-// pack lays the arguments out as the kernel expects them.
-func (k *Kernel) pack(w *cuda.Work, l *launch, args []any) error {
-	l.args = l.args[:0]
-	if k.known {
-		if len(args) != len(k.params) {
-			return wrongCount(len(k.params), len(args))
-		}
-		if n := len(args); n > 0 {
-			l.extend(k.params[n-1].Offset + k.params[n-1].Size)
-		}
+// methodsOf returns the first word of an Operand of type t, or nil if t is none.
+func methodsOf(t reflect.Type) unsafe.Pointer {
+	if t == nil || !t.Implements(reflect.TypeFor[cuda.Operand]()) {
+		return nil
+	}
+	o := reflect.Zero(t).Interface().(cuda.Operand)
+	return (*eface)(unsafe.Pointer(&o)).typ
+}
+
+// pack checks each argument against its parameter, holds the operands in w, and writes the values to their places.
+func pack(w *cuda.Work, params []param, values unsafe.Pointer, args []any) error {
+	if len(args) != len(params) {
+		return wrongCount(len(params), len(args))
 	}
 	for i := range args {
-		value := (*eface)(unsafe.Pointer(&args[i])).data
-		var size, align int
-		var address uint64
-		switch args[i].(type) {
-		case int32, uint32, float32:
-			size, align = 4, 4
-		case int64, uint64, float64:
-			size, align = 8, 8
-		default:
-			if o, ok := asOperand(&args[i]); ok {
-				var err error
-				if address, err = w.Use(o); err != nil {
-					return fmt.Errorf("argument %d: %w", i+1, err)
-				}
-				value, size, align = unsafe.Pointer(&address), 8, 8
-				if bytes := cuda.BoundBytes(o); bytes != nil {
-					value, size, align = unsafe.Pointer(&bytes[0]), len(bytes), min(len(bytes)&-len(bytes), 64)
-				}
-			} else if t := reflect.TypeOf(args[i]); t != nil && plain.Type(t) {
-				size, align = int(t.Size()), t.Align()
-			} else {
-				return notPlain(i, t)
-			}
+		p, arg := &params[i], (*eface)(unsafe.Pointer(&args[i]))
+		v := p.verdicts.Load()
+		if v == nil || v.typ != arg.typ {
+			v = p.verdictFor(&args[i])
 		}
-		var offset int
-		if k.known {
-			if offset = k.params[i].Offset; k.params[i].Size != size {
-				return invalid("argument %d is a %v (%d bytes), but the kernel takes %d bytes", i+1, reflect.TypeOf(args[i]), size, k.params[i].Size)
+		into := unsafe.Add(values, p.at)
+		switch v.action {
+		case copy4:
+			*(*[4]byte)(into) = *(*[4]byte)(arg.data)
+		case copy8:
+			*(*[8]byte)(into) = *(*[8]byte)(arg.data)
+		case narrowInt:
+			n := *(*int64)(arg.data)
+			if n < v.least || n > v.most {
+				return refused(i, outOfRange(n, v, p))
 			}
-		} else if offset = (len(l.args) + align - 1) &^ (align - 1); offset+size <= maxArgs {
-			l.extend(offset + size)
-		} else {
-			return invalid("argument %d ends past the limit of %d bytes", i+1, maxArgs)
-		}
-		switch into := l.args[offset : offset+size]; size {
-		case 4:
-			*(*[4]byte)(into) = *(*[4]byte)(value)
-		case 8:
-			*(*[8]byte)(into) = *(*[8]byte)(value)
+			*(*uint32)(into) = uint32(n)
+		case useAddress, useOther:
+			o := asOperand(v.methods, arg.data)
+			value, err := w.Use(o) // the kernel only reads it if p.readOnly
+			if err != nil {
+				return atArgument(i, err)
+			}
+			if v.action == useAddress {
+				*(*uint64)(into) = value
+			} else if err := v.storeOperand(p, into, o, value); err != nil {
+				return refused(i, err)
+			}
+		case copyBytes: // v.addresses has the offset from arg.data of each mem.Ptr
+			copy(unsafe.Slice((*byte)(into), p.size), unsafe.Slice((*byte)(arg.data), p.size))
+		case convert:
+			if err := v.convert(p, into, arg.data); err != nil {
+				return refused(i, err)
+			}
 		default:
-			copy(into, unsafe.Slice((*byte)(value), size))
+			return refused(i, v.refusal)
 		}
 	}
 	return nil
 }
 
-func (l *launch) extend(size int) { l.args = slices.Grow(l.args, size-len(l.args))[:size] }
+//go:noinline
+func atArgument(i int, err error) error { return fmt.Errorf("argument %d: %w", i+1, err) }
+
+//go:noinline
+func refused(i int, why error) error { return invalid("argument %d %v", i+1, why) }
+
+// storeOperand is for an operand of which the Go type alone does not say whether it fits.
+func (v *verdict) storeOperand(p *param, into unsafe.Pointer, o cuda.Operand, value uint64) error {
+	bytes := cuda.BoundBytes(o)
+	switch {
+	case bytes != nil && len(bytes) != p.size:
+		return wrongSize(v.goType, len(bytes), p)
+	case bytes != nil:
+		copy(unsafe.Slice((*byte)(into), p.size), bytes)
+		return nil
+	case v.refusal != nil && (value != 0 || !v.nullFits):
+		return v.refusal
+	}
+	*(*uint64)(into) = value
+	return nil
+}
 
 func wrongCount(want, got int) error {
 	problem := fmt.Sprintf("argument %d is missing", got+1)
@@ -93,9 +107,23 @@ func wrongCount(want, got int) error {
 	return invalid("%s: the kernel takes %d, and was given %d", problem, want, got)
 }
 
-func notPlain(i int, t reflect.Type) error {
-	if t == nil {
-		return invalid("argument %d is nil; for a null pointer, pass mem.Null", i+1)
+// The texts below follow "argument 2".
+
+func wrongType(goType reflect.Type, p *param, mend string) error {
+	if mend != "" {
+		mend = "; " + mend
 	}
-	return invalid("argument %d is a %v, which holds Go pointers; put the data in a mem.Buffer", i+1, t)
+	return fmt.Errorf("is a %v, but the kernel takes %s%s", goType, p.typ.Name, mend)
+}
+
+func wrongSize(goType reflect.Type, size int, p *param) error {
+	takes := fmt.Sprintf("%d bytes", p.size)
+	if p.hasName() {
+		takes = fmt.Sprintf("%s (%s)", p.typ.Name, takes)
+	}
+	return fmt.Errorf("is a %v (%d bytes), but the kernel takes %s", goType, size, takes)
+}
+
+func outOfRange[N int64 | float64](n N, v *verdict, p *param) error {
+	return fmt.Errorf("is the %v %v, but the kernel takes %s, which cannot hold it", v.goType, n, p.typ.Name)
 }

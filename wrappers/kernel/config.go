@@ -55,7 +55,8 @@ func (k *Kernel) Grid(blocks ...int) Config {
 	return c
 }
 
-// Block sets the threads of a block. Without it, the size with the highest occupancy is used.
+// Block sets the threads of a block. Without it, a kernel with launch bounds gets exactly those, and any other the
+// size with the highest occupancy. One that has static shared memory and no bounds needs Block.
 func (c Config) Block(threads ...int) Config {
 	c.set(&c.block, threads, hasBlock)
 	return c
@@ -105,6 +106,9 @@ func (c Config) Kernel() *Kernel { return c.kernel }
 
 // Shape returns the grid and the block that Launch will use.
 func (c Config) Shape() (grid, block [3]int, err error) {
-	err = c.kernel.call("compute the shape", func(cu.In) error { return c.shape((*dims)(&grid), (*dims)(&block)) })
+	var g cu.LaunchConfig
+	err = c.kernel.call("compute the shape", func(cu.In) error { return c.shape(&g) })
+	grid = [3]int{int(g.GridDimX), int(g.GridDimY), int(g.GridDimZ)}
+	block = [3]int{int(g.BlockDimX), int(g.BlockDimY), int(g.BlockDimZ)}
 	return grid, block, err
 }

@@ -15,7 +15,7 @@ func ExampleKernel_Cover() {
 	const width, height = 1920, 1080
 
 	tiles := blur.Cover(width, height).Block(16, 16).Shared(18 * 18 * 4)
-	if err := tiles.Launch(s, pixels, int32(width), int32(height)); err != nil {
+	if err := tiles.Launch(s, pixels, width, height); err != nil {
 		log.Print(err)
 	}
 }

@@ -1,13 +1,11 @@
 package kernel
 
 import (
-	"bytes"
-	"errors"
+	"debug/dwarf"
 	"fmt"
-	"slices"
-	"unsafe"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/image"
 )
 
 // Image is compiled device code: PTX, a cubin or a fatbin, or LTO-IR for the linker.
@@ -18,6 +16,9 @@ type Image struct {
 	Names map[string]string
 	// Log holds the compiler's or the linker's warnings.
 	Log string
+	// Signatures maps a kernel's symbol to the C++ types of its parameters, such as "const float*" and "int".
+	// Launches are checked against them. A kernel that has none is checked against what Code itself tells.
+	Signatures map[string][]string
 }
 
 // ErrBadImage means that an Image is cut short, damaged, or not the kind of device code that was needed.
@@ -37,12 +38,7 @@ const (
 )
 
 // String returns the format's usual name.
-func (f Format) String() string {
-	if f < PTX || f > LTOIR {
-		return "unknown"
-	}
-	return [...]string{PTX: "PTX", Cubin: "cubin", Fatbin: "fatbin", LTOIR: "LTO-IR"}[f]
-}
+func (f Format) String() string { return image.Format(f).String() }
 
 // Part describes the code for one architecture. A fatbin has several parts, and any other image has one.
 type Part struct {
@@ -57,19 +53,7 @@ type Part struct {
 }
 
 // Format tells the kind of code from its first bytes. Check looks at the rest.
-func (im Image) Format() Format {
-	switch {
-	case bytes.HasPrefix(im.Code, []byte("\x7fELF")):
-		return Cubin
-	case bytes.HasPrefix(im.Code, []byte("\x50\xed\x55\xba")):
-		return Fatbin
-	case bytes.HasPrefix(im.Code, []byte("\xed\x43\x4e\x7f")):
-		return LTOIR
-	case bytes.HasPrefix(skipComments(ptxText(im.Code)), []byte(".version")):
-		return PTX
-	}
-	return UnknownFormat
-}
+func (im Image) Format() Format { return Format(image.FormatOf(im.Code)) }
 
 // Check returns an ErrBadImage unless all that the image's headers point to lies inside Code.
 // The driver takes no length, and reads past the end of an image that was cut short.
@@ -81,73 +65,62 @@ func (im Image) Check() error {
 
 // Parts checks the image, and lists what it holds.
 func (im Image) Parts() ([]Part, error) {
-	var (
-		parts = make([]Part, 1)
-		err   error
-	)
-	switch im.Format() {
-	case PTX:
-		parts[0], err = readPTX(im.Code)
-	case Cubin:
-		parts[0], err = readCubin(im.Code)
-	case LTOIR:
-		parts[0], err = readLTOIR(im.Code)
-	case Fatbin:
-		parts, err = readFatbin(im.Code)
-	case UnknownFormat:
-		err = whyUnknown(im.Code)
+	found, err := im.read()
+	if err != nil {
+		return nil, err
 	}
+	parts := make([]Part, len(found))
+	for i, p := range found {
+		parts[i] = Part{Format: Format(p.Format), Arch: cuda.Arch(p.Arch), Linked: p.Linked, Code: p.Code}
+	}
+	return parts, nil
+}
+
+func (im Image) read() ([]image.Part, error) {
+	parts, err := image.Parts(im.Code)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadImage, err)
 	}
 	return parts, nil
 }
 
-func whyUnknown(code []byte) error {
-	switch {
-	case len(code) == 0:
-		return errors.New("it is empty")
-	case bytes.HasPrefix(code, []byte("\xff\xfe")), bytes.HasPrefix(code, []byte("\xfe\xff")):
-		return errors.New("it is UTF-16 text; save PTX as ASCII or UTF-8")
-	case bytes.Contains(code, []byte("__global__")):
-		return errors.New("it is CUDA C++ source; compile it with jit.Compile")
-	}
-	return fmt.Errorf("it is not a cubin, a fatbin, LTO-IR, or PTX that opens with .version; it starts with %q", code[:min(len(code), 16)])
+func (p Part) reader() image.Part { return image.Part{Format: image.Format(p.Format), Code: p.Code} }
+
+// Symbols are what a [Part] defines.
+type Symbols struct {
+	// Kernels maps each kernel's symbol to its parameters.
+	Kernels map[string][]Param
+	// Variables are the symbols of those in global and constant memory.
+	Variables []string
 }
 
-// loadable checks the image and returns it as the driver wants it. The result may share Code's memory.
-func (im Image) loadable() ([]byte, error) {
-	if err := im.Check(); err != nil {
-		return nil, err
-	}
-	switch format := im.Format(); {
-	case format == LTOIR:
-		return nil, fmt.Errorf("%w: the driver cannot load LTO-IR; link it with jit.Link", ErrBadImage)
-	case format == PTX:
-		text := bytes.ReplaceAll(ptxText(im.Code), []byte("\r\n"), []byte("\n"))
-		return alignedCopy(text), nil
-	case uintptr(unsafe.Pointer(&im.Code[0]))%8 != 0:
-		return alignedCopy(im.Code), nil
-	}
-	return im.Code, nil
-}
-
-// alignedCopy returns code and a closing NUL at an address that suits its 64-bit fields.
-func alignedCopy(code []byte) []byte {
-	words := make([]uint64, len(code)/8+1)
-	aligned := unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), len(code)+1)
-	copy(aligned, code)
-	return aligned
-}
-
-// archs lists the image's architectures, each once. It is empty for a bad image.
-func (im Image) archs() []cuda.Arch {
-	parts, _ := im.Parts()
-	var archs []cuda.Arch
-	for _, p := range parts {
-		if p.Arch != "" && !slices.Contains(archs, p.Arch) {
-			archs = append(archs, p.Arch)
+// Symbols reads a cubin or PTX, with no driver. LTO-IR and compressed parts give none.
+func (p Part) Symbols() Symbols {
+	all := Symbols{Kernels: map[string][]Param{}}
+	for _, s := range p.reader().Symbols() {
+		switch {
+		case s.Variable:
+			all.Variables = append(all.Variables, s.Name)
+		case s.Kernel != nil && !s.Kernel.Damaged:
+			all.Kernels[s.Name] = layoutOf(s.Kernel.Params)
 		}
 	}
-	return archs
+	return all
+}
+
+func layoutOf(params []image.Param) []Param {
+	layout := make([]Param, len(params))
+	for i, p := range params {
+		layout[i] = Param{p.Offset, p.Size}
+	}
+	return layout
+}
+
+// DWARF returns the debug information of a cubin that was compiled with it.
+func (p Part) DWARF() (*dwarf.Data, error) {
+	data, err := p.reader().DWARF()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBadImage, err)
+	}
+	return data, nil
 }

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"errors"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -15,8 +14,7 @@ type Kernel struct {
 	module *Module
 	raw    cu.Function
 	name   string
-	params []Param
-	known  bool // the driver gave params
+	table  table
 	limits limits
 
 	sharedAllowed atomic.Int64 // dynamic shared memory that needs no further opt-in
@@ -25,14 +23,16 @@ type Kernel struct {
 	bestBlocks    sync.Map     // the same for other amounts
 }
 
-// Param is where a kernel expects one argument.
+// Param is where a kernel expects one argument. An Offset of -1 is one that depends on the device.
 type Param struct{ Offset, Size int }
 
 // limits are what a launch is checked against. They are read once.
 type limits struct {
 	device      cuda.Properties
-	threads     int // per block, for this kernel
-	shared      int // dynamic, with the opt-in
+	threads     int  // per block, for this kernel
+	shared      int  // dynamic, with the opt-in
+	static      int  // shared memory
+	block       dims // the launch bounds, or zeros
 	cluster     dims
 	clusters    bool
 	cooperative bool
@@ -40,29 +40,17 @@ type limits struct {
 
 func newKernel(m *Module, name string, raw cu.Function) (*Kernel, error) {
 	k := &Kernel{module: m, raw: raw, name: name}
-	if err := k.readParams(); err != nil {
-		return nil, err
-	}
 	if err := k.readLimits(); err != nil {
 		return nil, err
 	}
-	return k, nil
-}
-
-func (k *Kernel) readParams() error {
-	for {
-		var offset, size uint64
-		switch err := k.module.Context().In().FuncGetParamInfo(k.raw, uint64(len(k.params)), &offset, &size); {
-		case errors.Is(err, cu.ErrSymbolNotFound):
-			return nil
-		case errors.Is(err, cuda.ErrInvalidValue): // past the last
-			k.known = true
-			return nil
-		case err != nil:
-			return err
-		}
-		k.params = append(k.params, Param{int(offset), int(size)})
+	described, inImage := m.contents.catalog.Kernel(m.contents.symbol(name), string(m.Context().Device().Arch()))
+	if err := k.readTable(described.Params, inImage); err != nil {
+		return nil, err
 	}
+	if err := k.readBounds(described.Block, inImage); err != nil {
+		return nil, err
+	}
+	return k, nil
 }
 
 func (k *Kernel) readLimits() (err error) {
@@ -76,9 +64,11 @@ func (k *Kernel) readLimits() (err error) {
 	if l.clusters, err = device.Attributes().ClusterLaunch(); err != nil {
 		return err
 	}
-	var static, allowed int
+	var allowed int
 	wanted := map[cu.FunctionAttribute]*int{
-		cu.FuncAttributeMaxThreadsPerBlock: &l.threads, cu.FuncAttributeSharedSizeBytes: &static, cu.FuncAttributeMaxDynamicSharedSizeBytes: &allowed,
+		cu.FuncAttributeMaxThreadsPerBlock:        &l.threads,
+		cu.FuncAttributeSharedSizeBytes:           &l.static,
+		cu.FuncAttributeMaxDynamicSharedSizeBytes: &allowed,
 	}
 	if l.clusters {
 		wanted[cu.FuncAttributeRequiredClusterWidth] = &l.cluster[0]
@@ -90,7 +80,7 @@ func (k *Kernel) readLimits() (err error) {
 			return err
 		}
 	}
-	l.shared = max(l.device.MaxSharedPerBlock-static, allowed)
+	l.shared = max(l.device.MaxSharedPerBlock-l.static, allowed)
 	k.sharedAllowed.Store(int64(allowed))
 	return nil
 }
@@ -124,13 +114,14 @@ func (k *Kernel) Module() *Module {
 	return k.module
 }
 
-// Params returns the kernel's parameters. Before CUDA 12.4 the driver cannot tell, and launches are checked less.
+// Params returns the kernel's parameters. Before CUDA 12.4 the driver cannot tell, and they come from the image;
+// a compressed one, or a borrowed module, then gives [cuda.ErrNotSupported].
 func (k *Kernel) Params() (params []Param, err error) {
 	err = k.call("get the parameters", func(cu.In) error {
-		if !k.known {
-			return cuda.Refusal(cuda.ErrNotSupported, "it needs a CUDA 12.4 driver")
+		if !k.table.known {
+			return cuda.Refusal(cuda.ErrNotSupported, "the image does not tell, so it needs a CUDA 12.4 driver")
 		}
-		params = append(params, k.params...)
+		params = append(params, k.table.layout...)
 		return nil
 	})
 	return params, err

@@ -3,8 +3,6 @@ package kernel
 import (
 	"errors"
 	"fmt"
-	"math"
-	"sync"
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
@@ -12,31 +10,18 @@ import (
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
-// portableCluster is the most blocks in a cluster that need no opt-in.
-const portableCluster = 8
-
-// A launch is what the driver reads. It lives on the heap, because extra holds addresses as integers.
-type launch struct {
-	config     cu.LaunchConfig
-	attributes [4]cu.LaunchAttribute
-	args       []byte // in the kernel's own layout
-	size       uint64
-	extra      [5]uintptr
-}
-
-var launches = sync.Pool{New: func() any { return &launch{args: make([]byte, 0, 256)} }}
+// Every launch, also a graph's, is checked by assemble and by nothing else. Only the place for its arguments differs.
+// The driver's code evicts ours from the CPU's caches on each call, so what counts is how little of ours runs:
+// whatever is rare, or calls the driver, is a function of its own.
 
 // Launch checks the launch and queues it. An argument is a buffer or another [cuda.Operand], or a number, array or
-// struct with the parameter's size: int32 for an int, float32 for a float. The values are copied, and buffers are
-// kept until the kernel has run. It allocates nothing.
+// struct of the parameter's type. An int or a float64 is converted to that type, if it is in range.
+// The values are copied, and buffers are kept until the kernel has run. It allocates nothing.
 func (c Config) Launch(s *cuda.Stream, args ...any) error {
 	var w cuda.Work
 	err := w.Begin(s)
 	if err == nil {
-		var done bool
-		if done, err = c.launchQuickly(&w, args); !done {
-			err = c.launch(&w, args)
-		}
+		err = c.launch(&w, args)
 		w.End()
 	}
 	if err != nil {
@@ -46,115 +31,113 @@ func (c Config) Launch(s *cuda.Stream, args ...any) error {
 }
 
 func (c *Config) launch(w *cuda.Work, args []any) error {
-	l := launches.Get().(*launch)
-	err := c.assemble(w, l, args)
-	if err == nil {
-		err = c.issue(w.Queue(), l)
+	if c.kernel == nil || !c.kernel.table.small {
+		return c.launchFromHeap(w, args)
 	}
-	launches.Put(l)
+	var (
+		params   = c.kernel.table.params
+		config   cu.LaunchConfig
+		values   [smallWords]uint64
+		pointers [smallWords]unsafe.Pointer
+	)
+	if err := c.assemble(w, &config, params, unsafe.Pointer(&values), args); err != nil {
+		return err
+	}
+	for i := range params {
+		pointers[i] = unsafe.Add(unsafe.Pointer(&values), params[i].at)
+	}
+	return c.issue(w.Queue(), &config, &pointers[0], nil)
+}
+
+func (c *Config) launchFromHeap(w *cuda.Work, args []any) error {
+	var config cu.LaunchConfig
+	f, err := c.assembleOnHeap(w, &config, args)
+	if err != nil {
+		return err
+	}
+	pointers, extra := f.forDriver()
+	err = c.issue(w.Queue(), &config, pointers, extra)
+	c.kernel.table.recycle(f)
 	return err
 }
 
-// assemble checks everything, holds it in w, and fills l.
-func (c *Config) assemble(w *cuda.Work, l *launch, args []any) error {
-	k := c.kernel
-	if k == nil || k.module == nil {
-		return owner.Nil("kernel")
+func (c *Config) assembleOnHeap(w *cuda.Work, config *cu.LaunchConfig, args []any) (*frame, error) {
+	if c.kernel == nil || c.kernel.module == nil {
+		return nil, owner.Nil("kernel")
 	}
-	if _, err := w.UseAnywhere(&k.module.code); err != nil {
+	f, err := c.kernel.table.frameFor(args)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.assemble(w, config, f.params, unsafe.Pointer(&f.values[0]), args); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// assemble checks everything, holds it in w, copies the arguments to values, and fills config's shape.
+func (c *Config) assemble(w *cuda.Work, config *cu.LaunchConfig, params []param, values unsafe.Pointer, args []any) error {
+	m := c.kernel.module
+	// A peer's memory is within reach, but not its code.
+	if home, here := m.Context(), w.Queue().Context; home != here && home.In() != here.In() {
+		return wrongContext(home, here)
+	}
+	if _, err := w.Use(&m.code); err != nil {
 		return err
 	}
-	// A peer's memory is within reach, but not its code.
-	if home, here := k.module.Context(), w.Queue().Context; home.In() != here.In() {
-		return fmt.Errorf("the kernel: %w, on %v; the stream is on %v", cuda.ErrWrongContext, home.Device(), here.Device())
+	if len(c.using) > 0 {
+		if err := c.useTheRest(w); err != nil {
+			return err
+		}
 	}
+	if err := pack(w, params, values, args); err != nil {
+		return err
+	}
+	if err := c.shape(config); err != nil || !c.needsAllowing() {
+		return err
+	}
+	return c.allowAttributes()
+}
+
+func wrongContext(home, here *cuda.Context) error {
+	return fmt.Errorf("the kernel: %w, on %v; the stream is on %v", cuda.ErrWrongContext, home.Device(), here.Device())
+}
+
+func (c *Config) useTheRest(w *cuda.Work) error {
 	for i, o := range c.using {
 		if _, err := w.Use(o); err != nil {
 			return fmt.Errorf("operand %d of Using: %w", i+1, err)
 		}
 	}
-	if err := k.pack(w, l, args); err != nil {
-		return err
-	}
-	return c.prepare(l)
+	return nil
 }
 
-// prepare fills l.config, less its stream.
-func (c *Config) prepare(l *launch) error {
-	var grid, block dims
-	if err := c.shape(&grid, &block); err != nil {
-		return err
-	}
-	g := &l.config
-	g.GridDimX, g.GridDimY, g.GridDimZ = uint32(grid[0]), uint32(grid[1]), uint32(grid[2])
-	g.BlockDimX, g.BlockDimY, g.BlockDimZ = uint32(block[0]), uint32(block[1]), uint32(block[2])
-	g.SharedMemBytes, g.NumAttrs = uint32(c.shared), 0
-	if c.options&(hasCluster|hasPriority|cooperative|programmatic) == 0 && c.kernel.limits.cluster[0] == 0 {
+func isEmpty(config *cu.LaunchConfig) bool {
+	return config.GridDimX == 0 || config.GridDimY == 0 || config.GridDimZ == 0
+}
+
+// issue queues a launch that has passed assemble. The arguments are in pointers or in extra.
+func (c *Config) issue(q cuda.Queue, config *cu.LaunchConfig, pointers *unsafe.Pointer, extra *uintptr) error {
+	if isEmpty(config) {
 		return nil
 	}
-	return c.prepareAttributes(l)
-}
-
-func (l *launch) add(id cu.LaunchAttributeID) *cu.LaunchAttributeValue {
-	a := &l.attributes[l.config.NumAttrs]
-	*a = cu.LaunchAttribute{Id: id}
-	l.config.Attrs, l.config.NumAttrs = &l.attributes[0], l.config.NumAttrs+1
-	return &a.Value
-}
-
-func (c *Config) prepareAttributes(l *launch) error {
-	k, cluster := c.kernel, c.kernel.limits.cluster
-	if c.options&hasCluster != 0 {
-		cluster = c.cluster
-		dim := l.add(cu.LaunchAttributeClusterDimension).ClusterDim()
-		dim.X, dim.Y, dim.Z = uint32(cluster[0]), uint32(cluster[1]), uint32(cluster[2])
+	config.HStream = q.Stream
+	var err error
+	if c.options&attributeOptions == 0 {
+		err = q.OnStream().LaunchKernelEx(config, c.kernel.raw, pointers, extra)
+	} else {
+		err = c.issueWithAttributes(q, *config, pointers, extra)
 	}
-	if cluster[0]*cluster[1]*cluster[2] > portableCluster && !k.largeClusters.Load() {
-		if err := k.module.Context().In().FuncSetAttribute(k.raw, cu.FuncAttributeNonPortableClusterSizeAllowed, 1); err != nil {
-			return err
-		}
-		k.largeClusters.Store(true)
-	}
-	if c.options&cooperative != 0 {
-		if !k.limits.cooperative {
-			return k.lacks("cooperative launch")
-		}
-		*l.add(cu.LaunchAttributeCooperative).Cooperative() = 1
-	}
-	if c.options&programmatic != 0 {
-		if !k.limits.clusters { // both came with sm_90, and only clusters have an attribute
-			return k.lacks("programmatic dependent launch")
-		}
-		*l.add(cu.LaunchAttributeProgrammaticStreamSerialization).ProgrammaticStreamSerializationAllowed() = 1
-	}
-	if c.options&hasPriority != 0 {
-		*l.add(cu.LaunchAttributePriority).Priority() = int32(max(min(c.priority, math.MaxInt32), math.MinInt32))
+	if err != nil {
+		return c.explain(err, config)
 	}
 	return nil
 }
 
-// extras returns the arguments as one flat buffer, or nil if there are none.
-func (l *launch) extras() *uintptr {
-	if len(l.args) == 0 {
-		return nil
-	}
-	l.size = uint64(len(l.args))
-	l.extra[0], l.extra[1] = cu.LaunchParamBufferPointer, uintptr(unsafe.Pointer(&l.args[0]))
-	l.extra[2], l.extra[3] = cu.LaunchParamBufferSize, uintptr(unsafe.Pointer(&l.size))
-	l.extra[4] = cu.LaunchParamEnd
-	return &l.extra[0]
-}
-
-func (c *Config) issue(q cuda.Queue, l *launch) error {
-	g := &l.config
-	if g.GridDimX == 0 || g.GridDimY == 0 || g.GridDimZ == 0 {
-		return nil
-	}
-	g.HStream = q.Stream
-	if err := q.OnStream().LaunchKernelEx(g, c.kernel.raw, nil, l.extras()); err != nil {
-		return c.explain(err, g)
-	}
-	return nil
+func (c *Config) issueWithAttributes(q cuda.Queue, config cu.LaunchConfig, pointers *unsafe.Pointer, extra *uintptr) error {
+	var room launchAttributes
+	config.Attrs, config.NumAttrs = &room[0], uint32(len(c.attributes(&room)))
+	return q.OnStream().LaunchKernelEx(&config, c.kernel.raw, pointers, extra)
 }
 
 // explain adds the figures to the refusals that only the driver can make.

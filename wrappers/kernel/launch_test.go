@@ -64,8 +64,8 @@ func TestBadArguments(t *testing.T) {
 		}{
 			{[]any{a, one}, cuda.ErrInvalidValue, "launch add: argument 3 is missing: the kernel takes 3, and was given 2"},
 			{[]any{a, one, n, n}, cuda.ErrInvalidValue, "launch add: argument 4 is one too many"},
-			{[]any{n, one, n}, cuda.ErrInvalidValue, "launch add: argument 1 is a int32 (4 bytes), but the kernel takes 8 bytes"},
-			{[]any{a, 1.0, n}, cuda.ErrInvalidValue, "argument 2 is a float64 (8 bytes), but the kernel takes 4 bytes"},
+			{[]any{n, one, n}, cuda.ErrInvalidValue, "launch add: argument 1 is a int32 (4 bytes), but the kernel takes float* (8 bytes)"},
+			{[]any{a, one, one}, cuda.ErrInvalidValue, "launch add: argument 3 is a float32, but the kernel takes int"},
 			{[]any{a, a, n}, cuda.ErrInvalidValue, "argument 2 is a *mem.Buffer[float32] (8 bytes)"},
 			{[]any{&one, one, n}, cuda.ErrInvalidValue, "argument 1 is a *float32, which holds Go pointers"},
 			{[]any{[]float32{1}, one, n}, cuda.ErrInvalidValue, "argument 1 is a []float32, which holds Go pointers"},
@@ -95,7 +95,8 @@ func TestBadArguments(t *testing.T) {
 
 func TestLaunchBeforeParameterTables(t *testing.T) {
 	e := Fake(t, cudatest.FakeOptions{DriverVersion: 12020})
-	k := e.Kernel("mixed")
+	Equal(t, Must(e.Kernel("mixed").Params())(t)[3:], []kernel.Param{{Offset: 24, Size: 2}, {Offset: 26, Size: 1}})
+	k := Must(borrowed(t, e.Module()).Kernel("mixed"))(t)
 	Fails(t, Err(k.Params()), cuda.ErrNotSupported, "12.4")
 	Fails(t, Err(e.Module().KernelNames()), cuda.ErrNotSupported, "needs CUDA 12.4", "version 12.2")
 	OK(t, k.Grid(1).Launch(e.Stream, mem.Null[float64](), int8(3), 0.0, int16(1), true))
@@ -160,8 +161,11 @@ func TestLaunchAllocatesNothing(t *testing.T) {
 	SkipIfInstrumented(t)
 	Each(t, func(t *testing.T, e *Env) {
 		out, echo, n := Keep(mem.Alloc[int32](e.GPU, 5))(t), e.Kernel("echo"), int32(1000)
+		data, add, big := Keep(mem.Alloc[float32](e.GPU, 1))(t), e.Kernel("add"), Must(Load(t, e.GPU, typedSource()).Kernel("k_int_large"))(t)
 		Equal(t, testing.AllocsPerRun(200, func() {
 			n++
+			OK(t, add.Cover(1).Launch(e.Stream, data, float64(n), -int(n)))
+			OK(t, big.Cover(1).Launch(e.Stream, 1, int(n), [64]int32{n}))
 			OK(t, echo.Cover(1).Priority(0).Launch(e.Stream, out, quad{n, n, n, n}, n))
 		}), 0)
 	})

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"maps"
 	"sync"
 	"unsafe"
 
@@ -12,10 +11,9 @@ import (
 // Library is device code that belongs to no context. It is loaded into each when that first asks for it.
 type Library struct {
 	libraryHandle
-	names  map[string]string
-	archs  []cuda.Arch
-	mu     sync.Mutex // guards the log
-	loader *loader
+	contents *contents
+	mu       sync.Mutex // guards the log
+	loader   *loader
 }
 
 // keptLoaders holds the log of each library, which the driver may write at any later load, even if the Library is lost.
@@ -24,7 +22,7 @@ var keptLoaders sync.Map
 // LoadLibrary checks an image and hands it to the driver.
 func LoadLibrary(image Image) (*Library, error) {
 	const op = "load a library"
-	code, err := image.loadable()
+	code, contents, err := image.open()
 	if err == nil {
 		err = cu.Init(0)
 	}
@@ -34,10 +32,10 @@ func LoadLibrary(image Image) (*Library, error) {
 	var raw cu.Library
 	l := newLoader()
 	err = cu.LibraryLoadData(&raw, unsafe.Pointer(&code[0]), &l.options[0], &l.values[0], uint32(len(l.options)), nil, nil, 0)
-	if err = l.explain(err, image.archs(), ""); err != nil {
+	if err = l.explain(err, contents.archs, ""); err != nil {
 		return nil, cuda.Wrap(op, err)
 	}
-	lib := &Library{names: maps.Clone(image.Names), archs: image.archs(), loader: l}
+	lib := &Library{contents: contents, loader: l}
 	keptLoaders.Store(l, nil)
 	lib.own(raw)
 	return lib, nil
@@ -59,13 +57,13 @@ func (lib *Library) Module(c *cuda.Context) (m *Module, err error) {
 		}
 		var raw cu.Module
 		lib.mu.Lock()
-		err := lib.loader.explain(in.LibraryGetModule(&raw, lib.raw), lib.archs, c.Device().Arch())
+		err := lib.loader.explain(in.LibraryGetModule(&raw, lib.raw), lib.contents.archs, c.Device().Arch())
 		lib.mu.Unlock()
 		if err != nil {
 			lib.ref.Release()
 			return err
 		}
-		m = newModule(c, lib.names)
+		m = newModule(c, lib.contents)
 		m.library = lib
 		m.borrow(raw, c.Ref())
 		return nil

@@ -3,7 +3,6 @@ package kernel
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -18,10 +17,10 @@ import (
 // Close waits for the launches that have been queued; for a deadline, call [cuda.Context.Wait] first.
 type Module struct {
 	moduleHandle
-	code    cuda.Binding
-	usage   cuda.Usage
-	names   map[string]string
-	library *Library // that it is part of, if any
+	code     cuda.Binding
+	usage    cuda.Usage
+	contents *contents
+	library  *Library // that it is part of, if any
 
 	mu      sync.Mutex
 	kernels map[string]*Kernel
@@ -30,17 +29,17 @@ type Module struct {
 // Load checks an image and loads it.
 func Load(c *cuda.Context, image Image) (m *Module, err error) {
 	err = c.Call("load a module", func(in cu.In) error {
-		code, err := image.loadable()
+		code, contents, err := image.open()
 		if err != nil {
 			return err
 		}
 		var raw cu.Module
 		l := newLoader()
 		err = in.ModuleLoadDataEx(&raw, unsafe.Pointer(&code[0]), uint32(len(l.options)), &l.options[0], &l.values[0])
-		if err = l.explain(err, image.archs(), c.Device().Arch()); err != nil {
+		if err = l.explain(err, contents.archs, c.Device().Arch()); err != nil {
 			return err
 		}
-		m = newModule(c, maps.Clone(image.Names))
+		m = newModule(c, contents)
 		m.own(raw, c.Ref())
 		return nil
 	})
@@ -53,15 +52,15 @@ func BorrowModule(c *cuda.Context, raw cu.Module) (m *Module, err error) {
 		if raw == 0 {
 			return invalid("the raw module is nil")
 		}
-		m = newModule(c, nil)
+		m = newModule(c, new(contents))
 		m.borrow(raw, c.Ref())
 		return nil
 	})
 	return m, err
 }
 
-func newModule(c *cuda.Context, names map[string]string) *Module {
-	m := &Module{names: names, kernels: map[string]*Kernel{}}
+func newModule(c *cuda.Context, contents *contents) *Module {
+	m := &Module{contents: contents, kernels: map[string]*Kernel{}}
 	m.usage.Init(c, &m.ref, false)
 	cuda.Bind(&m.code, &m.usage, 0)
 	return m
@@ -91,13 +90,6 @@ func (m *Module) call(op string, f func(in cu.In) error) error {
 	return cuda.Wrap(op, f(m.Context().In()))
 }
 
-func (m *Module) symbol(name string) string {
-	if symbol, ok := m.names[name]; ok {
-		return symbol
-	}
-	return name
-}
-
 // Kernel returns the kernel with that symbol, or with that expression in the image's Names.
 func (m *Module) Kernel(name string) (k *Kernel, err error) {
 	err = m.call("find the kernel "+name, func(in cu.In) error {
@@ -107,7 +99,7 @@ func (m *Module) Kernel(name string) (k *Kernel, err error) {
 			return nil
 		}
 		var raw cu.Function
-		err := in.ModuleGetFunction(&raw, m.raw, m.symbol(name))
+		err := in.ModuleGetFunction(&raw, m.raw, m.contents.symbol(name))
 		if errors.Is(err, cuda.ErrNotFound) {
 			return m.noKernel(in)
 		}
@@ -163,7 +155,7 @@ func Global[T any](m *Module, name string) (b *mem.Buffer[T], err error) {
 	err = m.call(fmt.Sprint("find the variable ", name), func(in cu.In) error {
 		var address mem.Address
 		var size uint64
-		if err := in.ModuleGetGlobal(&address, &size, m.raw, m.symbol(name)); err != nil {
+		if err := in.ModuleGetGlobal(&address, &size, m.raw, m.contents.symbol(name)); err != nil {
 			return err
 		}
 		var managed uint32

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"fmt"
-	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -17,12 +16,12 @@ type graphBridge struct{}
 func (graphBridge) Describe(w *cuda.Work, c Config, args []any) (*bridge.Launch, error) {
 	// An edge, not a node, says that a kernel may start early. Starting later is always right.
 	c.options &^= programmatic
-	l := launches.New().(*launch) // on the heap, and never reused: the result points into it
-	if err := c.assemble(w, l, args); err != nil {
+	var g cu.LaunchConfig
+	f, err := c.assembleOnHeap(w, &g, args) // never reused: the result points into it
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.kernel.Name(), err)
 	}
-	g := &l.config
-	if g.GridDimX == 0 || g.GridDimY == 0 || g.GridDimZ == 0 {
+	if isEmpty(&g) {
 		return nil, nil
 	}
 	node := &bridge.Launch{
@@ -32,19 +31,11 @@ func (graphBridge) Describe(w *cuda.Work, c Config, args []any) (*bridge.Launch,
 			BlockDimX: g.BlockDimX, BlockDimY: g.BlockDimY, BlockDimZ: g.BlockDimZ,
 			SharedMemBytes: g.SharedMemBytes,
 		},
-		Attributes:   l.attributes[:g.NumAttrs],
+		Attributes:   c.attributes(new(launchAttributes)),
 		FixedCluster: c.kernel.limits.cluster[0] != 0,
 		Cooperative:  c.options&cooperative != 0,
 	}
-	if params := c.kernel.params; len(params) > 0 {
-		pointers := make([]unsafe.Pointer, len(params))
-		for i, p := range params {
-			pointers[i] = unsafe.Pointer(&l.args[p.Offset])
-		}
-		node.Params.KernelParams = &pointers[0]
-	} else {
-		node.Params.Extra = l.extras()
-	}
+	node.Params.KernelParams, node.Params.Extra = f.forDriver()
 	for i, n := range c.cluster {
 		node.Cluster[i] = uint32(n)
 	}

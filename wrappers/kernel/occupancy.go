@@ -29,11 +29,8 @@ func (k *Kernel) bestOccupancy(shared int) (Occupancy, error) {
 	return Occupancy{int(threads), int(blocks)}, err
 }
 
-// bestThreads is bestOccupancy's block size, remembered.
+// bestThreads is bestOccupancy's block size. It is remembered, and for no shared memory autoBlock looks it up itself.
 func (k *Kernel) bestThreads(shared int) (int, error) {
-	if n := k.bestBlock.Load(); shared == 0 && n > 0 {
-		return int(n), nil
-	}
 	if n, ok := k.bestBlocks.Load(shared); ok {
 		return n.(int), nil
 	}
@@ -90,11 +87,16 @@ func (k *Kernel) AvailableShared(blocks, threads int) (int, error) {
 func (c Config) ActiveClusters() (int, error) {
 	var n int32
 	err := c.kernel.call("compute the occupancy", func(in cu.In) error {
-		var l launch
-		if err := c.prepare(&l); err != nil {
+		var config cu.LaunchConfig
+		if err := c.shape(&config); err != nil {
 			return err
 		}
-		return in.OccupancyMaxActiveClusters(&n, c.kernel.raw, &l.config)
+		if err := c.allowAttributes(); err != nil {
+			return err
+		}
+		var room launchAttributes
+		config.Attrs, config.NumAttrs = &room[0], uint32(len(c.attributes(&room)))
+		return in.OccupancyMaxActiveClusters(&n, c.kernel.raw, &config)
 	})
 	return int(n), err
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 )
 
@@ -12,104 +13,94 @@ const axes = "xyz"
 // maxCluster is far above any device's limit, and keeps the arithmetic from wrapping.
 const maxCluster = 1 << 10
 
-// shape works out the grid and the block, within every limit. The module is held.
-// Extents go by pointer: copying them took a quarter of a launch's checks.
-func (c *Config) shape(grid, block *dims) error {
-	k := c.kernel
-	if c.options&malformed != 0 {
-		return invalid("an extent has one to three dimensions")
-	}
-	if c.size[0]|c.size[1]|c.size[2] < 0 {
-		i := slices.IndexFunc(c.size[:], func(n int) bool { return n < 0 })
-		return invalid("the size %d in %c is negative", c.size[i], axes[i])
+// shape works out the grid and the block, within every limit, and writes them to config. The module is held.
+func (c *Config) shape(config *cu.LaunchConfig) error {
+	l := &c.kernel.limits
+	if c.options&malformed != 0 || c.size[0]|c.size[1]|c.size[2] < 0 {
+		return c.badSize()
 	}
 	if c.shared != 0 {
-		if err := k.allowShared(c.shared); err != nil {
+		if err := c.kernel.allowShared(c.shared); err != nil {
 			return err
 		}
 	}
-	if err := c.blockDims(block); err != nil {
-		return err
+	block := &c.block
+	if c.options&hasBlock == 0 {
+		block = new(dims)
+		if err := c.defaultBlock(block); err != nil {
+			return err
+		}
+	} else if !l.allows(block) {
+		return c.kernel.badBlock(block)
 	}
-	cluster := &k.limits.cluster // what the kernel was compiled with, or zeros
+	config.BlockDimX, config.BlockDimY, config.BlockDimZ = uint32(block[0]), uint32(block[1]), uint32(block[2])
+	config.SharedMemBytes = uint32(c.shared)
+
+	x, y, z := c.size[0], c.size[1], c.size[2]
+	if c.options&covers != 0 {
+		x = divideUp(x, block[0])
+		if y|z > 1 {
+			y, z = divideUp(y, block[1]), divideUp(z, block[2])
+		}
+	}
+	if c.options&hasCluster != 0 || l.cluster[0] != 0 {
+		grid := dims{x, y, z}
+		if err := c.fitClusters(&grid); err != nil {
+			return err
+		}
+		x, y, z = grid[0], grid[1], grid[2]
+	}
+	if most := &l.device.MaxGrid; x > most[0] || y > most[1] || z > most[2] {
+		return gridTooLarge(dims{x, y, z}, most)
+	}
+	config.GridDimX, config.GridDimY, config.GridDimZ = uint32(x), uint32(y), uint32(z)
+	return nil
+}
+
+func (c *Config) badSize() error {
+	if c.options&malformed != 0 {
+		return invalid("an extent has one to three dimensions")
+	}
+	i := slices.IndexFunc(c.size[:], func(n int) bool { return n < 0 })
+	return invalid("the size %d in %c is negative", c.size[i], axes[i])
+}
+
+func gridTooLarge(grid dims, most *[3]int) error {
+	i := 0
+	for grid[i] <= most[i] {
+		i++
+	}
+	return invalid("a grid of %d blocks in %c is over the device's limit of %d", grid[i], axes[i], most[i])
+}
+
+// fitClusters rounds a covering grid up to whole clusters. It leaves a grid that is too large for shape to refuse.
+func (c *Config) fitClusters(grid *dims) error {
+	cluster := &c.kernel.limits.cluster // what the kernel was compiled with
 	if c.options&hasCluster != 0 {
 		if err := c.checkCluster(); err != nil {
 			return err
 		}
 		cluster = &c.cluster
 	}
-	for i := range grid {
-		n, limit := c.size[i], k.limits.device.MaxGrid[i]
-		if c.options&covers != 0 {
-			n = divideUp(n, block[i])
+	for i, n := range grid {
+		whole := cluster[i]
+		if whole <= 1 || n%whole == 0 || n > c.kernel.limits.device.MaxGrid[i] {
+			continue
 		}
-		if whole := cluster[i]; whole > 1 && n%whole != 0 && n <= limit {
-			if c.options&covers == 0 {
-				return invalid("a grid of %d in %c is not a multiple of the cluster's %d", n, axes[i], whole)
-			}
-			n += whole - n%whole
+		if c.options&covers == 0 {
+			return invalid("a grid of %d in %c is not a multiple of the cluster's %d", n, axes[i], whole)
 		}
-		if n < 0 || n > limit {
-			return invalid("a grid of %d blocks in %c is over the device's limit of %d", n, axes[i], limit)
-		}
-		grid[i] = n
+		grid[i] += whole - n%whole
 	}
 	return nil
 }
 
+// divideUp is for numbers that are not negative. Most blocks are powers of two, and a division is slow.
 func divideUp(n, by int) int {
-	if n == 0 || by == 1 {
-		return n
+	if by&(by-1) == 0 {
+		return int((uint(n) + uint(by-1)) >> (bits.TrailingZeros(uint(by)) & 63))
 	}
-	return (n-1)/by + 1
-}
-
-func (c *Config) blockDims(block *dims) error {
-	if c.options&hasBlock == 0 {
-		return c.autoBlock(block)
-	}
-	for i := range block {
-		if limit := c.kernel.limits.device.MaxBlock[i]; c.block[i] < 1 || c.block[i] > limit {
-			return invalid("a block of %d threads in %c is outside the device's limit of 1 to %d", c.block[i], axes[i], limit)
-		}
-		block[i] = c.block[i]
-	}
-	return c.kernel.checkThreads(block[0] * block[1] * block[2])
-}
-
-func (k *Kernel) checkThreads(n int) error {
-	if n < 1 || n > k.limits.threads {
-		return invalid("a block of %d threads is outside the kernel's limit of 1 to %d", n, k.limits.threads)
-	}
-	return nil
-}
-
-// autoBlock spreads occupancy's threads over the problem's dimensions: a warp along x first, so that loads coalesce.
-func (c *Config) autoBlock(block *dims) error {
-	threads, err := c.kernel.bestThreads(c.shared)
-	device := &c.kernel.limits.device
-	block[0], block[1], block[2] = threads, 1, 1
-	switch {
-	case err != nil || c.options&covers == 0:
-		return err
-	case c.size[1] <= 1 && c.size[2] <= 1:
-		if c.size[0] < threads {
-			block[0] = min(threads, max(divideUp(c.size[0], device.WarpSize), 1)*device.WarpSize)
-		}
-		return nil
-	}
-	block[0], threads = 1, 1<<(bits.Len(uint(threads))-1)
-	grow := func(i int) bool {
-		ok := threads > 1 && block[i] < c.size[i] && 2*block[i] <= device.MaxBlock[i]
-		if ok {
-			block[i], threads = 2*block[i], threads/2
-		}
-		return ok
-	}
-	for grew := true; grew; {
-		grew = block[0] < device.WarpSize && grow(0) || block[1] <= block[2] && grow(1) || grow(2) || grow(1) || grow(0)
-	}
-	return nil
+	return int((uint(n) + uint(by-1)) / uint(by))
 }
 
 func (c *Config) checkCluster() error {

@@ -27,8 +27,9 @@ func TestShapes(t *testing.T) {
 			{k.Cover(100, 50, 3).Block(16, 16), [3]int{7, 4, 3}, [3]int{16, 16, 1}},
 			{k.Grid(5, 6, 7).Block(1, 2, 3), [3]int{5, 6, 7}, [3]int{1, 2, 3}},
 			{bounded.Cover(1000), [3]int{8, 1, 1}, [3]int{128, 1, 1}},
-			{bounded.Cover(1000, 1000), [3]int{32, 250, 1}, [3]int{32, 4, 1}},
-			{bounded.Cover(1, 1, 1000), [3]int{1, 1, 16}, [3]int{1, 1, 64}},
+			{bounded.Cover(1000, 1000), [3]int{8, 1000, 1}, [3]int{128, 1, 1}},
+			{k.Cover(1000, 1000), [3]int{32, 32, 1}, [3]int{32, 32, 1}},
+			{k.Cover(1, 1, 1000), [3]int{1, 1, 16}, [3]int{1, 1, 64}},
 			{bounded.Grid(2), [3]int{2, 1, 1}, [3]int{128, 1, 1}},
 		} {
 			grid, block, err := c.config.Shape()
@@ -37,7 +38,7 @@ func TestShapes(t *testing.T) {
 			OK(t, c.config.Launch(e.Stream))
 		}
 		if e.Fake != nil {
-			Equal(t, len(e.Fake.Launches()), 9) // all but the empty one
+			Equal(t, len(e.Fake.Launches()), 10) // all but the empty one
 		}
 	})
 }
@@ -94,7 +95,6 @@ func TestOccupancy(t *testing.T) {
 	})
 }
 
-// Launch has a short way for simple shapes, and Shape has not.
 func TestLaunchAgreesWithShape(t *testing.T) {
 	e, random := Fake(t, cudatest.FakeOptions{}), rand.New(rand.NewPCG(1, 2))
 	kernels := []*kernel.Kernel{e.Kernel("nothing"), e.Kernel("bounded")}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/cudagen/cudagen/bindings/cu"
-	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/image"
 )
 
 // Cover is [Kernel.Cover] without the kernel, for the functions that "cudagen kernels" writes, or for [Config.For].
@@ -20,25 +20,24 @@ func (c Config) For(k *Kernel) Config {
 }
 
 // Declare is [Module.Kernel] for a caller that knows the kernel's parameters, as generated code does.
-// Their sizes must be those that the driver reports. Before CUDA 12.4, where it reports none, launches use these.
-// An Offset of -1 is one that depends on the device, and so needs a driver that tells it.
+// Their sizes must be those that the driver or the image reports. Where neither does, launches use these.
 func (m *Module) Declare(name string, params ...Param) (*Kernel, error) {
 	k, err := m.Kernel(name)
 	if err != nil {
 		return nil, err
 	}
 	err = m.call("declare the kernel "+name, func(cu.In) (err error) {
-		if k.known {
-			return checkDeclared(params, k.params)
+		if k.table.known {
+			return checkDeclared(params, k.table.layout)
 		}
 		if err := checkDeclaredOffsets(params); err != nil {
 			return err
 		}
 		// Others may be launching the module's own Kernel, so that one stays as it is.
-		if k, err = newKernel(m, name, k.raw); err == nil {
-			k.params, k.known = slices.Clone(params), true
+		if k, err = newKernel(m, name, k.raw); err != nil {
+			return err
 		}
-		return err
+		return k.setTable(slices.Clone(params), nil)
 	})
 	if err != nil {
 		return nil, err
@@ -61,13 +60,14 @@ func checkDeclared(declared, actual []Param) error {
 func checkDeclaredOffsets(params []Param) error {
 	end := 0
 	for i, p := range params {
-		switch {
-		case p.Offset == -1:
-			return cuda.Refusal(cuda.ErrNotSupported, "only a CUDA 12.4 driver can tell where parameter %d goes", i+1)
-		case p.Offset < end || p.Size < 1 || p.Size > maxArgs-p.Offset:
+		offset := p.Offset
+		if offset == image.DeviceOffset {
+			offset = end
+		}
+		if offset < end || p.Size < 1 || p.Size > image.MaxParamBytes-offset {
 			return invalid("parameter %d cannot have %d bytes at offset %d", i+1, p.Size, p.Offset)
 		}
-		end = p.Offset + p.Size
+		end = offset + p.Size
 	}
 	return nil
 }

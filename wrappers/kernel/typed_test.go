@@ -43,12 +43,15 @@ func TestADeclarationPlacesArgumentsForAnOldDriver(t *testing.T) {
 	e := Fake(t, cudatest.FakeOptions{DriverVersion: 12000})
 	mod := Keep(kernel.Load(e.GPU, kernel.Image{Code: []byte(
 		".version 8.0\n.target sm_80\n.address_size 64\n.visible .entry wide(.param .u8 c, .param .align 16 .b8 v[16]) { ret; }")}))(t)
+	mod = borrowed(t, mod)
 	config := Must(mod.Declare("wide", declaredParams...))(t).Grid(1).Block(1)
 	OK(t, config.Launch(e.Stream, int8(9), [4]int32{1, 2, 3, 4}))
 	Equal(t, e.Fake.Launches()[0].Args, [][]byte{{9}, {1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0, 4, 0, 0, 0}})
 	Fails(t, config.Launch(e.Stream, int8(9)), cuda.ErrInvalidValue, "argument 2 is missing")
 
-	Fails(t, Err(mod.Declare("wide", kernel.Param{Offset: -1, Size: 1})), cuda.ErrNotSupported, "12.4")
+	config = Must(mod.Declare("wide", declaredParams[0], kernel.Param{Offset: -1, Size: 16}))(t).Grid(1).Block(1)
+	OK(t, config.Launch(e.Stream, int8(9), [4]int32{1, 2, 3, 4}))
+	Equal(t, e.Fake.Launches()[1].Args, e.Fake.Launches()[0].Args)
 	for _, bad := range []kernel.Param{{Offset: 0, Size: 16}, {Offset: 16, Size: 0}, {Offset: 1 << 30, Size: 16}} {
 		Fails(t, Err(mod.Declare("wide", declaredParams[0], bad)), cuda.ErrInvalidValue, "parameter 2 cannot have")
 	}

@@ -22,6 +22,7 @@ type operand = cuda.Binding
 // Buffer is an array of T in memory that a GPU can use. T must hold no Go pointers.
 // A kernel receives it as a pointer. Buffer[byte] is the untyped form.
 type Buffer[T any] struct {
+	_ [0]*T // a launch learns the element type from the first field
 	operand
 	block Block
 	usage *cuda.Usage

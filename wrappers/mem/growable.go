@@ -13,6 +13,7 @@ import (
 // Growable is device memory that grows in place: nothing is copied, and views, pointers and queued work stay valid.
 // A kernel receives it as a pointer.
 type Growable[T any] struct {
+	_ [0]*T // a launch learns the element type from the first field
 	operand
 	ref      owner.Ref
 	usage    cuda.Usage

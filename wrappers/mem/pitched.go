@@ -12,6 +12,7 @@ import (
 // Pitched is rows of T in linear memory, each a fixed number of bytes after the last. A kernel receives it as a pointer
 // to its first element; element (x, y, z) is z*SlicePitch + y*Pitch bytes and x elements after that.
 type Pitched[T any] struct {
+	_ [0]*T // a launch learns the element type from the first field
 	operand
 	box    box[T]
 	memory *Buffer[byte] // from the first element to the last, at least

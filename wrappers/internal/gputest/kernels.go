@@ -3,6 +3,7 @@ package gputest
 import (
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -47,9 +48,10 @@ func compile(t testing.TB, source string, arch cuda.Arch) (kernel.Image, error) 
 	}
 	path := filepath.Join(t.TempDir(), "kernel")
 	OK(t, os.WriteFile(path+".cu", []byte(source), 0o600))
-	testenv.Run(t, "", nil, "hostcompile", testenv.Toolkit(t, "runtime-13.0"), string(arch), path+".cu", path+".cubin")
-	code, err := os.ReadFile(path + ".cubin")
-	return kernel.Image{Code: code}, err
+	testenv.Run(t, "", nil, "hostcompile", testenv.Toolkit(t, "runtime-13.0"), string(arch), path+".cu", path+".json")
+	var image kernel.Image
+	err := json.Unmarshal(Must(os.ReadFile(path+".json"))(t), &image)
+	return image, err
 }
 
 // Load compiles source and loads it into c until the test ends.

@@ -1,4 +1,4 @@
-package kernel
+package image
 
 import (
 	"bytes"
@@ -6,8 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-
-	"github.com/cudagen/cudagen/wrappers/cuda"
 )
 
 const (
@@ -84,12 +82,9 @@ func readSections(code []byte, h elf.Header64) ([]elf.Section64, error) {
 		return nil, err
 	}
 	// Numbers too large for the header are kept in section 0.
-	count, namesAt := uint32(h.Shnum), uint32(h.Shstrndx)
+	count, namesAt := uint32(h.Shnum), namesSection(h, first[0])
 	if count == 0 {
 		count = uint32(min(first[0].Size, 1<<32-1))
-	}
-	if namesAt == uint32(elf.SHN_XINDEX) {
-		namesAt = first[0].Link
 	}
 	sections, err := readTable[elf.Section64](code, h.Shoff, count, what)
 	if err != nil {
@@ -119,7 +114,14 @@ func readSections(code []byte, h elf.Header64) ([]elf.Section64, error) {
 	return sections, checkReferences(code, sections)
 }
 
-func cubinArch(code []byte, h elf.Header64, sections []elf.Section64) cuda.Arch {
+func namesSection(h elf.Header64, first elf.Section64) uint32 {
+	if elf.SectionIndex(h.Shstrndx) == elf.SHN_XINDEX {
+		return first.Link
+	}
+	return uint32(h.Shstrndx)
+}
+
+func cubinArch(code []byte, h elf.Header64, sections []elf.Section64) string {
 	// The flags were rearranged in version 8 of the ABI, and CUDA 13 moved the "a" to an attribute.
 	number, specific := h.Flags&0xff, h.Flags&0x800 != 0
 	if h.Ident[elf.EI_ABIVERSION] >= 8 {
@@ -136,20 +138,16 @@ func cubinArch(code []byte, h elf.Header64, sections []elf.Section64) cuda.Arch 
 	return archName(number, "")
 }
 
-// An attribute is a form, a tag and two bytes: its value, or the length of the value that follows.
-func hasSpecificAttribute(attributes []byte) bool {
-	const formSized, tagSpecific = 4, 9
-	for at := 0; at+4 <= len(attributes); at += 4 {
-		form, tag, value := attributes[at], attributes[at+1], binary.LittleEndian.Uint16(attributes[at+2:])
-		if form == formSized {
-			at += int(value)
-		} else if tag == tagSpecific {
-			return value != 0
+func hasSpecificAttribute(section []byte) bool {
+	const tagSpecific = 9
+	for a := range attributes(section) {
+		if a.tag == tagSpecific && a.data == nil {
+			return a.value != 0
 		}
 	}
 	return false
 }
 
-func archName(number uint32, suffix string) cuda.Arch {
-	return cuda.Arch(fmt.Sprintf("sm_%d%s", number, suffix))
+func archName(number uint32, suffix string) string {
+	return fmt.Sprintf("sm_%d%s", number, suffix)
 }

@@ -1,12 +1,10 @@
-package kernel
+package image
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
-
-	"github.com/cudagen/cudagen/wrappers/cuda"
 )
 
 var (
@@ -14,8 +12,8 @@ var (
 	ptxTarget  = regexp.MustCompile(`^\.target\s+(?:\w+\s*,\s*)*(sm_\d+[a-z]?)\b`)
 )
 
-// ptxText drops an editor's byte-order mark and a compiler's closing NULs.
-func ptxText(code []byte) []byte {
+// PTXText drops an editor's byte-order mark and a compiler's closing NULs.
+func PTXText(code []byte) []byte {
 	return bytes.TrimRight(bytes.TrimPrefix(code, []byte("\ufeff")), "\x00")
 }
 
@@ -35,7 +33,7 @@ func skipComments(text []byte) []byte {
 }
 
 func readPTX(code []byte) (Part, error) {
-	text := ptxText(code)
+	text := PTXText(code)
 	if at := bytes.IndexByte(text, 0); at >= 0 {
 		return Part{}, fmt.Errorf("the PTX has a NUL byte in line %d, where the driver would stop reading", 1+bytes.Count(text[:at], []byte("\n")))
 	}
@@ -46,7 +44,7 @@ func readPTX(code []byte) (Part, error) {
 	}
 	part := Part{Format: PTX, Code: code}
 	if m := ptxTarget.FindSubmatch(skipComments(text[len(version):])); m != nil {
-		part.Arch = cuda.Arch(m[1])
+		part.Arch = string(m[1])
 	}
 	return part, nil
 }

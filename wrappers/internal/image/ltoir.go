@@ -1,9 +1,10 @@
-package kernel
+package image
 
 import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 )
 
 // An ltoHeader leads to a list of fields and then the code, whose length is not recorded.
@@ -40,9 +41,26 @@ func readLTOIR(code []byte) (Part, error) {
 	return part, nil
 }
 
-// checkLTOLength uses the note of the whole length that package jit puts at the end of the header, if there is one.
+// lengthNote, and the whole length in 8 bytes, end the header of LTO-IR that has been through WithLength.
+const lengthNote = "cudagen:"
+
+// WithLength notes LTO-IR's length in the unused end of its header, for Parts. The format has none,
+// and nvJitLink 12 ends the process when it is given LTO-IR that was cut short.
+func WithLength(code []byte) []byte {
+	const codeOffsetAt, noteSize = 20, len(lengthNote) + 8
+	if _, err := readLTOIR(code); err != nil {
+		return code
+	}
+	offset := int(binary.LittleEndian.Uint32(code[codeOffsetAt:]))
+	note := binary.LittleEndian.AppendUint64([]byte(lengthNote), uint64(len(code)+noteSize))
+	code = slices.Insert(code, offset, note...)
+	binary.LittleEndian.PutUint32(code[codeOffsetAt:], uint32(offset+noteSize))
+	return code
+}
+
+// checkLTOLength uses the note of WithLength, if there is one.
 func checkLTOLength(code, headerEnd []byte) error {
-	_, length, _ := bytes.Cut(headerEnd, []byte("cudagen:"))
+	_, length, _ := bytes.Cut(headerEnd, []byte(lengthNote))
 	if len(length) != 8 {
 		return nil
 	}
