@@ -79,7 +79,7 @@ func (s source) describe(ctx context.Context, arch cuda.Arch) (*unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	symbols := readPTX(string(ptx.Code))
+	symbols := kernel.Part{Format: kernel.PTX, Code: ptx.Code}.Symbols() // what the optimiser has left
 	u, err := s.debugBuild(ctx, "", symbols)
 	if err != nil {
 		return nil, err
@@ -87,7 +87,7 @@ func (s source) describe(ctx context.Context, arch cuda.Arch) (*unit, error) {
 	return s.complete(ctx, u, symbols)
 }
 
-func (s source) debugBuild(ctx context.Context, probe string, symbols ptxSymbols) (*unit, error) {
+func (s source) debugBuild(ctx context.Context, probe string, symbols kernel.Symbols) (*unit, error) {
 	s.opts.Debug = true
 	cubin, err := jit.Compile(ctx, s.text+probe, s.opts)
 	if err != nil {

@@ -1,21 +1,20 @@
 package kernels
 
 import (
-	"bytes"
 	"cmp"
 	"debug/dwarf"
-	"debug/elf"
 	"encoding/binary"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
 const (
 	attrMIPSLinkageName = dwarf.Attr(0x2007)
-	elfVersionOffset    = 20
 	opPlusUconst        = 0x23
 )
 
@@ -53,19 +52,12 @@ type debugInfo struct {
 }
 
 // readUnit describes the symbols from a debug cubin. Variables that are declared in the toolkit's folders are left out.
-func readUnit(cubin []byte, symbols ptxSymbols, toolkit []string) (*unit, error) {
+func readUnit(cubin []byte, symbols kernel.Symbols, toolkit []string) (*unit, error) {
 	u := new(unit)
-	if len(symbols.kernels) == 0 { // there may be no DWARF either
+	if len(symbols.Kernels) == 0 { // there may be no DWARF either
 		return u, nil
 	}
-	// NVRTC 12 puts its own version in the header, which package elf refuses.
-	cubin = slices.Clone(cubin)
-	binary.LittleEndian.PutUint32(cubin[elfVersionOffset:], uint32(elf.EV_CURRENT))
-	file, err := elf.NewFile(bytes.NewReader(cubin))
-	if err != nil {
-		return nil, err
-	}
-	data, err := file.DWARF()
+	data, err := kernel.Part{Format: kernel.Cubin, Code: cubin}.DWARF()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +66,11 @@ func readUnit(cubin []byte, symbols ptxSymbols, toolkit []string) (*unit, error)
 	if err != nil {
 		return nil, err
 	}
-	missing := maps.Clone(symbols.kernels)
+	missing := maps.Clone(symbols.Kernels)
+	variables := map[string]bool{}
+	for _, name := range symbols.Variables {
+		variables[name] = true
+	}
 	for _, root := range roots {
 		files := fileNames(data, root)
 		for _, n := range root.children {
@@ -86,7 +82,7 @@ func readUnit(cubin []byte, symbols ptxSymbols, toolkit []string) (*unit, error)
 				s.params, s.layout = d.members(n, dwarf.TagFormalParameter), missing[s.link]
 				u.kernels = append(u.kernels, s)
 				delete(missing, s.link)
-			case n.Tag == dwarf.TagVariable && symbols.variables[s.link] && !strings.HasPrefix(s.link, localPrefix) && !isUnder(path, toolkit):
+			case n.Tag == dwarf.TagVariable && variables[s.link] && !strings.HasPrefix(s.link, localPrefix) && !isUnder(path, toolkit):
 				s.typ = d.typeOf(n)
 				u.variables = append(u.variables, s)
 			}

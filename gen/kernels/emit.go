@@ -38,12 +38,14 @@ type page struct {
 	Marker, Package, File string
 	Compiler              jit.Compiler
 	Targets               string
-	Fatbin                []string        // in lines of base64
-	Imports               map[string]bool // by the package's name
+	Fatbin                []string            // in lines of base64
+	Signatures            map[string][]string // by symbol
+	Imports               map[string]bool     // by the package's name
 }
 
 func (b *build) emit(pkg string, a *api) (code, image []byte, err error) {
 	p := page{api: a, Marker: bindings.Marker, Package: pkg, File: filepath.Base(b.file), Targets: b.targets()}
+	p.Signatures = b.fatbin.Signatures
 	if p.Compiler, err = jit.Info(); err != nil {
 		return nil, nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
 // The compiler leaves out the definition of a struct that is only pointed to. A probe is text after the source that
@@ -37,7 +39,7 @@ __device__ void *__cg_member%[1]d(void *, long);
 const maxProbes = 32
 
 // complete adds the definitions that a unit lacks. A struct that no probe reaches stays opaque.
-func (s source) complete(ctx context.Context, u *unit, symbols ptxSymbols) (*unit, error) {
+func (s source) complete(ctx context.Context, u *unit, symbols kernel.Symbols) (*unit, error) {
 	p, accepted := probe{asked: map[string]bool{}}, probeHead
 	var batches [][]string
 	for range maxProbes {

@@ -36,8 +36,12 @@ func Load(c *cuda.Context) (*Module, error) {
 		"Plot":    "_Z4plotPK4Bodyi6Canvas",
 		"Physics": "physics",
 	}
+	signatures := map[string][]string{
+		"_Z4plotPK4Bodyi6Canvas": {"const Body*", "int", "struct Canvas"},
+		"_Z7advancePK4BodyPS_i":  {"const Body*", "Body*", "int"},
+	}
 	mod := new(Module)
-	if mod.module, err = kernel.Load(c, kernel.Image{Code: code, Names: names}); err != nil {
+	if mod.module, err = kernel.Load(c, kernel.Image{Code: code, Names: names, Signatures: signatures}); err != nil {
 		return nil, err
 	}
 	declare := func(into **kernel.Kernel, name string, params []kernel.Param) {

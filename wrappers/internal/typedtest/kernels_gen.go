@@ -62,8 +62,22 @@ func Load(c *cuda.Context) (*Module, error) {
 		"OpsCalls":       "_ZN41_INTERNAL_00000000_10_awkward_cu_306f37813ops5callsE",
 		"SharedInner":    "shared_inner",
 	}
+	signatures := map[string][]string{
+		"_Z11echo_secondPK7AwkwardPd":           {"const Awkward*", "double*"},
+		"_Z5localPi":                            {"int*"},
+		"_Z5scaleIdEvPT_S0_":                    {"double*", "double"},
+		"_Z5scaleIfEvPT_S0_":                    {"float*", "float"},
+		"_Z6narrowPKfP6__halfP13__nv_bfloat16i": {"const float*", "__half*", "__nv_bfloat16*", "int"},
+		"_Z6sampleyy":                           {"unsigned long long", "unsigned long long"},
+		"_Z9last_word5LargePi":                  {"struct Large", "int*"},
+		"_Z9map_wordsi11CUtensorMapiPy":         {"int", "struct CUtensorMap", "int", "unsigned long long*"},
+		"_ZN3ops4fillEPff":                      {"float*", "float"},
+		"_ZN3ops4fillEPii":                      {"int*", "int"},
+		"_ZN43_GLOBAL__N__00000000_10_awkward_cu_306f37816hiddenEPi": {"int*"},
+		"echo": {"char", "struct Awkward", "short", "double*"},
+	}
 	mod := new(Module)
-	if mod.module, err = kernel.Load(c, kernel.Image{Code: code, Names: names}); err != nil {
+	if mod.module, err = kernel.Load(c, kernel.Image{Code: code, Names: names, Signatures: signatures}); err != nil {
 		return nil, err
 	}
 	declare := func(into **kernel.Kernel, name string, params []kernel.Param) {
