@@ -46,7 +46,7 @@ func link(ctx context.Context, images []kernel.Image, opts LinkOptions) (kernel.
 		return kernel.Image{}, err
 	}
 	opts.Flags = slices.Clone(opts.Flags)
-	im, err := offload(ctx, func() (kernel.Image, error) { return linkInputs(inputs, to, opts) })
+	im, err := onLinkerThread(ctx, func() (kernel.Image, error) { return linkInputs(inputs, to, opts) })
 	im.Names, im.Signatures = merged.Names, merged.Signatures
 	return im, err
 }

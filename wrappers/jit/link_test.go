@@ -2,11 +2,13 @@ package jit_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"runtime"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/cudagen/cudagen/bindings/nvjitlink"
 	"github.com/cudagen/cudagen/internal/testenv"
@@ -215,5 +217,17 @@ func TestTheLinkersMessagesOutliveACollection(t *testing.T) {
 	}()
 	for range 20 {
 		Fails(t, Err(link(t, images...)), nvjitlink.ErrInternal, "Undefined reference to '_Z6helperi' in 'images[0]'")
+	}
+}
+
+// nvJitLink 12.4 to 13.0 would hang on any other thread from then on.
+func TestALinkWorksAfterARefusal(t *testing.T) {
+	good := []kernel.Image{compile(t, `extern "C" __global__ void k() {}`, jit.Options{Arch: "sm_80", Relocatable: true})}
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	_, refusal := jit.Link(ctx, good, jit.LinkOptions{Arch: "sm_87"})
+	t.Log("for sm_87:", refusal)
+	for range 4 {
+		Must(jit.Link(ctx, good, jit.LinkOptions{Arch: "sm_80"}))(t)
 	}
 }
