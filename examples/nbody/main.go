@@ -46,7 +46,7 @@ func main() {
 	counts := demo.Must(mem.Upload(s, make([]uint32, side*side)))
 	defer counts.Close()
 	canvas := sim.Canvas{Counts: counts.Ptr(), Side: side, Radius: 5}
-	demo.Check(mod.Plot(s, kernel.Cover(n).Using(counts), now, n, canvas))
+	demo.Check(mod.Plot(s, kernel.Cover(n), now, n, canvas))
 	shown := demo.Must(writePicture(*out, demo.Must(counts.Download(ctx, s))))
 	if shown < n/2 || shown > n {
 		demo.Check(fmt.Errorf("the picture shows %d of %d bodies", shown, n))

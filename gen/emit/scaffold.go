@@ -83,7 +83,9 @@ func (s scaffold) handle(f *jen.File, h *plan.Handle) {
 	method("Raw", "Raw runs f with the "+h.Def.CName+", which stays alive until f returns.").Params(
 		jen.Id("f").Func().Params(jen.Id("raw").Add(raw)).Error()).Error().Block(
 		jen.If(jen.Id("err := x.hold(); err != nil")).Block(jen.Return(jen.Err())),
-		jen.Defer().Id("x.ref.Release()"), jen.Id("x.exposed.Store(true)"), jen.Return(jen.Id("f(x.raw)")))
+		jen.Defer().Id("x.ref.Release()"),
+		jen.If(jen.Id("f == nil")).Block(jen.Return(jen.Qual(ownerPackage, "ErrNoFunction"))),
+		jen.Id("x.exposed.Store(true)"), jen.Return(jen.Id("f(x.raw)")))
 }
 
 func (s scaffold) export(f *jen.File, e *plan.Export) {

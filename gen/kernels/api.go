@@ -33,10 +33,9 @@ type declaration interface{ cName() string }
 
 type goKernel struct {
 	named
-	Link     string
-	Params   []goParam
-	Layout   []kernel.Param
-	Indirect bool // an argument holds device pointers
+	Link   string
+	Params []goParam
+	Layout []kernel.Param
 }
 
 type goParam struct {
@@ -113,17 +112,10 @@ func (a *api) addKernel(s *symbol) error {
 			errs = append(errs, fmt.Errorf("%s: parameter %s has no Go form: %w", where, strings.TrimSuffix(fmt.Sprintf("%d (%s)", i+1, p.name), " ()"), err))
 		}
 		k.Params = append(k.Params, goParam{name, expr, s.layout[i].Size > largestOnStack})
-		k.Indirect = k.Indirect || p.typ.resolved().kind == kindRecord && holdsPointer(p.typ)
 		a.Uses["large"] = a.Uses["large"] || k.Params[i].Large
 	}
 	a.Kernels = append(a.Kernels, k)
 	return errors.Join(errs...)
-}
-
-func holdsPointer(t *cType) bool {
-	t = t.resolved()
-	return t.kind == kindPointer || t.kind == kindArray && holdsPointer(t.elem) ||
-		slices.ContainsFunc(t.members, func(m member) bool { return holdsPointer(m.typ) })
 }
 
 func (a *api) addVariable(s *symbol) {

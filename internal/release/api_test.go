@@ -111,7 +111,7 @@ func TestAPI(t *testing.T) {
 			must(t, os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(text), 0o666))
 		}
 		if breaks != "" {
-			t.Errorf("the listings are rewritten, but these changes break programs, and must be undone:\n%s", breaks)
+			t.Errorf("the listings are rewritten, but these changes break programs; undo each, or give its upgrade step in CHANGELOG.md:\n%s", breaks)
 		}
 	case breaks != "":
 		t.Errorf("these changes break programs that build today:\n%s", breaks)

@@ -1,13 +1,13 @@
 package cuda
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -15,27 +15,25 @@ import (
 // It is freed once it and all of those are closed, after the work on its streams.
 type Context struct {
 	contextHandle
-	device      Device
-	release     func() error // in place of cuCtxDestroy
-	streamsBind bool         // a call on a stream needs no current context
-	fault       atomic.Pointer[error]
+	hiddenContext
+	core    *core.Context
+	device  Device
+	release func() error // in place of cuCtxDestroy
 
-	mu      sync.Mutex
-	streams map[*Stream]struct{} // the open ones, and closed ones whose work may go on
-	retired []*Stream            // those closed ones
-	spare   []*Stream            // idle ones, for Run
-	events  []cu.Event           // unused ones, for marks
-	locals  sync.Map
-	cleanup []func() error
-
-	reaping sync.Mutex
-	reaper  *Stream // for frees that follow several streams
+	mu    sync.Mutex
+	spare []*Stream // idle ones, for Run
 }
 
-// 13.0 is the oldest driver that has been seen to take the context from the stream.
-func (d Device) blankContext() *Context {
-	v, err := DriverVersion()
-	return &Context{device: d, streamsBind: err == nil && v.AtLeast(13, 0)}
+// wrap takes raw over if it succeeds.
+func (d Device) wrap(raw cu.Context, open func(*Context, cu.Context), release func() error) (_ *Context, err error) {
+	c := &Context{device: d, release: release}
+	c.core, err = core.NewContext(c, raw, d.raw)
+	if err != nil {
+		return nil, err
+	}
+	c.hiddenContext = core.Hide(contextParts{c.core, c.run, c.capturedStream})
+	open(c, raw)
+	return c, nil
 }
 
 // Open returns the primary context of the device with that ordinal.
@@ -50,13 +48,17 @@ func Open(ordinal int) (*Context, error) {
 // Open returns the device's primary context, the one that the CUDA runtime and most libraries share.
 // Objects made through two Opens of one device work together.
 func (d Device) Open() (*Context, error) {
+	defer core.Enter().Leave()
+	op := "open " + d.String()
 	var raw cu.Context
 	if err := cu.DevicePrimaryCtxRetain(&raw, d.raw); err != nil {
-		return nil, Wrap("open "+d.String(), err)
+		return nil, Wrap(op, err)
 	}
-	c := d.blankContext()
-	c.release = func() error { return cu.DevicePrimaryCtxRelease(d.raw) }
-	c.own(raw)
+	release := func() error { return cu.DevicePrimaryCtxRelease(d.raw) }
+	c, err := d.wrap(raw, (*Context).own, release)
+	if err != nil {
+		return nil, Wrap(op, errors.Join(err, release()))
+	}
 	return c, nil
 }
 
@@ -68,8 +70,7 @@ func (d Device) NewContext(opts ContextOptions) (*Context, error) {
 		return nil, Wrap(op, err)
 	}
 	// Creating a context makes it the thread's current one.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
+	defer core.Enter().Leave()
 	var raw cu.Context
 	if err := cu.CtxCreate(&raw, flags, d.raw); err != nil {
 		return nil, Wrap(op, err)
@@ -77,8 +78,10 @@ func (d Device) NewContext(opts ContextOptions) (*Context, error) {
 	if err := cu.CtxPopCurrent(new(cu.Context)); err != nil {
 		return nil, Wrap(op, errors.Join(err, cu.CtxDestroy(raw)))
 	}
-	c := d.blankContext()
-	c.own(raw)
+	c, err := d.wrap(raw, (*Context).own, nil)
+	if err != nil {
+		return nil, Wrap(op, errors.Join(err, cu.CtxDestroy(raw)))
+	}
 	return c, nil
 }
 
@@ -88,6 +91,7 @@ func BorrowContext(raw cu.Context) (*Context, error) {
 	if raw == 0 {
 		return nil, Wrap(op, owner.Nil("raw context"))
 	}
+	defer core.Enter().Leave()
 	var device cu.Device
 	if err := cu.In(raw).CtxGetDevice(&device); err != nil {
 		return nil, Wrap(op, err)
@@ -96,38 +100,20 @@ func BorrowContext(raw cu.Context) (*Context, error) {
 	if err != nil {
 		return nil, Wrap(op, err)
 	}
-	c := d.blankContext()
-	c.borrow(raw)
-	return c, nil
+	c, err := d.wrap(raw, (*Context).borrow, nil)
+	return c, Wrap(op, err)
 }
 
-func (c *Context) free() error {
-	var errs []error
-	for _, s := range c.allStreams() {
-		errs = append(errs, s.Close(), s.drain()) // only the context's own are still open
+func (c *Context) free() (err error) {
+	for _, s := range c.spare {
+		err = cmp.Or(err, s.Close())
 	}
-	for i := len(c.cleanup) - 1; i >= 0; i-- {
-		errs = append(errs, c.cleanup[i]())
+	release := c.release
+	if release == nil {
+		release = c.destroy
 	}
-	for _, e := range c.events {
-		errs = append(errs, c.In().EventDestroy(e))
-	}
-	if c.release != nil {
-		errs = append(errs, c.release())
-	} else {
-		errs = append(errs, c.destroy())
-	}
-	return Wrap("close the context", firstError(errs))
-}
-
-// firstError keeps the cause: after a fault every step fails in the same way.
-func firstError(errs []error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	// The first error is the cause: after a fault every step fails in the same way.
+	return Wrap("close the context", cmp.Or(err, c.core.End(release)))
 }
 
 // Device returns the context's GPU.
@@ -140,21 +126,15 @@ func (c *Context) Device() Device {
 
 // Wait waits for the work that has been queued on the streams made or borrowed through c, closed ones too, but not on
 // those of another Open. Cancelling abandons the wait, never the work.
-// Afterwards, pools can give the memory of closed buffers back to the device.
+// Afterwards, the buffers that were closed have been freed, and pools can give their memory back to the device.
+// It also reports, once, a free that failed in the background and a callback that panicked.
 func (c *Context) Wait(ctx context.Context) error {
-	return c.Call("wait for the context", func(cu.In) error {
-		streams := c.allStreams()
-		for _, s := range streams {
-			if err := s.settle(ctx); err != nil {
-				return err
-			}
-		}
-		var errs []error
-		for _, s := range streams {
-			errs = append(errs, s.takeCallbackError())
-		}
-		return c.orFault(errors.Join(errs...))
-	})
+	const op = "wait for the context"
+	if err := c.hold(); err != nil {
+		return Wrap(op, err)
+	}
+	defer c.ref.ReleaseLater()
+	return Wrap(op, c.core.Wait(ctx))
 }
 
 // Run gives f a stream that no other call is using, and waits for what f has queued on it. f must not keep or close
@@ -164,9 +144,9 @@ func (c *Context) Run(ctx context.Context, f func(s *Stream) error) error {
 	if err := c.hold(); err != nil {
 		return Wrap(op, err)
 	}
-	defer c.ref.Release()
+	defer c.ref.ReleaseLater()
 	if f == nil {
-		return Wrap(op, errNoFunction)
+		return Wrap(op, owner.ErrNoFunction)
 	}
 	if err := ctx.Err(); err != nil {
 		return Wrap(op, err)
@@ -177,27 +157,16 @@ func (c *Context) Run(ctx context.Context, f func(s *Stream) error) error {
 // maxSpare bounds the streams that are kept for Run.
 const maxSpare = 8
 
+// run works in a context that is closed, if the caller keeps it alive.
 func (c *Context) run(ctx context.Context, f func(s *Stream) error) (err error) {
-	var s *Stream
-	c.mu.Lock()
-	if n := len(c.spare); n > 0 {
-		s, c.spare = c.spare[n-1], c.spare[:n-1]
-	}
-	c.mu.Unlock()
-	if s == nil {
-		if s, err = c.newStream(0, nil, nil); err != nil {
-			return Wrap("create a stream", err)
-		}
+	s, err := c.takeStream(ctx)
+	if err != nil {
+		return Wrap("create a stream", err)
 	}
 	idle := false
 	defer func() {
-		c.mu.Lock()
-		if idle = idle && len(c.spare) < maxSpare; idle {
-			c.spare = append(c.spare, s)
-		}
-		c.mu.Unlock()
-		if !idle {
-			err = firstError([]error{err, s.Close()})
+		if !idle || !c.keepStream(s) {
+			err = cmp.Or(err, s.Close())
 		}
 	}()
 	if err = f(s); err == nil {
@@ -207,12 +176,39 @@ func (c *Context) run(ctx context.Context, f func(s *Stream) error) (err error) 
 	return err
 }
 
-func (c *Context) allStreams() []*Stream {
+func (c *Context) takeStream(ctx context.Context) (*Stream, error) {
+	c.mu.Lock()
+	if n := len(c.spare); n > 0 {
+		s := c.spare[n-1]
+		c.spare = c.spare[:n-1]
+		c.mu.Unlock()
+		return s, nil
+	}
+	c.mu.Unlock()
+	// The driver sometimes makes a new stream wait for the GPU. Until it is handed over, it keeps the context alive.
+	c.ref.Retain()
+	s, err := core.Await(ctx, func() (*Stream, error) {
+		s, err := c.newStream(0, nil)
+		if err != nil {
+			c.ref.Release()
+		}
+		return s, err
+	}, func(s *Stream) {
+		_ = s.Close() // it has had no work
+		c.ref.Release()
+	})
+	if err == nil {
+		c.ref.Release()
+	}
+	return s, err
+}
+
+func (c *Context) keepStream(s *Stream) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	streams := make([]*Stream, 0, len(c.streams))
-	for s := range c.streams {
-		streams = append(streams, s)
+	if len(c.spare) == maxSpare {
+		return false
 	}
-	return streams
+	c.spare = append(c.spare, s)
+	return true
 }

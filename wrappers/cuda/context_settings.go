@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cudagen/cudagen/bindings/cu"
@@ -95,7 +96,9 @@ func (c *Context) ResetPersistingCache() error {
 // MemoryInfo returns the device's free and total memory in bytes.
 func (c *Context) MemoryInfo() (free, total int, err error) {
 	var f, t uint64
-	err = c.Call("get the memory's state", func(in cu.In) error { return in.MemGetInfo(&f, &t) })
+	err = c.Call("get the memory's state", func(in cu.In) error {
+		return cmp.Or(c.core.SendFrees(), in.MemGetInfo(&f, &t))
+	})
 	return int(f), int(t), err
 }
 

@@ -61,6 +61,9 @@ func (x *Context) Raw(f func(raw cu.Context) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }
@@ -118,6 +121,9 @@ func (x *Stream) Raw(f func(raw cu.Stream) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }
@@ -175,6 +181,9 @@ func (x *Event) Raw(f func(raw cu.Event) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }
@@ -232,6 +241,9 @@ func (x *Partition) Raw(f func(raw cu.GreenCtx) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }

@@ -2,10 +2,9 @@ package cuda
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -19,18 +18,11 @@ var (
 	// ErrUnsupportedPlatform means that the program was built without cgo, or for a system that has no CUDA.
 	ErrUnsupportedPlatform = cu.ErrUnsupportedPlatform
 	// ErrWrongContext means that an object belongs to a context that the work cannot reach.
-	ErrWrongContext = errors.New("it belongs to another context")
+	ErrWrongContext = core.ErrWrongContext
 	// ErrPoisoned matches the errors after which the context can do no more work.
 	// Every later wait for work of that context returns one too.
 	ErrPoisoned = errors.New("the context is unusable, and the process must restart to use the GPU again")
 )
-
-var errNoFunction = Refusal(ErrInvalidValue, "the function is nil")
-
-var poisonous = []error{
-	ErrContained, ErrIllegalAddress, ErrLaunchTimeout, ErrAssert, ErrHardwareStackError, ErrIllegalInstruction, ErrMisalignedAddress,
-	ErrInvalidAddressSpace, ErrInvalidPc, ErrLaunchFailed, ErrTensorMemoryLeak, ErrMpsClientTerminated, ErrExternalDevice,
-}
 
 // Error is a failed operation and its cause.
 type Error struct {
@@ -51,7 +43,7 @@ func (e *Error) Unwrap() error { return e.Err }
 func (e *Error) Is(target error) bool {
 	switch target {
 	case ErrPoisoned:
-		return slices.ContainsFunc(poisonous, func(status error) bool { return errors.Is(e.Err, status) })
+		return core.IsFault(e.Err)
 	case ErrNotSupported:
 		return errors.Is(e.Err, cu.ErrSymbolNotFound)
 	}
@@ -68,21 +60,5 @@ func Wrap(op string, err error) error {
 
 // Refusal returns an error with a text of its own that matches status, for what a wrapper refuses in the driver's place.
 func Refusal(status Status, format string, args ...any) error {
-	return &refusal{status, fmt.Sprintf(format, args...)}
-}
-
-type refusal struct {
-	status Status
-	text   string
-}
-
-func (r *refusal) Error() string { return r.text }
-func (r *refusal) Unwrap() error { return r.status }
-
-// ready turns the result of a query into a yes or a no.
-func ready(err error) (bool, error) {
-	if err == ErrNotReady { //nolint:errorlint // straight from the bindings, on a hot path
-		return false, nil
-	}
-	return err == nil, err
+	return core.Refusal(status, format, args...)
 }

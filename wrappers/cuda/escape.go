@@ -1,48 +1,61 @@
 package cuda
 
 import (
-	"runtime"
+	"cmp"
 	"sync"
 	"sync/atomic"
 
 	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
 // Do runs f with the context current on a locked thread, for libraries that look for a current context.
 // The thread's own context is back afterwards, also if f panics.
 func (c *Context) Do(f func(raw cu.Context) error) error {
-	return c.Raw(func(raw cu.Context) error { return bound(raw, func() error { return f(raw) }) })
+	return c.Raw(func(raw cu.Context) error {
+		if f == nil {
+			return owner.ErrNoFunction
+		}
+		return bound(raw, func() error { return f(raw) })
+	})
 }
 
-// Do runs f as [Context.Do] does, with the raw stream. Name the buffers that f's work uses:
-// they are checked and held, and their Close will come after that work.
+// Do runs f as [Context.Do] does, with the raw stream. Name the buffers that f's work uses: they are checked, and that
+// work is ordered as any other on them. It counts as writing them, unless they are read-only or unordered views.
+// Until f returns, the calls of other goroutines that conflict with it wait.
 func (s *Stream) Do(f func(raw cu.Stream) error, uses ...Operand) error {
 	return s.Enqueue("queue work", func(q Queue) error {
+		if f == nil {
+			return owner.ErrNoFunction
+		}
 		s.exposed.Store(true)
 		return bound(s.context.raw, func() error { return f(q.Stream) })
 	}, uses...)
 }
 
 func bound(raw cu.Context, f func() error) (err error) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
+	defer core.Lend().Leave() // it locks the thread
 	if err := cu.CtxPushCurrent(raw); err != nil {
 		return Wrap("make the context current", err)
 	}
 	defer func() {
-		err = firstError([]error{err, Wrap("restore the thread's context", cu.CtxPopCurrent(new(cu.Context)))})
+		err = cmp.Or(err, Wrap("restore the thread's context", cu.CtxPopCurrent(new(cu.Context))))
 	}()
 	return f()
 }
 
 // Call holds the context while f makes driver calls through in, and names op in the error.
-// It is lighter than Do, as it locks no thread.
+// It is lighter than Do, as it makes no context current.
 func (c *Context) Call(op string, f func(in cu.In) error) error {
 	if err := c.hold(); err != nil {
 		return Wrap(op, err)
 	}
 	defer c.ref.Release()
+	if f == nil {
+		return Wrap(op, owner.ErrNoFunction)
+	}
+	defer core.Lend().Leave()
 	return Wrap(op, f(c.In()))
 }
 
@@ -68,14 +81,18 @@ type localValue[T any] struct {
 
 // Get returns c's value, and makes it on first use. The caller must keep c alive, as for [Context.In].
 func (l *Local[T]) Get(c *Context) (T, error) {
-	entry, ok := c.locals.Load(l)
+	entry, ok := c.core.Locals.Load(l)
 	if !ok {
-		entry, _ = c.locals.LoadOrStore(l, new(localValue[T]))
+		entry, _ = c.core.Locals.LoadOrStore(l, new(localValue[T]))
 	}
 	v := entry.(*localValue[T])
 	if v.made.Load() {
 		return v.value, nil
 	}
+	if l.New == nil {
+		return v.value, owner.ErrNoFunction
+	}
+	defer core.Lend().Leave() // first, or those who wait for the lock could keep its holder out
 	v.Lock()
 	defer v.Unlock()
 	if v.made.Load() {
@@ -90,10 +107,9 @@ func (l *Local[T]) Get(c *Context) (T, error) {
 		return value, err
 	}
 	v.value = value
-	if v.made.Store(true); l.Free != nil {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.cleanup = append(c.cleanup, func() error { return bound(c.raw, func() error { return l.Free(c, value) }) })
+	v.made.Store(true)
+	if l.Free != nil {
+		c.core.AtEnd(func() error { return bound(c.raw, func() error { return l.Free(c, value) }) })
 	}
 	return value, nil
 }

@@ -1,17 +1,21 @@
 package cuda
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
 // Event is a point in a stream's work. One that has not been recorded counts as reached.
 type Event struct {
 	eventHandle
+	hiddenEvent
+	core    core.Event
 	context *Context
 	release func() error // in place of cuEventDestroy
 }
@@ -25,12 +29,21 @@ type EventOptions struct {
 }
 
 // NewEvent creates an event. [Stream.Record] creates and records one in a single call.
-func (c *Context) NewEvent(opts EventOptions) (e *Event, err error) {
-	err = c.Call("create an event", func(cu.In) error {
-		e, err = c.newEvent(opts)
-		return err
-	})
-	return e, err
+func (c *Context) NewEvent(opts EventOptions) (*Event, error) {
+	const op = "create an event"
+	if err := c.hold(); err != nil {
+		return nil, Wrap(op, err)
+	}
+	defer c.ref.Release()
+	e, err := c.newEvent(opts)
+	return e, Wrap(op, err)
+}
+
+func (c *Context) blankEvent(raw cu.Event) *Event {
+	e := &Event{context: c}
+	e.core = core.Event{Context: c.core, Raw: raw, Ref: &e.ref}
+	e.hiddenEvent = core.Hide(&e.core)
+	return e
 }
 
 func (c *Context) newEvent(opts EventOptions) (*Event, error) {
@@ -42,10 +55,10 @@ func (c *Context) newEvent(opts EventOptions) (*Event, error) {
 		flags |= cu.EventInterprocess
 	}
 	var raw cu.Event
-	if err := c.In().EventCreate(&raw, uint32(flags)); err != nil {
+	if err := core.Brief(func() error { return c.In().EventCreate(&raw, uint32(flags)) }); err != nil {
 		return nil, err
 	}
-	e := &Event{context: c}
+	e := c.blankEvent(raw)
 	e.own(raw, &c.ref)
 	return e, nil
 }
@@ -66,7 +79,8 @@ func (c *Context) wrapEvent(op string, raw cu.Event, release func() error) (e *E
 		if raw == 0 {
 			return owner.Nil("raw event")
 		}
-		e = &Event{context: c, release: release}
+		e = c.blankEvent(raw)
+		e.release = release
 		e.borrow(raw, &c.ref)
 		return nil
 	})
@@ -74,10 +88,15 @@ func (c *Context) wrapEvent(op string, raw cu.Event, release func() error) (e *E
 }
 
 func (e *Event) free() error {
-	if e.release != nil {
-		return Wrap("close the event", e.release())
+	const op = "close the event"
+	switch {
+	case e.release != nil:
+		defer core.Lend().Leave()
+		return Wrap(op, e.release())
+	case e.borrowed:
+		return nil
 	}
-	return Wrap("close the event", e.destroy(e.context.In()))
+	return Wrap(op, e.context.core.Soon(func() error { return e.destroy(e.context.In()) }))
 }
 
 // Context returns the event's context.
@@ -92,30 +111,19 @@ func (e *Event) call(op string, f func() error) error {
 	if err := e.hold(); err != nil {
 		return Wrap(op, err)
 	}
-	defer e.ref.Release()
+	defer e.ref.ReleaseLater()
 	return Wrap(op, f())
 }
 
 // Record moves the event to the end of what has been queued on s, which must be of the same context.
 func (e *Event) Record(s *Stream) error {
-	return s.Enqueue("record the event", func(q Queue) error {
-		if err := e.hold(); err != nil {
-			return err
-		}
-		defer e.ref.Release()
-		if e.context.raw != q.Context.raw {
-			return ErrWrongContext
-		}
-		return s.record(e)
-	})
+	return s.withEvent("record the event", e, (*Stream).record)
 }
-
-func (e *Event) poll(uint64) (bool, error) { return ready(e.context.In().EventQuery(e.raw)) }
 
 // Done reports whether the event has been reached.
 func (e *Event) Done() (done bool, err error) {
 	err = e.call("query the event", func() error {
-		done, err = e.poll(0)
+		done, err = e.core.Done()
 		return err
 	})
 	return done, err
@@ -124,7 +132,7 @@ func (e *Event) Done() (done bool, err error) {
 // Wait waits until the event is reached, without holding a thread. Cancelling abandons the wait, never the work.
 // If the event is recorded again meanwhile, the wait is for its new place.
 func (e *Event) Wait(ctx context.Context) error {
-	return e.call("wait for the event", func() error { return e.context.orFault(await(ctx, e)) })
+	return e.call("wait for the event", func() error { return e.core.Wait(ctx) })
 }
 
 // Since waits for both events, and returns the GPU's time from start to e, to about half a microsecond.
@@ -134,14 +142,22 @@ func (e *Event) Since(ctx context.Context, start *Event) (time.Duration, error) 
 		if err := start.hold(); err != nil {
 			return err
 		}
-		defer start.ref.Release()
+		defer start.ref.ReleaseLater()
 		if start.context.raw != e.context.raw {
 			return ErrWrongContext
 		}
-		if err := firstError([]error{start.Wait(ctx), e.Wait(ctx)}); err != nil {
+		if err := cmp.Or(start.core.Wait(ctx), e.core.Wait(ctx)); err != nil {
 			return err
 		}
-		err := e.context.In().EventElapsedTime(&ms, start.raw, e.raw)
+		start.ref.Retain()
+		e.ref.Retain()
+		var err error
+		ms, err = core.Ask(ctx, func() (ms float32, _ error) {
+			defer start.ref.ReleaseLater()
+			defer e.ref.ReleaseLater()
+			err := e.context.In().EventElapsedTime(&ms, start.raw, e.raw)
+			return ms, err
+		})
 		if errors.Is(err, ErrInvalidHandle) {
 			return Refusal(ErrInvalidHandle, "both must have been recorded, and made without NoTiming")
 		}

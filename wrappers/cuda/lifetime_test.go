@@ -210,16 +210,6 @@ func TestEveryFailure(t *testing.T) {
 	})
 }
 
-// gate holds back the later work of s until open is called.
-func gate(t *testing.T, s *cuda.Stream) (open func()) {
-	t.Helper()
-	opened := make(chan struct{})
-	open = sync.OnceFunc(func() { close(opened) })
-	t.Cleanup(open)
-	OK(t, s.Callback(func() { <-opened }))
-	return open
-}
-
 // One goroutine waits in a Close while another queues more on that stream and closes it.
 func TestLaterWorkOfAClosedStreamStaysUnfinished(t *testing.T) {
 	e := Fake(t, cudatest.FakeOptions{})
@@ -228,13 +218,13 @@ func TestLaterWorkOfAClosedStreamStaysUnfinished(t *testing.T) {
 	borrowed := Must(mem.Borrow[int32](e.GPU, mem.Address(lender.Ptr()), 1))(t)
 	s := Must(e.GPU.NewStream())(t)
 
-	openFirst := gate(t, s)
+	openFirst := Block(t, s)
 	OK(t, borrowed.ZeroAsync(s))
 	asked := e.Fake.Calls("cuEventQuery")
 	closed := make(chan error)
 	go func() { closed <- borrowed.Close() }()
 	Eventually(t, "Close waits", func() bool { return e.Fake.Calls("cuEventQuery") > asked })
-	openSecond := gate(t, s)
+	openSecond := Block(t, s)
 	OK(t, out.FillAsync(s, 42))
 	OK(t, s.Close())
 	openFirst()

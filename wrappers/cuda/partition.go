@@ -5,13 +5,15 @@ import (
 	"sync"
 
 	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
 // Partition is a share of a device's multiprocessors: a green context. Kernels on its streams run only there.
 // Those streams belong to the primary context, so they take its buffers, kernels and events.
 type Partition struct {
 	partitionHandle
-	usage           Usage
+	object          core.Object // its streams are its children
+	context         *Context
 	multiprocessors int
 	mu              sync.Mutex // the driver does not lock a green context
 }
@@ -39,8 +41,8 @@ func (c *Context) Split(multiprocessors ...int) (parts []*Partition, err error) 
 			if err := in.GreenCtxCreate(&raw, description, c.device.raw, uint32(cu.GreenCtxDefaultStream)); err != nil {
 				return err
 			}
-			p := &Partition{multiprocessors: n * step}
-			p.usage.Init(c, &p.ref, false)
+			p := &Partition{context: c, multiprocessors: n * step}
+			p.object.Init(c.core, nil)
 			p.own(raw, &c.ref)
 			parts, groups = append(parts, p), groups[n:]
 		}
@@ -75,7 +77,8 @@ func (c *Context) smallestGroups() ([]cu.DevResource, error) {
 }
 
 func (p *Partition) free() error {
-	return Wrap("close the partition", p.usage.Free(func() error { return p.destroy(p.usage.context.In()) }))
+	destroy := func() error { return p.destroy(p.context.In()) }
+	return Wrap("close the partition", p.object.Free(func() error { return p.context.core.Park(core.Parked{Free: destroy}) }))
 }
 
 // Multiprocessors returns the size of the share.
@@ -96,16 +99,16 @@ func (p *Partition) NewPriorityStream(priority int) (*Stream, error) {
 		return nil, Wrap(op, err)
 	}
 	defer p.ref.Release()
+	defer core.Enter().Leave()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c := p.usage.context
+	c := p.context
 	var raw cu.Stream
 	if err := c.In().GreenCtxStreamCreate(&raw, p.raw, uint32(cu.StreamNonBlocking), clampPriority(priority)); err != nil {
 		return nil, Wrap(op, err)
 	}
-	s := c.blankStream()
+	s := c.blankStream(raw)
+	s.partition = &p.object
 	s.own(raw, &p.ref)
-	c.add(s)
-	p.usage.note(s)
 	return s, nil
 }

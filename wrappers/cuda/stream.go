@@ -2,11 +2,10 @@ package cuda
 
 import (
 	"context"
-	"errors"
 	"math"
-	"sync/atomic"
 
 	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -14,10 +13,10 @@ import (
 // Close does not wait: the work that is queued goes on.
 type Stream struct {
 	streamHandle
-	timeline
-	context     *Context
-	capture     *capture // nil unless the work goes into a graph; set before the stream is shared
-	callbackErr atomic.Pointer[error]
+	hiddenTimeline
+	timeline  *core.Timeline
+	context   *Context
+	partition *core.Object // that it runs in, or nil
 }
 
 // NewStream creates a stream.
@@ -27,24 +26,24 @@ func (c *Context) NewStream() (*Stream, error) { return c.NewPriorityStream(0) }
 // and one outside [Context.PriorityRange] becomes the nearest inside.
 func (c *Context) NewPriorityStream(priority int) (s *Stream, err error) {
 	err = c.Call("create a stream", func(cu.In) error {
-		s, err = c.newStream(priority, &c.ref, nil)
+		s, err = c.newStream(priority, &c.ref)
 		return err
 	})
 	return s, err
 }
 
 // newStream takes a nil parent for the context's own streams, which it closes itself.
-func (c *Context) newStream(priority int, parent *owner.Ref, capture *capture) (*Stream, error) {
+func (c *Context) newStream(priority int, parent *owner.Ref) (*Stream, error) {
+	defer core.Enter().Leave()
 	var raw cu.Stream
 	if err := c.In().StreamCreateWithPriority(&raw, uint32(cu.StreamNonBlocking), clampPriority(priority)); err != nil {
 		return nil, err
 	}
-	s := c.blankStream()
-	s.capture = capture
-	if s.own(raw, parent); parent == nil {
+	s := c.blankStream(raw)
+	s.own(raw, parent)
+	if parent == nil {
 		s.ref.Untrack()
 	}
-	c.add(s)
 	return s, nil
 }
 
@@ -66,31 +65,37 @@ func (c *Context) BorrowStream(raw cu.Stream) (s *Stream, err error) {
 		if home != c.raw {
 			return ErrWrongContext
 		}
-		s = c.blankStream()
+		s = c.blankStream(raw)
 		s.borrow(raw, &c.ref)
-		c.add(s)
 		return nil
 	})
 	return s, err
 }
 
-func (c *Context) blankStream() *Stream {
-	return &Stream{context: c, timeline: timeline{lock: make(chan struct{}, 1)}}
+func (c *Context) blankStream(raw cu.Stream) *Stream {
+	s := &Stream{context: c}
+	s.timeline = c.core.NewTimeline(raw, &s.ref, &s.exposed)
+	s.hiddenTimeline = core.Hide(s.timeline)
+	return s
 }
 
-func (c *Context) add(s *Stream) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.streams == nil {
-		c.streams = map[*Stream]struct{}{}
-	}
-	c.streams[s] = struct{}{}
+func (c *Context) capturedStream(capture *core.Capture, raw cu.Stream, parent *owner.Ref) *Stream {
+	s := &Stream{context: c}
+	s.timeline = capture.NewTimeline(raw, &s.ref)
+	s.hiddenTimeline = core.Hide(s.timeline)
+	s.borrow(raw, parent)
+	return s
 }
 
 func (s *Stream) free() error {
-	err := firstError([]error{s.retire(), s.destroy(s.context.In())})
-	s.context.sweep(s)
-	return Wrap("close the stream", err)
+	if s.timeline.Capture() != nil {
+		return nil
+	}
+	var destroy func() error
+	if !s.borrowed {
+		destroy = func() error { return s.destroy(s.context.In()) }
+	}
+	return Wrap("close the stream", s.timeline.Close(destroy, s.partition))
 }
 
 // Context returns the stream's context.
@@ -107,61 +112,35 @@ func (s *Stream) call(op string, f func(in cu.In) error) error {
 		return Wrap(op, err)
 	}
 	defer s.ref.Release()
+	defer core.Enter().Leave()
 	return Wrap(op, f(s.context.In()))
 }
 
 // Done reports whether all the stream's work has finished.
-func (s *Stream) Done() (done bool, err error) {
-	err = s.call("query the stream", func(cu.In) error {
-		done, err = s.query()
-		return err
-	})
-	return done, err
+func (s *Stream) Done() (bool, error) {
+	const op = "query the stream"
+	if err := timelineOf(s).Check(); err != nil {
+		return false, Wrap(op, err)
+	}
+	done, err := s.timeline.Done()
+	return done, Wrap(op, err)
 }
 
 // Wait waits for the work that has been queued so far, without holding a thread. Cancelling abandons the wait,
 // never the work. It also reports, once, a [Stream.Callback] that panicked.
 func (s *Stream) Wait(ctx context.Context) error {
-	return s.call("wait for the stream", func(cu.In) error {
-		if err := s.context.orFault(s.wait(ctx, s.query)); err != nil {
-			return err
-		}
-		return s.takeCallbackError()
-	})
+	err := timelineOf(s).Check()
+	if err == nil {
+		err = s.timeline.Wait(ctx)
+	}
+	return Wrap("wait for the stream", err)
 }
 
-// Record returns a new event that is reached when the work queued so far has finished. It can be timed.
-func (s *Stream) Record() (e *Event, err error) {
-	err = s.Enqueue("record an event", func(Queue) error {
-		if e, err = s.context.newEvent(EventOptions{}); err != nil {
-			return err
-		}
-		if err = s.record(e); err != nil {
-			err, e = errors.Join(err, e.Close()), nil
-		}
-		return err
-	})
-	return e, err
-}
-
-// After makes the stream's later work wait for the event, as it was last recorded. The event may be of any context.
-func (s *Stream) After(e *Event) error {
-	return s.Enqueue("order after an event", func(Queue) error {
-		if err := e.hold(); err != nil {
-			return err
-		}
-		defer e.ref.Release()
-		return s.await(e)
-	})
-}
-
-// AfterStream makes the stream's later work wait for what has been queued on other, which may be of any context.
-func (s *Stream) AfterStream(other *Stream) error {
-	return s.Enqueue("order after a stream", func(Queue) error {
-		if err := other.hold(); err != nil {
-			return err
-		}
-		defer other.ref.Release()
-		return s.follow(other)
-	})
+// Capturing reports whether the stream's work goes into a graph; see [Queue.Capturing].
+func (s *Stream) Capturing() (capturing bool, err error) {
+	err = timelineOf(s).Check()
+	if err == nil {
+		capturing, err = s.timeline.Capturing(context.Background())
+	}
+	return capturing, Wrap("ask whether the stream is being captured", err)
 }

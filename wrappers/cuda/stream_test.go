@@ -60,7 +60,7 @@ func TestEvents(t *testing.T) {
 		start := Keep(e.Stream.Record())(t)
 		Fails(t, Err(end.Since(t.Context(), start)), cuda.ErrInvalidHandle, "must have been recorded")
 
-		release := block(t, e.Stream)
+		release := Block(t, e.Stream)
 		e.Stall(e.Stream, 30*time.Millisecond)
 		OK(t, errors.Join(end.Record(e.Stream), untimed.Record(e.Stream)))
 		Equal(t, []bool{Must(end.Done())(t), Must(e.Stream.Done())(t)}, []bool{false, false})
@@ -75,21 +75,6 @@ func TestEvents(t *testing.T) {
 		Fails(t, foreign.Record(e.Stream), cuda.ErrWrongContext)
 		Fails(t, Err(foreign.Since(t.Context(), start)), cuda.ErrWrongContext)
 	})
-}
-
-// block holds a stream back until release is called.
-func block(t *testing.T, s *cuda.Stream) (release func()) {
-	t.Helper()
-	gate := make(chan struct{})
-	OK(t, s.Callback(func() {
-		select {
-		case <-gate:
-		case <-time.After(30 * time.Second):
-		}
-	}))
-	release = sync.OnceFunc(func() { close(gate) })
-	t.Cleanup(release)
-	return release
 }
 
 func TestCallbacks(t *testing.T) {
@@ -118,7 +103,7 @@ func TestWorkOutlivesItsStream(t *testing.T) {
 	}
 	Each(t, func(t *testing.T, e *Env) {
 		s := Must(e.GPU.NewStream())(t)
-		release := block(t, s)
+		release := Block(t, s)
 		event := Keep(s.Record())(t)
 		OK(t, s.Close())
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
@@ -136,7 +121,7 @@ func TestWaitersShareThreads(t *testing.T) {
 	}
 	Each(t, func(t *testing.T, e *Env) {
 		streams := []*cuda.Stream{e.Stream, Keep(e.GPU.NewStream())(t), Keep(e.GPU.NewStream())(t)}
-		release := block(t, e.Stream)
+		release := Block(t, e.Stream)
 		event := Keep(e.Stream.Record())(t)
 		OK(t, errors.Join(streams[1].After(event), streams[2].After(event)))
 		waits := []func(context.Context) error{streams[0].Wait, streams[1].Wait, streams[2].Wait, event.Wait, e.GPU.Wait}
@@ -169,9 +154,9 @@ func TestIdleCostsNothing(t *testing.T) {
 	Each(t, func(t *testing.T, e *Env) {
 		polling := func() bool {
 			stacks := make([]byte, 1<<20)
-			return bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("cuda.poll("))
+			return bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("core.(*Domain).poll("))
 		}
-		block(t, e.Stream)
+		Block(t, e.Stream)
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() {
 			defer cancel()

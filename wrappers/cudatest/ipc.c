@@ -106,8 +106,11 @@ static fk_result cuIpcCloseMemHandle(fk_address address) {
 	if (!region || region->object.kind != &opened_kind || region->object.base != address) {
 		return fk_violate(FK_ERROR_INVALID_VALUE, "no imported memory starts at 0x%llx", (unsigned long long)address);
 	}
+	region->deferred = true;
 	fk_retire(&region->object);
-	return 0;
+	fk_result fault = fk_stall_context(fk_current());
+	fk_region_release(region);
+	return fault;
 }
 
 static fk_result cuIpcGetEventHandle(ticket *out, fk_handle handle) {

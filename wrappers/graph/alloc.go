@@ -4,20 +4,22 @@ import (
 	"errors"
 	"math"
 	"reflect"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/internal/plain"
 	"github.com/cudagen/cudagen/wrappers/mem"
+	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
 // An allocation is an address that has memory from its node onwards.
 type allocation struct {
-	block  mem.Block
-	absent *atomic.Bool // until a launch leaves it unfreed
-	freed  bool         // the graph has a node that frees it; guarded by structure
+	life   owner.Ref
+	object core.Object // absent until a launch leaves it unfreed
+	span   core.Span
+	freed  bool // the graph has a node that frees it; guarded by structure
 }
 
 // Alloc adds a node that allocates n elements of device memory on every launch, at the same address and with undefined
@@ -40,23 +42,21 @@ func Alloc[T any](g *Graph, n int, after ...*Node) (b *mem.Buffer[T], node *Node
 		params := cu.MemAllocNodeParams{Bytesize: uint64(n) * uint64(t.Size())}
 		params.PoolProps.AllocType = cu.MemAllocationTypePinned
 		params.PoolProps.Location = cu.MemLocation{Type: cu.MemLocationTypeDevice, Id: int32(c.Device().Ordinal())}
-		// Adopt needs an open context, and the node could not be taken back.
-		if err := c.Ref().Hold(); err != nil {
-			return err
-		}
-		defer c.Ref().Release()
 		if node, err = g.add(in, &step{kind: KindAlloc, add: func(in cu.In, at place) error {
 			return in.GraphAddMemAllocNode(at.node, g.raw, at.after, at.count, &params)
 		}}, after); err != nil {
 			return err
 		}
-		a := &allocation{block: mem.Block{Address: params.Dptr, Size: int(params.Bytesize)}}
-		if b, err = mem.Adopt[T](c, a.block, mem.Traits{}, func() error { return a.release(in) }); err != nil {
-			return err
-		}
-		u, err := cuda.Hold(b)
-		a.absent, node.uses, g.tree.allocations[u] = core.Confine(u), uses{u}, a
-		return err
+		a := new(allocation)
+		a.object.Init(coreOf(c), nil)
+		a.object.SetAbsent(true)
+		a.life.Open("buffer", c.Ref(), func() error { return cuda.Wrap("free the buffer", a.free(params.Dptr)) })
+		b = new(mem.Buffer[T])
+		v := core.ViewOf(b)
+		v.Owner = true
+		v.BindMemory(&a.object, &a.life, params.Dptr, int(params.Bytesize), nil)
+		a.span, node.uses, g.tree.allocations[&a.object] = v.Span, uses{{View: v, Mode: core.Write}}.share(), a
+		return nil
 	})
 	if err != nil {
 		return nil, nil, err
@@ -64,38 +64,36 @@ func Alloc[T any](g *Graph, n int, after ...*Node) (b *mem.Buffer[T], node *Node
 	return b, node, nil
 }
 
-// release frees what a launch left: destroying a graph does not.
-func (a *allocation) release(in cu.In) error {
-	if a.absent.Load() {
-		return nil
-	}
-	return in.MemFree(a.block.Address)
+// free frees what a launch left: destroying a graph does not.
+func (a *allocation) free(address mem.Address) error {
+	return a.object.Free(func() error {
+		if a.object.Absent() {
+			return nil
+		}
+		return a.object.Context().FreeNow(address)
+	})
 }
 
 // Free frees a buffer that [Alloc] made in the same graph. Add it after the nodes that use the buffer,
 // and before the graph is instantiated.
 func Free[T any](b *mem.Buffer[T]) Op {
-	return Op{func(w *cuda.Work, s *step) error {
-		address, err := w.Use(b)
-		if err != nil {
+	return Op{func(w *core.Work, s *step) error {
+		v := core.ViewOf(b)
+		if err := w.Use(v, core.Write); err != nil {
 			return err
 		}
-		block := mem.Block{Address: mem.Address(address), Size: b.Size()}
 		s.kind, s.set, s.setExec = KindFree, nil, nil
 		s.add = func(in cu.In, at place) error {
-			var a *allocation
-			if len(s.uses) == 1 {
-				a = at.graph.tree.allocations[s.uses[0]]
-			}
+			a := at.graph.tree.allocations[v.Object]
 			switch t := at.graph.tree; {
-			case a == nil || at.graph != t.root || a.block.Address != block.Address || a.block.Size != block.Size:
+			case a == nil || at.graph != t.root || a.span != v.Span:
 				return invalid("a graph frees only whole buffers that it has allocated")
 			case a.freed:
 				return invalid("the graph already frees the buffer")
 			case t.instantiated:
 				return invalid("the graph has been instantiated with the buffer unfreed")
 			}
-			err := in.GraphAddMemFreeNode(at.node, at.graph.raw, at.after, at.count, block.Address)
+			err := in.GraphAddMemFreeNode(at.node, at.graph.raw, at.after, at.count, v.Address())
 			a.freed = err == nil
 			return err
 		}

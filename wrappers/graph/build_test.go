@@ -87,7 +87,7 @@ func TestBadOpsAreRefused(t *testing.T) {
 		OK(t, closed.Close())
 		for phrase, op := range map[string]graph.Op{
 			"add: argument 3 is missing":          graph.Kernel(add, one, float32(1)),
-			"argument 2 is a float64":             graph.Kernel(add, one, 1.0, int32(1)),
+			"argument 2 is a int32":               graph.Kernel(add, one, int32(1), int32(1)),
 			"holds Go pointers":                   graph.Kernel(add, []float32{1}, float32(1), int32(1)),
 			"a block of 4096":                     graph.Kernel(add.Block(4096), one, float32(1), int32(1)),
 			"has 1 elements and the source 2":     graph.Copy(one, two),

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
 // Capture returns a graph of the work that f queues on s, none of which runs now. The stream is made for f, and is
@@ -13,20 +13,25 @@ import (
 //
 // Launches, copies between buffers, fills, callbacks, events and [cuda.Stream.Do] are captured. Waiting for s,
 // copying a Go slice and allocating from a pool fail with [cuda.ErrStreamCaptureUnsupported], and do the capture no harm.
-func Capture(c *cuda.Context, f func(s *cuda.Stream) error) (g *Graph, err error) {
-	err = c.Call("capture a graph", func(cu.In) error {
-		g, err = capture(c, f)
-		return err
-	})
-	return g, err
+func Capture(c *cuda.Context, f func(s *cuda.Stream) error) (*Graph, error) {
+	const op = "capture a graph"
+	if c == nil {
+		return nil, cuda.Wrap(op, owner.Nil("context"))
+	}
+	if err := c.Ref().Hold(); err != nil {
+		return nil, cuda.Wrap(op, err)
+	}
+	defer c.Ref().Release()
+	g, err := capture(c, f)
+	return g, cuda.Wrap(op, err)
 }
 
 // capture works in a context that is closed, if the caller keeps it alive.
 func capture(c *cuda.Context, f func(s *cuda.Stream) error) (*Graph, error) {
 	if f == nil {
-		return nil, invalid("the function is nil")
+		return nil, owner.ErrNoFunction
 	}
-	raw, used, err := core.Capture(c, f)
+	raw, used, err := record(c, f)
 	if errors.Is(err, cuda.ErrStreamCaptureInvalidated) {
 		err = fmt.Errorf("a call that cannot be captured was made on the raw stream, or the whole context was synchronized: %w", err)
 	}
@@ -37,9 +42,9 @@ func capture(c *cuda.Context, f func(s *cuda.Stream) error) (*Graph, error) {
 }
 
 // Fork returns another stream of the capture that s belongs to. Its work comes after what has been queued on s, and
-// runs beside what is queued there later. [cuda.Stream.AfterStream] joins it, as does the end of the capture.
+// runs beside what is queued there later, as far as their buffers allow. [cuda.Stream.AfterStream] joins it, as does the end of the capture.
 // It needs no Close.
 func Fork(s *cuda.Stream) (*cuda.Stream, error) {
-	fork, err := core.Fork(s)
-	return fork, cuda.Wrap("fork the capture", err)
+	side, err := fork(s)
+	return side, cuda.Wrap("fork the capture", err)
 }

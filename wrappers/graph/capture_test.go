@@ -88,7 +88,7 @@ func TestACaptureAlwaysEnds(t *testing.T) {
 				holds(e, b, 7)
 				runOnce(e, Keep(graph.Capture(e.GPU, func(s *cuda.Stream) error { return s.Callback(func() {}) }))(t))
 				OK(t, b.Close())
-				Equal(t, memory.freed, true)
+				Equal(t, memory.isFreed(e), true)
 			})
 		})
 	}

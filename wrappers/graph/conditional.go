@@ -6,6 +6,7 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -18,11 +19,11 @@ type operand = cuda.Binding
 //	extern "C" __device__ __cudart_builtin__ void cudaGraphSetConditional(cudaGraphConditionalHandle, unsigned);
 type Condition struct {
 	operand
-	life  owner.Ref
-	usage cuda.Usage
-	graph *Graph
-	raw   cu.GraphConditionalHandle
-	node  *Node // that it steers; guarded by structure
+	life   owner.Ref
+	object core.Object
+	graph  *Graph
+	raw    cu.GraphConditionalHandle
+	node   *Node // that it steers; guarded by structure
 }
 
 // NewCondition returns a condition for a node of g, with the value that it has at the start of every launch.
@@ -36,10 +37,12 @@ func (g *Graph) NewCondition(initial uint32) (c *Condition, err error) {
 		c = &Condition{graph: g, raw: raw}
 		c.life.Open("condition", nil, nil)
 		c.life.Untrack()
-		c.usage.Init(g.tree.context, &c.life, false)
-		core.Confine(&c.usage)
-		cuda.Bind(c, &c.usage, uint64(raw))
-		g.tree.conditions[&c.usage] = c
+		c.object.Init(coreOf(g.tree.context), nil)
+		c.object.SetAbsent(true)
+		v := core.ViewOf(c)
+		v.Bind(&c.object, &c.life, uint64(raw))
+		v.Reach = core.ReachNone
+		g.tree.conditions[&c.object] = c
 		return nil
 	})
 	return c, err

@@ -61,6 +61,9 @@ func (x *Graph) Raw(f func(raw cu.Graph) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }
@@ -118,6 +121,9 @@ func (x *Exec) Raw(f func(raw cu.GraphExec) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }

@@ -7,11 +7,12 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
 // Exec is a graph that can be launched: a snapshot, which outlives the graph and does not see its later changes.
 // Its launches run one after another, on whichever streams. Close leaves them running; it waits for them only if it
-// frees a callback, an event, or something else that is closed and that waits when it is freed.
+// lets go of something closed that goes back to somebody else, such as registered memory.
 type Exec struct {
 	execHandle
 	allocates bool
@@ -20,15 +21,14 @@ type Exec struct {
 	mu     sync.Mutex // taken before structure
 	source *tree      // whose nodes name this one's
 	parts
-	noted *cuda.Stream // all that is used knows of this stream
 }
 
 // parts are what an executable took from the graph that it last copied.
 type parts struct {
-	uses     map[*Node]uses       // under nil, what belongs to no one node
-	distinct uses                 // the same things once each, with no references; nil until a launch needs it
-	made     map[*cuda.Usage]bool // the graph's own allocations and conditions
-	leftover []*allocation        // what a launch leaves unfreed
+	uses     map[*Node]uses        // under nil, what belongs to no one node
+	tally    tally                 // of the same
+	made     map[*core.Object]bool // the graph's own allocations and conditions
+	leftover []*allocation         // what a launch leaves unfreed
 }
 
 // ExecOptions are an executable's settings.
@@ -84,15 +84,17 @@ func (t *tree) explain(err error, result cu.GraphInstantiateResult) error {
 
 // snapshot shares what the tree uses; byNode keeps it apart, so that setting a node can let go of its part.
 func (t *tree) snapshot(byNode bool) parts {
-	p := parts{uses: map[*Node]uses{}, made: map[*cuda.Usage]bool{}}
+	p := parts{uses: map[*Node]uses{}, made: map[*core.Object]bool{}}
 	if byNode {
 		p.uses[nil] = t.common.share()
 		t.root.walk(func(n *Node) { p.uses[n] = n.uses.share() })
 	} else {
 		p.uses[nil] = t.uses().share()
 	}
+	p.tally.add(p.all(), 1)
 	for u, a := range t.allocations {
-		if p.made[u] = true; !a.freed {
+		p.made[u] = true
+		if !a.freed {
 			p.leftover = append(p.leftover, a)
 		}
 	}
@@ -121,74 +123,69 @@ func (e *Exec) Context() *cuda.Context {
 	return e.context
 }
 
-// Launch queues the whole graph on a stream of its context, as work on everything that it uses.
+// Launch queues the whole graph on a stream of its context, as work on everything that it uses,
+// and in order with the other work on that.
 // It is one call of the driver, and allocates nothing.
 func (e *Exec) Launch(s *cuda.Stream) error {
-	return e.queue("launch the graph", s, func(q cuda.Queue) error {
-		if err := q.OnStream().GraphLaunch(e.raw, q.Stream); err != nil {
+	return cuda.Wrap("launch the graph", e.queue(s, true))
+}
+
+// Upload queues the work that would otherwise slow the first launch.
+func (e *Exec) Upload(s *cuda.Stream) error { return cuda.Wrap("upload the graph", e.queue(s, false)) }
+
+var errCaptured = cuda.Refusal(cuda.ErrStreamCaptureUnsupported, "an executable cannot be captured; add its graph to another with Child")
+
+func (e *Exec) queue(s *cuda.Stream, launch bool) error {
+	if err := e.hold(); err != nil {
+		return err
+	}
+	defer e.ref.Release()
+	t := core.Reveal(s)
+	if err := t.Check(); err != nil {
+		return err
+	}
+	if c := s.Context(); c.In() != e.context.In() {
+		return fmt.Errorf("%w, on %v; the stream is on %v", cuda.ErrWrongContext, e.context.Device(), c.Device())
+	}
+	if t.Capture() != nil {
+		return errCaptured
+	}
+	// The work must have its place before a change can let go of what it uses.
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err := e.index(); err != nil {
+		return err
+	}
+	w := core.Work{Timeline: t, Retained: true}
+	w.UseAll(e.tally.merged)
+	return w.Do(func() error {
+		switch {
+		case w.Capturing():
+			return errCaptured
+		case !launch:
+			return e.context.In().GraphUpload(e.raw, t.Raw())
+		}
+		if err := t.Domain().OnStream(t.Raw()).GraphLaunch(e.raw, t.Raw()); err != nil {
 			return err
 		}
 		for _, a := range e.leftover {
-			a.absent.Store(false)
+			a.object.SetAbsent(false)
 		}
 		return nil
 	})
 }
 
-// Upload queues the work that would otherwise slow the first launch.
-func (e *Exec) Upload(s *cuda.Stream) error {
-	return e.queue("upload the graph", s, func(q cuda.Queue) error { return q.In().GraphUpload(e.raw, q.Stream) })
-}
-
-func (e *Exec) queue(op string, s *cuda.Stream, f func(q cuda.Queue) error) error {
-	if err := e.hold(); err != nil {
-		return cuda.Wrap(op, err)
-	}
-	defer e.ref.Release()
-	// The stream must have counted the work before a change can let go of what it uses.
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return s.Enqueue(op, func(q cuda.Queue) error {
-		if s != e.noted {
-			if err := e.note(s); err != nil {
-				return err
-			}
-		}
-		return f(q)
-	})
-}
-
-// note makes all that is used follow s. That lasts, so launches on the same stream need not repeat it.
-func (e *Exec) note(s *cuda.Stream) error {
-	if c := s.Context(); c.In() != e.context.In() {
-		return fmt.Errorf("%w, on %v; the stream is on %v", cuda.ErrWrongContext, e.context.Device(), c.Device())
-	}
-	if core.Captured(s) {
-		return cuda.Refusal(cuda.ErrStreamCaptureUnsupported, "an executable cannot be captured; add its graph to another with Child")
-	}
-	if e.distinct == nil {
-		if err := e.index(); err != nil {
-			return err
-		}
-	}
-	for _, u := range e.distinct {
-		core.Note(u, s)
-	}
-	e.noted = s
-	return nil
-}
-
 func (e *Exec) index() error {
-	seen, distinct := map[*cuda.Usage]bool{}, uses{}
-	for _, u := range e.all() {
-		if core.Absent(u) && !e.made[u] {
+	if e.tally.merged != nil {
+		return nil
+	}
+	merged := e.tally.merge()
+	for _, u := range merged {
+		if o := u.View.Object; o.Absent() && !e.made[o] {
 			return invalid("it uses a condition or memory that exists only inside another graph")
 		}
-		if !seen[u] {
-			seen[u], distinct = true, append(distinct, u)
-		}
 	}
-	e.distinct = distinct
+	e.tally.merged = merged
 	return nil
 }
 
@@ -199,6 +196,7 @@ func (e *Exec) call(op string, f func(in cu.In) error) error {
 	defer e.ref.Release()
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	defer core.Enter().Leave()
 	return cuda.Wrap(op, f(e.context.In()))
 }
 

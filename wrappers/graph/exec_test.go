@@ -113,7 +113,7 @@ func TestUpdatingAWholeExecutable(t *testing.T) {
 		Fails(t, exec.Update(other), cuda.ErrGraphExecUpdateFailure, "kind differs")
 
 		OK(t, errors.Join(exec.Launch(e.Stream), exec.Update(second), second.Close()))
-		Equal(t, []bool{firstMemory.freed, secondMemory.freed}, []bool{true, false})
+		Equal(t, []bool{firstMemory.isFreed(e), secondMemory.isFreed(e)}, []bool{true, false})
 		holds(e, out, 1)
 		run(e, exec)
 		holds(e, out, 2)
@@ -125,8 +125,12 @@ func TestALaunchIsOneCallAndAllocatesNothing(t *testing.T) {
 	e := Fake(t, cudatest.FakeOptions{})
 	g, _ := chain(e, graph.Zero(upload[int32](e, 1)), graph.Kernel(e.Kernel("nothing").Grid(1)))
 	exec, other := instantiate(e, g), Keep(e.GPU.NewStream())(t)
-	launch := func() { OK(t, exec.Launch(e.Stream)); OK(t, exec.Launch(other)) }
+	OK(t, exec.Launch(other))
+	OK(t, exec.Launch(e.Stream))
+	OK(t, e.Stream.Wait(deadline(t)))
 	before := e.Fake.TotalCalls()
-	Equal(t, testing.AllocsPerRun(49, launch), 0)
-	Equal(t, e.Fake.TotalCalls()-before, 100)
+	Equal(t, testing.AllocsPerRun(49, func() { OK(t, exec.Launch(e.Stream)) }), 0)
+	Equal(t, e.Fake.TotalCalls()-before, 50)
+	// Another stream must follow the last launch, which takes further calls.
+	Equal(t, testing.AllocsPerRun(49, func() { OK(t, errors.Join(exec.Launch(other), exec.Launch(e.Stream))) }), 0)
 }

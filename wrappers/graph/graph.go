@@ -6,6 +6,7 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -22,11 +23,12 @@ type Graph struct {
 }
 
 // structure guards every graph. The driver locks none, and links each to its copies (clones, children and executables),
-// so that destroying one writes to the others. Launches do not take it.
+// so that destroying one writes to the others. Launches do not take it. It is taken inside a section.
 var structure sync.Mutex
 
 // destroying runs a call that destroys a graph or an executable.
 func destroying(in cu.In, destroy func(in cu.In) error) error {
+	defer core.Enter().Leave()
 	structure.Lock()
 	defer structure.Unlock()
 	return destroy(in)
@@ -40,8 +42,8 @@ type tree struct {
 
 	// structure guards the rest.
 	common       uses // of nodes that were captured, which cannot be told apart
-	allocations  map[*cuda.Usage]*allocation
-	conditions   map[*cuda.Usage]*Condition
+	allocations  map[*core.Object]*allocation
+	conditions   map[*core.Object]*Condition
 	instantiated bool
 }
 
@@ -65,6 +67,7 @@ func Borrow(c *cuda.Context, raw cu.Graph) (g *Graph, err error) {
 		if raw == 0 {
 			return owner.Nil("raw graph")
 		}
+		coreOf(c).MayPrint()
 		g = newGraph(c, raw, nil, (*Graph).borrow)
 		return nil
 	})
@@ -72,7 +75,7 @@ func Borrow(c *cuda.Context, raw cu.Graph) (g *Graph, err error) {
 }
 
 func newGraph(c *cuda.Context, raw cu.Graph, common uses, open func(*Graph, cu.Graph, *owner.Ref)) *Graph {
-	t := &tree{context: c, common: common, allocations: map[*cuda.Usage]*allocation{}, conditions: map[*cuda.Usage]*Condition{}}
+	t := &tree{context: c, common: common, allocations: map[*core.Object]*allocation{}, conditions: map[*core.Object]*Condition{}}
 	t.root = &Graph{tree: t, nodes: map[cu.GraphNode]*Node{}}
 	t.life.Open("graph", c.Ref(), t.free)
 	t.life.Untrack()
@@ -143,6 +146,7 @@ func (g *Graph) leave() {
 
 // locked runs f alone on a graph that has been entered.
 func (g *Graph) locked(f func(in cu.In) error) error {
+	defer core.Enter().Leave()
 	structure.Lock()
 	defer structure.Unlock()
 	if g.gone {

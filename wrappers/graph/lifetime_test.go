@@ -47,10 +47,10 @@ func TestAGraphKeepsWhatItUses(t *testing.T) {
 				OK(t, errors.Join(b.Close(), event.Close(), e.Module().Close()))
 				exec := instantiate(e, g)
 				OK(t, g.Close())
-				Equal(t, memory.freed, false)
+				Equal(t, memory.isFreed(e), false)
 				s := Must(e.GPU.NewStream())(t)
 				OK(t, errors.Join(exec.Launch(s), s.Close(), exec.Close()))
-				Equal(t, memory.freed, true)
+				Equal(t, memory.isFreed(e), true)
 				holds(e, out, 4)
 			})
 		})
@@ -80,11 +80,11 @@ func TestWhatANodeNoLongerUsesIsLetGo(t *testing.T) {
 		g, nodes := chain(e, stall(e, 10*time.Millisecond), graph.Zero(a))
 		exec := instantiate(e, g)
 		OK(t, errors.Join(a.Close(), nodes[1].Set(graph.Zero(b)), exec.Launch(e.Stream)))
-		Equal(t, aMemory.freed, false)
+		Equal(t, aMemory.isFreed(e), false)
 		OK(t, errors.Join(exec.Set(nodes[1], graph.Zero(b)), b.Close(), exec.Close()))
-		Equal(t, []bool{aMemory.freed, bMemory.freed}, []bool{true, false})
+		Equal(t, []bool{aMemory.isFreed(e), bMemory.isFreed(e)}, []bool{true, false})
 		OK(t, nodes[1].Remove())
-		Equal(t, bMemory.freed, true)
+		Equal(t, bMemory.isFreed(e), true)
 	})
 }
 
@@ -177,7 +177,7 @@ func TestEveryDriverCallMayFail(t *testing.T) {
 			return
 		}
 		// A wait that fails is tried another way, and the version only words an error.
-		if optional := strings.Contains(symbol, "Query") || symbol == "cuEventRecord" || symbol == "cuDriverGetVersion"; !optional && !errors.Is(err, cu.ErrUnknown) {
+		if optional := strings.Contains(symbol, "Query") || symbol == "cuEventRecord" || symbol == "cuEventSynchronize" || symbol == "cuDriverGetVersion"; !optional && !errors.Is(err, cu.ErrUnknown) {
 			t.Errorf("call %d, %s, failed, and the error is %v", n, symbol, err)
 		}
 		OK(t, e.Stream.Wait(ctx))

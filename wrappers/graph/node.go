@@ -142,7 +142,12 @@ func (n *Node) ID() (int, error) {
 
 // Raw runs f with the CUgraphNode. Graphs are locked meanwhile: f must not call this package, nor destroy the node.
 func (n *Node) Raw(f func(raw cu.GraphNode) error) error {
-	return n.call("use the raw node", func(cu.In) error { return f(n.raw) })
+	return n.call("use the raw node", func(cu.In) error {
+		if f == nil {
+			return owner.ErrNoFunction
+		}
+		return f(n.raw)
+	})
 }
 
 // Set makes the node do op, which must be of its kind. Executables that exist stay as they are; see [Exec.Set].

@@ -1,22 +1,26 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
 // Op is what a node does. It is only a description, and keeps nothing alive: [Graph.Add], [Node.Set] and [Exec.Set]
 // check it. The zero Op does nothing, and makes an empty node, which serves to join branches.
 type Op struct {
 	// describe fills in s, and names in w all that it uses.
-	describe func(w *cuda.Work, s *step) error
+	describe func(w *core.Work, s *step) error
 }
 
 // A step is a checked Op, with the driver's calls for it.
 type step struct {
+	context *cuda.Context
 	kind    Kind
 	uses    uses   // whoever keeps the step takes these, and leaves what it no longer needs
 	scratch *Graph // closed afterwards
@@ -29,6 +33,7 @@ type step struct {
 // with runs f on the op's step. No lock is held before or after f, where users' code runs and memory is freed.
 func (op Op) with(c *cuda.Context, f func(s *step) error) (err error) {
 	s := step{
+		context: c,
 		kind:    KindEmpty,
 		add:     func(in cu.In, at place) error { return in.GraphAddEmptyNode(at.node, at.graph.raw, at.after, at.count) },
 		set:     func(cu.In, cu.GraphNode) error { return nil },
@@ -36,12 +41,39 @@ func (op Op) with(c *cuda.Context, f func(s *step) error) (err error) {
 	}
 	defer func() { err = errors.Join(err, s.scratch.Close(), s.uses.drop()) }()
 	if op.describe != nil {
-		named, err := core.Collect(c, func(w *cuda.Work) error { return op.describe(w, &s) })
-		if s.uses = append(s.uses, named...); err != nil {
+		named, err := collect(c, func(w *core.Work) error { return op.describe(w, &s) })
+		s.uses = append(s.uses, named...)
+		if err != nil {
 			return err
 		}
 	}
 	return f(&s)
+}
+
+// collect returns a reference on each thing that f names in w, also if it fails. The stream of w only stands for the graph.
+func collect(c *cuda.Context, f func(w *core.Work) error) (uses, error) {
+	var life owner.Ref
+	life.Open("node", nil, nil)
+	defer life.Close() //nolint:errcheck // it has nothing to free
+	capture := core.NewCapture(coreOf(c))
+	w := core.Work{Timeline: capture.NewTimeline(0, &life)}
+	err := f(&w)
+	if err == nil {
+		err = capture.Keep(&w)
+	}
+	named, ended := capture.End()
+	return named, cmp.Or(err, ended)
+}
+
+// useEvent makes the graph keep e.
+func useEvent(w *core.Work, e *cuda.Event) (cu.Event, error) {
+	event := core.Reveal(e)
+	if err := event.Hold(); err != nil {
+		return 0, err
+	}
+	defer event.Ref.Release()
+	w.Timeline.Capture().KeepEvent(event)
+	return event.Raw, nil
 }
 
 func (s *step) fits(in cu.In, n *Node) error {
@@ -71,14 +103,14 @@ func withParams[P any](s *step, kind Kind, params P,
 }
 
 // Host calls f on every launch, under the rules of [cuda.Stream.Callback]: f must not call CUDA. If it panics, the graph
-// goes on, and the next Wait of each stream that it has been launched on returns [cuda.ErrCallbackFailed].
+// goes on, and the next Wait of the stream that it was launched on returns [cuda.ErrCallbackFailed].
 func Host(f func()) Op {
-	return Op{func(w *cuda.Work, s *step) error {
+	return Op{func(w *core.Work, s *step) error {
 		if f == nil {
-			return invalid("the function is nil")
+			return owner.ErrNoFunction
 		}
 		var params cu.HostNodeParams
-		params.Fn, params.UserData = core.Callback(w, f)
+		params.Fn, params.UserData = w.Timeline.Capture().Callback(f)
 		withParams(s, KindHost, &params, cu.In.GraphAddHostNode, cu.In.GraphHostNodeSetParams, cu.In.GraphExecHostNodeSetParams)
 		return nil
 	}}
@@ -86,9 +118,9 @@ func Host(f func()) Op {
 
 // RecordEvent records e, which must be of the graph's context, on every launch.
 func RecordEvent(e *cuda.Event) Op {
-	return Op{func(w *cuda.Work, s *step) error {
-		raw, err := core.Event(w, e)
-		if err == nil && e.Context().In() != w.Queue().In() {
+	return Op{func(w *core.Work, s *step) error {
+		raw, err := useEvent(w, e)
+		if err == nil && e.Context().In() != s.context.In() {
 			err = fmt.Errorf("the event: %w", cuda.ErrWrongContext)
 		}
 		withParams(s, KindRecordEvent, raw, cu.In.GraphAddEventRecordNode, cu.In.GraphEventRecordNodeSetEvent, cu.In.GraphExecEventRecordNodeSetEvent)
@@ -98,8 +130,8 @@ func RecordEvent(e *cuda.Event) Op {
 
 // WaitEvent waits for e, as it was last recorded before the launch. The event may be of any context.
 func WaitEvent(e *cuda.Event) Op {
-	return Op{func(w *cuda.Work, s *step) error {
-		raw, err := core.Event(w, e)
+	return Op{func(w *core.Work, s *step) error {
+		raw, err := useEvent(w, e)
 		withParams(s, KindWaitEvent, raw, cu.In.GraphAddEventWaitNode, cu.In.GraphEventWaitNodeSetEvent, cu.In.GraphExecEventWaitNodeSetEvent)
 		return err
 	}}
@@ -107,10 +139,10 @@ func WaitEvent(e *cuda.Event) Op {
 
 // Child runs a copy of a graph of the same context, which must have no allocation or conditional nodes.
 func Child(child *Graph) Op {
-	return Op{func(w *cuda.Work, s *step) error {
+	return Op{func(_ *core.Work, s *step) error {
 		// The child may change or close before the step is used, or be the parent itself.
 		err := child.call("the child", func(in cu.In) (err error) {
-			if in != w.Queue().In() {
+			if in != s.context.In() {
 				return cuda.ErrWrongContext
 			}
 			s.scratch, err = child.copy(in)
@@ -122,8 +154,8 @@ func Child(child *Graph) Op {
 
 // Captured is a [Child] of what [Capture] makes of f. So anything that a stream can do can be a node.
 func Captured(f func(s *cuda.Stream) error) Op {
-	return Op{func(w *cuda.Work, s *step) (err error) {
-		s.scratch, err = capture(w.Queue().Context, f)
+	return Op{func(_ *core.Work, s *step) (err error) {
+		s.scratch, err = capture(s.context, f)
 		return s.embedScratch(err)
 	}}
 }

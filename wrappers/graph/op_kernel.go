@@ -5,8 +5,9 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
-	"github.com/cudagen/cudagen/wrappers/internal/bridge"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/kernel"
+	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
 // Kernel launches a kernel, with the arguments and the checks of [kernel.Config.Launch]. An empty grid makes an empty node.
@@ -15,8 +16,12 @@ import (
 // Cooperative must be as they were, and the priority stays. Programmatic has an effect only in a capture.
 func Kernel(c kernel.Config, args ...any) Op {
 	args = slices.Clone(args)
-	return Op{func(w *cuda.Work, s *step) error {
-		l, err := kernels.Describe(w, c, args)
+	return Op{func(w *core.Work, s *step) error {
+		describe := core.Reveal(c.Kernel())
+		if describe == nil {
+			return owner.Nil("kernel")
+		}
+		l, err := describe(w, c, args)
 		if l == nil {
 			return err
 		}
@@ -36,7 +41,7 @@ func Kernel(c kernel.Config, args ...any) Op {
 }
 
 // checkAttributes refuses a change that the driver would drop in silence, as it sets only a node's parameters.
-func checkAttributes(in cu.In, node cu.GraphNode, l *bridge.Launch) error {
+func checkAttributes(in cu.In, node cu.GraphNode, l *core.Launch) error {
 	var cooperative, cluster cu.LaunchAttributeValue
 	if err := in.GraphKernelNodeGetAttribute(node, cu.LaunchAttributeCooperative, &cooperative); err != nil {
 		return err

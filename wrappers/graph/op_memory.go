@@ -1,38 +1,27 @@
 package graph
 
 import (
-	"fmt"
 	"slices"
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/memop"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
 // Copy copies src into dst, under the rules of [mem.Buffer.CopyAsync]. Empty buffers make an empty node.
 func Copy[T any](dst, src *mem.Buffer[T]) Op {
-	return Op{func(w *cuda.Work, s *step) error {
-		to, err := w.UseAnywhere(dst)
-		if err != nil {
-			return fmt.Errorf("the destination: %w", err)
+	return Op{func(w *core.Work, s *step) error {
+		if err := memop.UseCopy(w, core.ViewOf(dst), core.ViewOf(src), int(unsafe.Sizeof(*new(T)))); err != nil || dst.Size() == 0 {
+			return err
 		}
-		from, err := w.UseAnywhere(src)
-		size := uint64(dst.Size())
-		switch {
-		case err != nil:
-			return fmt.Errorf("the source: %w", err)
-		case dst.Len() != src.Len():
-			return invalid("the destination has %d elements and the source %d", dst.Len(), src.Len())
-		case size == 0:
-			return nil
-		case to < from+size && from < to+size:
-			return invalid("the source and the destination overlap")
-		}
+		to, from := memop.SideOf(core.ViewOf(dst)), memop.SideOf(core.ViewOf(src))
 		withContext(s, KindCopy, &cu.Memcpy3DParams{
-			SrcMemoryType: cu.MemorytypeUnified, SrcDevice: mem.Address(from),
-			DstMemoryType: cu.MemorytypeUnified, DstDevice: mem.Address(to),
-			WidthInBytes: size, Height: 1, Depth: 1,
+			SrcMemoryType: from.MemoryType(), SrcDevice: from.Address,
+			DstMemoryType: to.MemoryType(), DstDevice: to.Address,
+			WidthInBytes: uint64(dst.Size()), Height: 1, Depth: 1,
 		}, cu.In.GraphAddMemcpyNode, cu.In.GraphMemcpyNodeSetParams, cu.In.GraphExecMemcpyNodeSetParams)
 		return nil
 	}}
@@ -58,7 +47,7 @@ func withContext[P any](s *step, kind Kind, params P,
 // other elements make a [Captured] node, whose shape depends on the length and the value.
 func Fill[T any](dst *mem.Buffer[T], value T) Op {
 	size := unsafe.Sizeof(value)
-	if size != 1 && size != 2 && size != 4 || uintptr(dst.Ptr())%size != 0 {
+	if size != 1 && size != 2 && size != 4 || dst != nil && uintptr(core.ViewOf(dst).Address())%size != 0 {
 		return Captured(func(s *cuda.Stream) error { return dst.FillAsync(s, value) })
 	}
 	var word uint32 // CUDA's hosts are all little-endian
@@ -70,12 +59,12 @@ func Fill[T any](dst *mem.Buffer[T], value T) Op {
 func Zero[T any](dst *mem.Buffer[T]) Op { return fill(dst, 0, 1, dst.Size()) }
 
 func fill(dst cuda.Operand, value uint32, width, count int) Op {
-	return Op{func(w *cuda.Work, s *step) error {
-		to, err := w.Use(dst)
-		if err != nil || count == 0 {
+	return Op{func(w *core.Work, s *step) error {
+		v := core.ViewOf(dst)
+		if err := w.Use(v, core.Write); err != nil || count == 0 {
 			return err
 		}
-		withContext(s, KindFill, &cu.MemsetNodeParams{Dst: mem.Address(to), Value: value, ElementSize: uint32(width), Width: uint64(count), Height: 1},
+		withContext(s, KindFill, &cu.MemsetNodeParams{Dst: v.Address(), Value: value, ElementSize: uint32(width), Width: uint64(count), Height: 1},
 			cu.In.GraphAddMemsetNode, cu.In.GraphMemsetNodeSetParams, cu.In.GraphExecMemsetNodeSetParams)
 		return nil
 	}}
@@ -84,12 +73,15 @@ func fill(dst cuda.Operand, value uint32, width, count int) Op {
 // Values does up to 255 waits for values and writes of them in order, under the rules of [mem.ValueBatchAsync].
 func Values(ops ...mem.ValueOp) Op {
 	ops = slices.Clone(ops)
-	return Op{func(w *cuda.Work, s *step) error {
-		params, err := memory.DescribeValues(w, ops)
+	return Op{func(w *core.Work, s *step) error {
+		if len(ops) > memop.MaxValues {
+			return invalid("%d steps are over a node's limit of %d", len(ops), memop.MaxValues)
+		}
+		params, err := memop.UseValues(w, s.context.Device(), ops)
 		if err != nil || len(params) == 0 {
 			return err
 		}
-		withParams(s, KindValue, &cu.BatchMemOpNodeParams{Ctx: cu.Context(w.Queue().In()), Count: uint32(len(params)), ParamArray: &params[0]},
+		withParams(s, KindValue, &cu.BatchMemOpNodeParams{Ctx: cu.Context(s.context.In()), Count: uint32(len(params)), ParamArray: &params[0]},
 			cu.In.GraphAddBatchMemOpNode, cu.In.GraphBatchMemOpNodeSetParams, cu.In.GraphExecBatchMemOpNodeSetParams)
 		return nil
 	}}

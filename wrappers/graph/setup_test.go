@@ -3,6 +3,7 @@ package graph_test
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -82,12 +83,19 @@ func stall(e *Env, d time.Duration) graph.Op {
 // tracked is plain device memory that says when it has been freed.
 type tracked struct {
 	mem.Device
-	freed bool
+	freed atomic.Bool
 }
 
 func (r *tracked) Free(q cuda.Queue, b mem.Block) error {
-	r.freed = true
+	r.freed.Store(true)
 	return r.Device.Free(q, b)
+}
+
+// isFreed first waits for the frees that are under way.
+func (r *tracked) isFreed(e *Env) bool {
+	e.T.Helper()
+	OK(e.T, e.GPU.Wait(deadline(e.T)))
+	return r.freed.Load()
 }
 
 func trackedBuffer(e *Env, n int) (*mem.Buffer[int32], *tracked) {

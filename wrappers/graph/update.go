@@ -52,17 +52,9 @@ func (e *Exec) set(in cu.In, n *Node, s *step) error {
 	if err := s.setExec(in, e.raw, n.raw); err != nil {
 		return because(err, "the node is newer than the executable, or the change is one that needs a new executable")
 	}
+	e.tally.add(s.uses, 1)
+	e.tally.add(e.uses[n], -1)
 	e.uses[n], s.uses = s.uses, e.uses[n]
-	// Changing one node between launches must not cost a visit to every other.
-	e.distinct = nil
-	for _, u := range e.uses[n] {
-		if core.Absent(u) && !e.made[u] {
-			e.noted = nil // the next launch looks closer
-		}
-		if e.noted != nil {
-			core.Note(u, e.noted)
-		}
-	}
 	return nil
 }
 
@@ -112,7 +104,7 @@ func (e *Exec) Update(g *Graph) error {
 				return g.explainUpdate(in, err, &info)
 			}
 			// The driver pairs nodes by their order, and does not say how.
-			old, e.parts, e.noted = e.parts, g.tree.snapshot(false), nil
+			old, e.parts = e.parts, g.tree.snapshot(false)
 			return nil
 		})
 	})

@@ -109,7 +109,7 @@ func TestAReleaseIsSeenBehindAFullInbox(t *testing.T) {
 	loans := []*Loan{lendEvent(t, c), lendEvent(t, c), lendEvent(t, c)}
 	sent := flood(t, peer, c)
 	for i, loan := range loans {
-		a := Must(peer.next(t.Context()))(t)
+		a := Must(peer.inbox.take(t.Context()))(t)
 		peer.release(a.message, nil)
 		OK(t, loan.Wait(t.Context()))
 		Equal(t, c.inbox.length(), maxUnreceived)
@@ -131,7 +131,7 @@ func TestAGoodbyeIsSeenBehindAFullInbox(t *testing.T) {
 	needPeeking(t)
 	c, peer := connected(t)
 	lendEvent(t, peer) // it keeps the peer's socket open
-	Must(c.next(t.Context()))(t)
+	Must(c.inbox.take(t.Context()))(t)
 	sent := flood(t, peer, c)
 	OK(t, peer.Close())
 	for c.inbox.length() < sent {

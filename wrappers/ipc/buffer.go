@@ -3,10 +3,12 @@ package ipc
 import (
 	"context"
 	"errors"
+	"time"
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -16,12 +18,15 @@ import (
 // The memory is plain device memory, or from a pool that [Conn.SendPool] has lent, or a mapping of one Shareable
 // physical allocation.
 func SendBuffer[T any](ctx context.Context, c *Conn, b *mem.Buffer[T]) (*Loan, error) {
+	v := core.ViewOf(b)
+	if err := v.Wait(ctx); err != nil {
+		return nil, cuda.Wrap("send "+kindBuffer.String(), err)
+	}
 	return c.lend(ctx, kindBuffer, func(_ uint64, offer offer) error {
-		u, err := cuda.Hold(b)
-		if err != nil {
+		if err := v.Hold(); err != nil {
 			return err
 		}
-		defer u.Release()
+		defer v.Release()
 		element, size, err := elementOf[T]()
 		if err != nil {
 			return err
@@ -30,10 +35,7 @@ func SendBuffer[T any](ctx context.Context, c *Conn, b *mem.Buffer[T]) (*Loan, e
 		if m.Count == 0 {
 			return offer(m, nil)
 		}
-		if err := u.Wait(ctx); err != nil {
-			return err
-		}
-		return c.offerMemory(m, u.Context(), mem.Address(b.Ptr()), offer)
+		return c.offerMemory(m, b.Context(), v.Address(), offer)
 	})
 }
 
@@ -105,35 +107,43 @@ type opened struct {
 	close func() error
 }
 
+// end closes the import, and then the loan. The driver closes plain memory only by stalling every stream.
+func (o opened) end(gpu *cuda.Context, a arrival, giveBack func()) error {
+	free := func() error {
+		defer giveBack()
+		return o.close()
+	}
+	if a.Kind != kindBuffer || a.Count == 0 {
+		return free()
+	}
+	return core.Reveal(gpu).Core.ParkSoon(core.Parked{Address: o.base, Owed: time.Now(), Free: free})
+}
+
 // ReceiveBuffer opens a buffer in a context, which may be on another GPU that can reach it. T must have the layout of
 // the sender's element type; byte takes any. Closing the buffer waits for the work on it, and ends the sender's loan.
 // CUDA lets a process open another's plain device memory in only one context on each GPU.
-func ReceiveBuffer[T any](ctx context.Context, c *Conn, gpu *cuda.Context) (b *mem.Buffer[T], err error) {
+func ReceiveBuffer[T any](ctx context.Context, c *Conn, gpu *cuda.Context) (*mem.Buffer[T], error) {
 	element, size, err := elementOf[T]()
 	if err != nil {
 		return nil, cuda.Wrap("receive a buffer", err)
 	}
-	err = c.borrowIn(ctx, gpu, kindBuffer, func(a arrival, giveBack func()) error {
+	return borrowIn(ctx, c, gpu, kindBuffer, func(a arrival, giveBack func()) (b *mem.Buffer[T], _ error) {
 		if element != "uint8" && (string(a.tail) != element || a.ElementSize != size) {
-			return badMessage("its elements are %.200q of %d bytes, not %q of %d", a.tail, a.ElementSize, element, size)
+			return nil, badMessage("its elements are %.200q of %d bytes, not %q of %d", a.tail, a.ElementSize, element, size)
 		}
 		o, err := c.openMemory(gpu, a)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		var block mem.Block
 		if block, err = o.view(gpu, a); err == nil {
-			b, err = mem.Adopt[T](gpu, block, mem.Traits{}, func() error {
-				defer giveBack()
-				return o.close()
-			})
+			b, err = mem.Adopt[T](gpu, block, mem.Traits{}, func() error { return o.end(gpu, a, giveBack) })
 		}
 		if err != nil {
-			return errors.Join(err, o.close())
+			return nil, errors.Join(err, o.close())
 		}
-		return nil
+		return b, nil
 	})
-	return b, err
 }
 
 func (c *Conn) openMemory(gpu *cuda.Context, a arrival) (opened, error) {

@@ -3,7 +3,6 @@ package ipc
 import (
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"sync"
@@ -98,9 +97,9 @@ func (c *Conn) SendBytes(ctx context.Context, data []byte) error {
 
 // ReceiveBytes returns what the other end gave to SendBytes.
 func (c *Conn) ReceiveBytes(ctx context.Context) (data []byte, err error) {
-	err = c.borrow(ctx, kindBytes, func(a arrival, giveBack func()) error {
+	err = c.receive(ctx, kindBytes, func(a arrival) error {
 		data = a.tail
-		giveBack()
+		c.release(a.message, nil)
 		return nil
 	})
 	return data, err
@@ -145,53 +144,8 @@ func closeFiles(files ...*os.File) {
 var errConnClosed = fmt.Errorf("the connection is %w", cuda.ErrClosed)
 
 func (c *Conn) refuse(a arrival) {
-	closeFiles(a.file)
-	c.release(a.message, errConnClosed)
-}
-
-// borrow takes the next message and opens it. Unless open fails, it must see that giveBack runs once, after the import is freed.
-func (c *Conn) borrow(ctx context.Context, want kind, open func(a arrival, giveBack func()) error) error {
-	op := "receive " + want.String()
-	if err := c.hold(); err != nil {
-		return cuda.Wrap(op, err)
-	}
-	a, err := c.next(ctx)
-	defer closeFiles(a.file)
-	switch {
-	case err != nil:
-	case a.Kind.String() != want.String():
-		err = badMessage("it is %v", a.Kind)
-	case a.Process == thisProcess && want != kindBytes:
-		err = ErrSameProcess
-	default:
-		err = open(a, func() {
-			c.release(a.message, nil)
-			c.ref.Release()
-		})
-	}
-	if err == nil {
-		return nil
-	}
-	defer c.ref.Release()
-	if err == io.EOF { //nolint:errorlint // from next, and passed on bare as readers expect
-		return err
-	}
-	err = cuda.Wrap(op, err)
-	c.release(a.message, err)
-	return err
-}
-
-func (c *Conn) next(ctx context.Context) (arrival, error) { return c.inbox.take(ctx) }
-
-// borrowIn is borrow for an import into a context. A closed context takes no message.
-func (c *Conn) borrowIn(ctx context.Context, gpu *cuda.Context, want kind, open func(a arrival, giveBack func()) error) error {
-	var err error
-	op := "receive " + want.String()
-	if closed := gpu.Call(op, func(cu.In) error {
-		err = c.borrow(ctx, want, open)
-		return nil
-	}); closed != nil {
-		return closed
-	}
-	return err
+	a.afterOpening(func() {
+		closeFiles(a.file)
+		c.release(a.message, errConnClosed)
+	})
 }

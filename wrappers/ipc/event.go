@@ -31,23 +31,22 @@ func (c *Conn) SendEvent(ctx context.Context, e *cuda.Event) (*Loan, error) {
 }
 
 // ReceiveEvent opens an event in a context. Closing it ends the sender's loan.
-func (c *Conn) ReceiveEvent(ctx context.Context, gpu *cuda.Context) (e *cuda.Event, err error) {
-	err = c.borrowIn(ctx, gpu, kindEvent, func(a arrival, giveBack func()) error {
+func (c *Conn) ReceiveEvent(ctx context.Context, gpu *cuda.Context) (*cuda.Event, error) {
+	return borrowIn(ctx, c, gpu, kindEvent, func(a arrival, giveBack func()) (*cuda.Event, error) {
 		var handle cu.IpcEventHandle
 		copy(handle.Bytes(), a.Handle[:])
 		var raw cu.Event
 		in := gpu.In()
 		if err := in.IpcOpenEventHandle(&raw, handle); err != nil {
-			return err
+			return nil, err
 		}
-		e, err = gpu.AdoptEvent(raw, func() error {
+		e, err := gpu.AdoptEvent(raw, func() error {
 			defer giveBack()
 			return in.EventDestroy(raw)
 		})
 		if err != nil {
-			return errors.Join(err, in.EventDestroy(raw))
+			return nil, errors.Join(err, in.EventDestroy(raw))
 		}
-		return nil
+		return e, nil
 	})
-	return e, err
 }

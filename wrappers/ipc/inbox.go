@@ -2,7 +2,9 @@ package ipc
 
 import (
 	"context"
+	"errors"
 	"os"
+	"slices"
 	"sync"
 )
 
@@ -14,6 +16,8 @@ type arrival struct {
 	message
 	file *os.File
 	err  error
+	// opening is closed when an attempt to open it that was abandoned has been undone. It is nil if there was none.
+	opening chan struct{}
 }
 
 // An inbox keeps arrivals in order until they are received. One goroutine puts, and any number take.
@@ -37,6 +41,18 @@ func (b *inbox) put(a arrival) bool {
 		return false
 	}
 	b.arrivals = append(b.arrivals, a)
+	b.changed()
+	return true
+}
+
+// putBack makes an arrival the next again, unless the inbox has been closed.
+func (b *inbox) putBack(a arrival) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if errors.Is(b.end, errConnClosed) {
+		return false
+	}
+	b.arrivals = slices.Insert(b.arrivals, 0, a)
 	b.changed()
 	return true
 }

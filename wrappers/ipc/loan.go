@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync"
+	"sync/atomic"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -46,8 +49,16 @@ func (c *Conn) lend(ctx context.Context, what kind, export func(id uint64, offer
 	}
 	l := &Loan{id: c.lastID.Add(1), conn: c, settled: make(chan error, 1), ended: make(chan struct{})}
 	sent := make(chan error, 2)
+	// The driver may hold export up past the deadline. Whoever sets decided first says whether the message goes out.
+	var decided atomic.Bool
 	go func() {
+		leave := sync.OnceFunc(core.Enter().Leave)
 		err := export(l.id, func(m message, file *os.File) error {
+			leave()
+			if decided.Swap(true) {
+				closeFiles(file)
+				return ctx.Err()
+			}
 			if err := l.begin(ctx, m, file); err != nil {
 				return err
 			}
@@ -55,11 +66,21 @@ func (c *Conn) lend(ctx context.Context, what kind, export func(id uint64, offer
 			l.err = <-l.settled
 			return nil
 		})
+		leave()
 		c.ref.Release()
 		close(l.ended)
 		sent <- err
 	}()
-	if err := <-sent; err != nil {
+	var err error
+	select {
+	case err = <-sent:
+	case <-ctx.Done():
+		err = ctx.Err()
+		if decided.Swap(true) {
+			err = <-sent
+		}
+	}
+	if err != nil {
 		return nil, cuda.Wrap(op, err)
 	}
 	return l, nil

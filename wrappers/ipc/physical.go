@@ -7,6 +7,7 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -35,11 +36,11 @@ func offerPhysical(m message, p *mem.Physical, offer offer) error {
 
 // ReceivePhysical opens a physical allocation, and checks that gpu can map it. Closing it and its mappings ends the
 // sender's loan.
-func (c *Conn) ReceivePhysical(ctx context.Context, gpu *cuda.Context) (p *mem.Physical, err error) {
-	err = c.borrowIn(ctx, gpu, kindPhysical, func(a arrival, giveBack func()) error {
+func (c *Conn) ReceivePhysical(ctx context.Context, gpu *cuda.Context) (*mem.Physical, error) {
+	return borrowIn(ctx, c, gpu, kindPhysical, func(a arrival, giveBack func()) (p *mem.Physical, _ error) {
 		raw, trial, err := importPhysical(gpu, a)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if err = trial.Close(); err == nil {
 			p, err = mem.AdoptPhysical(raw, int(a.Extent), func() error {
@@ -48,11 +49,10 @@ func (c *Conn) ReceivePhysical(ctx context.Context, gpu *cuda.Context) (p *mem.P
 			})
 		}
 		if err != nil {
-			return errors.Join(err, cu.MemRelease(raw))
+			return nil, errors.Join(err, cu.MemRelease(raw))
 		}
-		return nil
+		return p, nil
 	})
-	return p, err
 }
 
 // importPhysical opens and maps a message's allocation. The driver has no other way to check its size.
@@ -89,5 +89,5 @@ func openMapped(gpu *cuda.Context, a arrival) (opened, error) {
 		return opened{}, err
 	}
 	bytes, _ := m.Bytes() // it is open
-	return opened{mem.Address(bytes.Ptr()), func() error { return errors.Join(m.Close(), cu.MemRelease(raw)) }}, nil
+	return opened{core.ViewOf(bytes).Address(), func() error { return errors.Join(m.Close(), cu.MemRelease(raw)) }}, nil
 }

@@ -87,31 +87,32 @@ type pooledBlock struct {
 
 // ReceivePool opens a pool. It cannot allocate; keep it open to receive its buffers.
 // Closing it and those buffers ends the sender's loan.
-func (c *Conn) ReceivePool(ctx context.Context) (pool *mem.Pool, err error) {
-	err = c.borrow(ctx, kindPool, func(a arrival, giveBack func()) error {
+func (c *Conn) ReceivePool(ctx context.Context) (*mem.Pool, error) {
+	return borrow(ctx, c, nil, kindPool, func(a arrival, giveBack func()) (pool *mem.Pool, err error) {
 		p := &importedPool{blocks: map[[64]byte]*pooledBlock{}}
 		if p.device, err = findDevice(a.Device); err != nil {
-			return err
+			return nil, err
 		}
 		if err := cu.MemPoolImportFromShareableHandle(&p.raw, a.file.Fd(), cu.MemHandleTypePosixFileDescriptor, 0); err != nil {
-			return fmt.Errorf("import the file descriptor: %w", err)
+			return nil, fmt.Errorf("import the file descriptor: %w", err)
 		}
 		if pool, err = mem.AdoptPool(p.device, p.raw, p.ref.Close); err != nil {
-			return errors.Join(err, cu.MemPoolDestroy(p.raw))
+			return nil, errors.Join(err, cu.MemPoolDestroy(p.raw))
 		}
 		p.ref.Open("imported pool", nil, func() error {
 			defer giveBack()
 			c.mu.Lock()
-			delete(c.imported, a.ID)
+			if c.imported[a.ID] == p { // an abandoned attempt may end after the next
+				delete(c.imported, a.ID)
+			}
 			c.mu.Unlock()
 			return cu.MemPoolDestroy(p.raw)
 		})
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.imported[a.ID] = p
-		return nil
+		return pool, nil
 	})
-	return pool, err
 }
 
 func (c *Conn) openPooled(gpu *cuda.Context, a arrival) (opened, error) {

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
 // An eface is the layout of an any. For a type that holds no pointers, data is the value's address.
@@ -30,11 +31,12 @@ func methodsOf(t reflect.Type) unsafe.Pointer {
 	return (*eface)(unsafe.Pointer(&o)).typ
 }
 
-// pack checks each argument against its parameter, holds the operands in w, and writes the values to their places.
-func pack(w *cuda.Work, params []param, values unsafe.Pointer, args []any) error {
+// pack checks each argument against its parameter, names the operands in w, and writes the values to their places.
+func pack(w *core.Work, params []param, values unsafe.Pointer, args []any) error {
 	if len(args) != len(params) {
 		return wrongCount(len(params), len(args))
 	}
+	named := w.Named() // by Using
 	for i := range args {
 		p, arg := &params[i], (*eface)(unsafe.Pointer(&args[i]))
 		v := p.verdicts.Load()
@@ -54,18 +56,22 @@ func pack(w *cuda.Work, params []param, values unsafe.Pointer, args []any) error
 			}
 			*(*uint32)(into) = uint32(n)
 		case useAddress, useOther:
-			o := asOperand(v.methods, arg.data)
-			value, err := w.Use(o) // the kernel only reads it if p.readOnly
-			if err != nil {
+			view := core.ViewOf(asOperand(v.methods, arg.data))
+			if err := w.Use(view, p.mode()); err != nil {
 				return atArgument(i, err)
 			}
 			if v.action == useAddress {
-				*(*uint64)(into) = value
-			} else if err := v.storeOperand(p, into, o, value); err != nil {
+				*(*uint64)(into) = view.Value
+			} else if err := v.storeOperand(p, into, view); err != nil {
 				return refused(i, err)
 			}
-		case copyBytes: // v.addresses has the offset from arg.data of each mem.Ptr
+		case copyBytes:
 			copy(unsafe.Slice((*byte)(into), p.size), unsafe.Slice((*byte)(arg.data), p.size))
+			for _, offset := range v.addresses {
+				if err := w.UseAddress(*(*uint64)(unsafe.Add(arg.data, offset)), p.mode(), named); err != nil {
+					return atArgument(i, err)
+				}
+			}
 		case convert:
 			if err := v.convert(p, into, arg.data); err != nil {
 				return refused(i, err)
@@ -77,6 +83,13 @@ func pack(w *cuda.Work, params []param, values unsafe.Pointer, args []any) error
 	return nil
 }
 
+func (p *param) mode() core.Mode {
+	if p.readOnly {
+		return core.Read
+	}
+	return core.MayWrite
+}
+
 //go:noinline
 func atArgument(i int, err error) error { return fmt.Errorf("argument %d: %w", i+1, err) }
 
@@ -84,13 +97,13 @@ func atArgument(i int, err error) error { return fmt.Errorf("argument %d: %w", i
 func refused(i int, why error) error { return invalid("argument %d %v", i+1, why) }
 
 // storeOperand is for an operand of which the Go type alone does not say whether it fits.
-func (v *verdict) storeOperand(p *param, into unsafe.Pointer, o cuda.Operand, value uint64) error {
-	bytes := cuda.BoundBytes(o)
+func (v *verdict) storeOperand(p *param, into unsafe.Pointer, view *core.View) error {
+	value, bytes := view.Value, view.Bytes
 	switch {
-	case bytes != nil && len(bytes) != p.size:
-		return wrongSize(v.goType, len(bytes), p)
+	case bytes != nil && len(*bytes) != p.size:
+		return wrongSize(v.goType, len(*bytes), p)
 	case bytes != nil:
-		copy(unsafe.Slice((*byte)(into), p.size), bytes)
+		copy(unsafe.Slice((*byte)(into), p.size), *bytes)
 		return nil
 	case v.refusal != nil && (value != 0 || !v.nullFits):
 		return v.refusal

@@ -94,8 +94,9 @@ func (c Config) Programmatic() Config {
 	return c
 }
 
-// Using names memory that the kernel reaches other than through its arguments, such as a mem.Ptr in a struct.
-// It is checked and kept as a buffer argument is.
+// Using names memory that the kernel reaches other than through its arguments, such as through a pointer in a buffer.
+// It is checked, ordered and kept as a buffer argument is. A mem.Ptr among the arguments needs no Using, but a view
+// that is named here and holds its address says which part the kernel uses, and whether it only reads.
 func (c Config) Using(operands ...cuda.Operand) Config {
 	c.using = slices.Concat(c.using, operands)
 	return c

@@ -17,6 +17,7 @@ type contents struct {
 	signatures map[string][]string
 	archs      []cuda.Arch // each once
 	catalog    image.Catalog
+	silent     bool // no kernel calls printf
 }
 
 // open checks the image, and returns its code as the driver wants it. That may share Code's memory.
@@ -35,6 +36,7 @@ func (im Image) open() ([]byte, *contents, error) {
 		code = alignedCopy(code)
 	}
 	c := &contents{names: maps.Clone(im.Names), signatures: map[string][]string{}, catalog: image.NewCatalog(parts)}
+	c.silent = !image.MayPrint(im.Code)
 	for symbol, types := range im.Signatures {
 		c.signatures[symbol] = slices.Clone(types)
 	}

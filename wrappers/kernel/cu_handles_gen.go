@@ -61,6 +61,9 @@ func (x *Module) Raw(f func(raw cu.Module) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }
@@ -118,6 +121,9 @@ func (x *Library) Raw(f func(raw cu.Library) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }

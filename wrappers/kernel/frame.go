@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
-	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/internal/image"
 )
 
@@ -96,8 +96,9 @@ func guessPlace(t image.Type, arg *any) (size, align int) {
 	case methods == nil:
 		return int(goType.Size()), goType.Align()
 	}
-	if bytes := cuda.BoundBytes(asOperand(methods, data)); bytes != nil {
-		return len(bytes), min(len(bytes)&-len(bytes), bytesAlignment)
+	if view := core.ViewOf(asOperand(methods, data)); view != nil && view.Bytes != nil {
+		size := len(*view.Bytes)
+		return size, min(size&-size, bytesAlignment)
 	}
 	return 8, 8
 }

@@ -7,16 +7,20 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
 // Kernel is a __global__ function. It needs no Close, and ends with its module.
 type Kernel struct {
+	hiddenNode
 	module *Module
 	raw    cu.Function
 	name   string
 	table  table
 	limits limits
 
+	warm          atomic.Bool  // it has been launched
 	sharedAllowed atomic.Int64 // dynamic shared memory that needs no further opt-in
 	largeClusters atomic.Bool  // clusters beyond the portable size have been allowed
 	bestBlock     atomic.Int64 // from occupancy, without dynamic shared memory
@@ -39,7 +43,7 @@ type limits struct {
 }
 
 func newKernel(m *Module, name string, raw cu.Function) (*Kernel, error) {
-	k := &Kernel{module: m, raw: raw, name: name}
+	k := &Kernel{hiddenNode: core.Hide(describeNode), module: m, raw: raw, name: name}
 	if err := k.readLimits(); err != nil {
 		return nil, err
 	}
@@ -91,6 +95,10 @@ func (k *Kernel) attribute(a cu.FunctionAttribute) (int, error) {
 	return int(n), err
 }
 
+func (k *Kernel) set(a cu.FunctionAttribute, value int32) error {
+	return k.module.use(func(in cu.In) error { return in.FuncSetAttribute(k.raw, a, value) })
+}
+
 func (k *Kernel) call(op string, f func(in cu.In) error) error {
 	if k == nil {
 		return (*Module)(nil).call(op, f)
@@ -129,7 +137,12 @@ func (k *Kernel) Params() (params []Param, err error) {
 
 // Raw runs f with the CUfunction, which stays alive until f returns.
 func (k *Kernel) Raw(f func(raw cu.Function) error) error {
-	return k.call("use the raw handle", func(cu.In) error { return f(k.raw) })
+	return k.call("use the raw handle", func(cu.In) error {
+		if f == nil {
+			return owner.ErrNoFunction
+		}
+		return f(k.raw)
+	})
 }
 
 // Attributes reads everything that the driver reports about the kernel.
@@ -158,7 +171,7 @@ func (k *Kernel) SetSharedCarveout(percent int) error {
 	})
 }
 
-// allowShared checks an amount of dynamic shared memory, and opts in above the default of 48 KiB. The module is held.
+// allowShared checks an amount of dynamic shared memory, and opts in above the default of 48 KiB.
 func (k *Kernel) allowShared(bytes int) error {
 	switch {
 	case bytes < 0 || bytes > k.limits.shared:
@@ -167,7 +180,7 @@ func (k *Kernel) allowShared(bytes int) error {
 		return nil
 	}
 	// Always the most, so that concurrent launches cannot lower it for each other.
-	err := k.module.Context().In().FuncSetAttribute(k.raw, cu.FuncAttributeMaxDynamicSharedSizeBytes, int32(min(k.limits.shared, math.MaxInt32)))
+	err := k.set(cu.FuncAttributeMaxDynamicSharedSizeBytes, int32(min(k.limits.shared, math.MaxInt32)))
 	if err == nil {
 		k.sharedAllowed.Store(int64(k.limits.shared))
 	}

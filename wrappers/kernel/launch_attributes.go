@@ -38,7 +38,7 @@ func (c *Config) allowAttributes() error {
 }
 
 func (k *Kernel) allowLargeClusters() error {
-	err := k.module.Context().In().FuncSetAttribute(k.raw, cu.FuncAttributeNonPortableClusterSizeAllowed, 1)
+	err := k.set(cu.FuncAttributeNonPortableClusterSizeAllowed, 1)
 	if err == nil {
 		k.largeClusters.Store(true)
 	}

@@ -1,19 +1,23 @@
 package kernel
 
 import (
+	"slices"
 	"sync"
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
 // Library is device code that belongs to no context. It is loaded into each when that first asks for it.
 type Library struct {
 	libraryHandle
 	contents *contents
-	mu       sync.Mutex // guards the log
-	loader   *loader
+
+	mu     sync.Mutex // guards the rest; it is taken inside a section
+	loader *loader
+	homes  []*core.Domain // that it has been loaded into
 }
 
 // keptLoaders holds the log of each library, which the driver may write at any later load, even if the Library is lost.
@@ -23,6 +27,7 @@ var keptLoaders sync.Map
 func LoadLibrary(image Image) (*Library, error) {
 	const op = "load a library"
 	code, contents, err := image.open()
+	defer core.Enter().Leave()
 	if err == nil {
 		err = cu.Init(0)
 	}
@@ -41,12 +46,23 @@ func LoadLibrary(image Image) (*Library, error) {
 	return lib, nil
 }
 
+// free leaves the unload, which stalls every stream, for a moment when a context that has the code is idle.
 func (lib *Library) free() error {
-	err := lib.destroy(0)
-	if err == nil {
-		keptLoaders.Delete(lib.loader)
+	unload := func() error {
+		err := lib.destroy(0)
+		if err == nil {
+			keptLoaders.Delete(lib.loader)
+		}
+		return err
 	}
-	return cuda.Wrap("unload the library", err)
+	return cuda.Wrap("unload the library", core.Detach(func() error {
+		for _, d := range lib.homes {
+			if !d.Ended() {
+				return d.Park(core.Parked{Free: unload})
+			}
+		}
+		return unload()
+	}))
 }
 
 // Module returns the library's code in a context. It keeps the library alive until it is closed.
@@ -58,6 +74,9 @@ func (lib *Library) Module(c *cuda.Context) (m *Module, err error) {
 		var raw cu.Module
 		lib.mu.Lock()
 		err := lib.loader.explain(in.LibraryGetModule(&raw, lib.raw), lib.contents.archs, c.Device().Arch())
+		if d := core.Reveal(c).Core.Domain; !slices.Contains(lib.homes, d) {
+			lib.homes = append(slices.DeleteFunc(lib.homes, (*core.Domain).Ended), d)
+		}
 		lib.mu.Unlock()
 		if err != nil {
 			lib.ref.Release()

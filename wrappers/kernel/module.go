@@ -10,15 +10,17 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
 // Module is device code that is loaded into a context. Its kernels and variables end with it.
-// Close waits for the launches that have been queued; for a deadline, call [cuda.Context.Wait] first.
+// Close does not wait: the code is unloaded after its launches, when that stalls no other work.
 type Module struct {
 	moduleHandle
-	code     cuda.Binding
-	usage    cuda.Usage
+	code     core.View
+	object   core.Object
+	context  *cuda.Context
 	contents *contents
 	library  *Library // that it is part of, if any
 
@@ -31,6 +33,9 @@ func Load(c *cuda.Context, image Image) (m *Module, err error) {
 	err = c.Call("load a module", func(in cu.In) error {
 		code, contents, err := image.open()
 		if err != nil {
+			return err
+		}
+		if err := core.Reveal(c).Core.MakeRoom(); err != nil {
 			return err
 		}
 		var raw cu.Module
@@ -60,18 +65,25 @@ func BorrowModule(c *cuda.Context, raw cu.Module) (m *Module, err error) {
 }
 
 func newModule(c *cuda.Context, contents *contents) *Module {
-	m := &Module{contents: contents, kernels: map[string]*Kernel{}}
-	m.usage.Init(c, &m.ref, false)
-	cuda.Bind(&m.code, &m.usage, 0)
+	m := &Module{context: c, contents: contents, kernels: map[string]*Kernel{}}
+	m.object.Init(core.Reveal(c).Core, nil)
+	m.code.Bind(&m.object, &m.ref, 0)
+	if !contents.silent {
+		m.object.Context().MayPrint()
+	}
 	return m
 }
 
 func (m *Module) free() error {
-	err := cuda.Wrap("unload the module", m.usage.Free(func() error { return m.destroy(m.usage.Context().In()) }))
-	if m.library != nil {
-		err = errors.Join(err, m.library.ref.Drop())
+	const op = "unload the module"
+	switch {
+	case m.library != nil:
+		return cuda.Wrap(op, m.object.Free(m.library.ref.Drop))
+	case m.borrowed:
+		return cuda.Wrap(op, m.object.Return(func() error { return nil }))
 	}
-	return err
+	parked := core.Parked{Free: func() error { return m.destroy(m.context.In()) }}
+	return cuda.Wrap(op, m.object.Free(func() error { return m.object.Context().Park(parked) }))
 }
 
 // Context returns the context that the module is loaded into.
@@ -79,15 +91,19 @@ func (m *Module) Context() *cuda.Context {
 	if m == nil {
 		return nil
 	}
-	return m.usage.Context()
+	return m.context
 }
 
-func (m *Module) call(op string, f func(in cu.In) error) error {
+func (m *Module) call(op string, f func(in cu.In) error) error { return cuda.Wrap(op, m.use(f)) }
+
+// use holds the module while f calls the driver.
+func (m *Module) use(f func(in cu.In) error) error {
 	if err := m.hold(); err != nil {
-		return cuda.Wrap(op, err)
+		return err
 	}
 	defer m.ref.Release()
-	return cuda.Wrap(op, f(m.Context().In()))
+	defer core.Enter().Leave()
+	return f(m.context.In())
 }
 
 // Kernel returns the kernel with that symbol, or with that expression in the image's Names.
@@ -162,12 +178,15 @@ func Global[T any](m *Module, name string) (b *mem.Buffer[T], err error) {
 		if err := in.PointerGetAttribute(unsafe.Pointer(&managed), cu.PointerAttributeIsManaged, address); err != nil {
 			return err
 		}
-		block := mem.Block{Address: address, Size: int(size)}
+		variable := new(mem.Buffer[byte])
+		v := core.ViewOf(variable)
+		var host []byte
 		if managed != 0 {
-			block.Host = unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), size) // one address serves both sides
+			v.Place, host = core.Managed, unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), size) // one address serves both sides
 		}
-		b, err = mem.Within[T](&m.code, block)
-		return err
+		v.BindMemory(&m.object, &m.ref, address, int(size), host)
+		b, err = mem.Cast[T](variable)
+		return errors.Unwrap(err)
 	})
 	return b, err
 }

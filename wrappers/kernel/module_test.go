@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/internal/testenv"
@@ -122,8 +121,18 @@ func TestImagesThatDoNotLoad(t *testing.T) {
 
 func TestModuleCloseFollowsItsLaunches(t *testing.T) {
 	Each(t, func(t *testing.T, e *Env) {
-		e.Stall(e.Stream, 30*time.Millisecond)
+		out, echo := Keep(mem.Alloc[int32](e.GPU, 5))(t), e.Kernel("echo").Grid(1).Block(1)
+		release := Block(t, e.Stream)
+		OK(t, echo.Launch(e.Stream, out, [4]int32{1, 2, 3, 4}, int32(5)))
 		OK(t, e.Module().Close())
-		Equal(t, Must(e.Stream.Done())(t), true)
+		if e.Fake != nil {
+			Equal(t, e.Fake.Calls("cuModuleUnload"), 0)
+		}
+		release()
+		if got := Must(out.Download(t.Context(), e.Stream))(t); e.Fake == nil {
+			Equal(t, got, []int32{1, 2, 3, 4, 5})
+		} else {
+			Eventually(t, "it is unloaded", func() bool { return e.Fake.Calls("cuModuleUnload") == 1 })
+		}
 	})
 }

@@ -4,16 +4,13 @@ import (
 	"fmt"
 
 	"github.com/cudagen/cudagen/bindings/cu"
-	"github.com/cudagen/cudagen/wrappers/cuda"
-	"github.com/cudagen/cudagen/wrappers/internal/bridge"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
-func init() { bridge.Kernel = graphBridge{} }
+type hiddenNode = core.Hidden[func(w *core.Work, c Config, args []any) (*core.Launch, error)]
 
-type graphBridge struct{}
-
-// Describe makes the checks of [Config.Launch], and holds the operands in w. It returns nil if nothing would be launched.
-func (graphBridge) Describe(w *cuda.Work, c Config, args []any) (*bridge.Launch, error) {
+// describeNode makes the checks of [Config.Launch], and holds the operands in w. It returns nil if nothing would be launched.
+func describeNode(w *core.Work, c Config, args []any) (*core.Launch, error) {
 	// An edge, not a node, says that a kernel may start early. Starting later is always right.
 	c.options &^= programmatic
 	var g cu.LaunchConfig
@@ -24,7 +21,7 @@ func (graphBridge) Describe(w *cuda.Work, c Config, args []any) (*bridge.Launch,
 	if isEmpty(&g) {
 		return nil, nil
 	}
-	node := &bridge.Launch{
+	node := &core.Launch{
 		Params: cu.KernelNodeParams{
 			Func:     c.kernel.raw,
 			GridDimX: g.GridDimX, GridDimY: g.GridDimY, GridDimZ: g.GridDimZ,

@@ -22,7 +22,9 @@ func (k *Kernel) bestOccupancy(shared int) (Occupancy, error) {
 		return Occupancy{}, err
 	}
 	var blocks, threads int32
-	err := k.module.Context().In().OccupancyMaxPotentialBlockSize(&blocks, &threads, k.raw, nil, uint64(shared), 0)
+	err := k.module.use(func(in cu.In) error {
+		return in.OccupancyMaxPotentialBlockSize(&blocks, &threads, k.raw, nil, uint64(shared), 0)
+	})
 	if err == nil && threads < 1 {
 		err = invalid("no block with %d bytes of dynamic shared memory fits on the device", shared)
 	}

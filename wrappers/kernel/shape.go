@@ -13,7 +13,7 @@ const axes = "xyz"
 // maxCluster is far above any device's limit, and keeps the arithmetic from wrapping.
 const maxCluster = 1 << 10
 
-// shape works out the grid and the block, within every limit, and writes them to config. The module is held.
+// shape works out the grid and the block, within every limit, and writes them to config.
 func (c *Config) shape(config *cu.LaunchConfig) error {
 	l := &c.kernel.limits
 	if c.options&malformed != 0 || c.size[0]|c.size[1]|c.size[2] < 0 {

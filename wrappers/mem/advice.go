@@ -6,6 +6,8 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/memop"
 )
 
 // Advice is what holds for every page of a range of managed memory. Where pages differ, a field has its zero value.
@@ -16,28 +18,21 @@ type Advice struct {
 	LastPrefetch Location   // as last requested; the pages may not be there yet
 }
 
-// ifManaged calls f for managed memory, does nothing for an empty block, and refuses the rest.
-func ifManaged(in cu.In, block Block, f func() error) error {
-	if block.Size == 0 {
+// ifManaged calls f for managed memory, does nothing for an empty buffer, and refuses the rest.
+func (b *Buffer[T]) ifManaged(f func() error) error {
+	switch v := b.view(); {
+	case v.Size() == 0:
 		return nil
-	}
-	switch managed, err := inManagedMemory(in, block); {
-	case err != nil:
-		return err
-	case !managed:
+	case v.Place != core.Managed:
 		return invalid("the buffer is not managed memory")
+	case v.Whole.Owner:
+		memop.Advise(v.Whole.Address())
 	}
 	return f()
 }
 
 func (b *Buffer[T]) holdManaged(op string, f func(in cu.In) error) error {
-	return b.hold(op, func(u *cuda.Usage) error {
-		if b.Size() == 0 { // and perhaps of no context
-			return nil
-		}
-		in := u.Context().In()
-		return ifManaged(in, b.block, func() error { return f(in) })
-	})
+	return withView(b.view(), op, func() error { return b.ifManaged(func() error { return f(b.Context().In()) }) })
 }
 
 func (b *Buffer[T]) advise(advice cu.MemAdviseType, l Location) error {
@@ -45,7 +40,7 @@ func (b *Buffer[T]) advise(advice cu.MemAdviseType, l Location) error {
 		if err := l.check(); err != nil {
 			return err
 		}
-		at, size := b.block.Address, uint64(b.Size())
+		at, size := b.block().Address, uint64(b.Size())
 		return l.pass(
 			func(d cu.Device) error { return in.MemAdvise(at, size, advice, d) },
 			func(l cu.MemLocation) error { return in.MemAdviseV2(at, size, advice, l) })
@@ -83,7 +78,7 @@ func (b *Buffer[T]) SetAccessedBy(l Location, on bool) error {
 // Advice returns the advice that holds for the managed buffer.
 func (b *Buffer[T]) Advice() (a Advice, err error) {
 	err = b.holdManaged("get the advice", func(in cu.In) error {
-		a, err = readAdvice(in, b.block)
+		a, err = readAdvice(in, b.block())
 		return err
 	})
 	return a, err
@@ -128,23 +123,23 @@ func readAdvice(in cu.In, block Block) (Advice, error) {
 // PrefetchAsync queues the move of the managed buffer's pages to l, which spares later work their faults.
 // A graph cannot hold a prefetch, so in a capture it is left out, and the pages move when they are used.
 func (b *Buffer[T]) PrefetchAsync(s *cuda.Stream, l Location) error {
-	return s.Enqueue("prefetch", func(q cuda.Queue) error {
-		return ifManaged(q.In(), b.block, func() error {
-			if err := OnDevice(q.Context.Device()).check(); err != nil {
+	return enqueue(s, "prefetch", core.Task, core.Use{View: b.view(), Mode: core.Unordered}, func(q memop.Queue) error {
+		return b.ifManaged(func() error {
+			if err := OnDevice(s.Context().Device()).check(); err != nil {
 				return err
 			}
 			if err := l.check(); err != nil {
 				return err
 			}
-			if capturing, err := q.Capturing(); capturing || err != nil {
-				return err
+			if q.Capturing {
+				return nil
 			}
-			at, size := b.block.Address, uint64(b.Size())
+			at, size := b.block().Address, uint64(b.Size())
 			return l.pass(
-				func(d cu.Device) error { return q.In().MemPrefetchAsync(at, size, d, q.Stream) },
-				func(l cu.MemLocation) error { return q.In().MemPrefetchAsyncV2(at, size, l, 0, q.Stream) })
+				func(d cu.Device) error { return q.In.MemPrefetchAsync(at, size, d, q.Stream) },
+				func(l cu.MemLocation) error { return q.In.MemPrefetchAsyncV2(at, size, l, 0, q.Stream) })
 		})
-	}, b)
+	})
 }
 
 // Attachment is a promise about who uses managed memory. It matters on a device without ConcurrentManagedAccess,
@@ -161,24 +156,23 @@ const (
 // AttachAsync queues a change of who may use the managed buffer, which must be a whole allocation.
 func (b *Buffer[T]) AttachAsync(s *cuda.Stream, to Attachment) error {
 	flags := [...]cu.MemAttachFlags{cu.MemAttachGlobal, cu.MemAttachSingle, cu.MemAttachHost}
-	return s.Enqueue("attach", func(q cuda.Queue) error {
+	return enqueue(s, "attach", core.Pause, core.Use{View: b.view(), Mode: core.MayWrite}, func(q memop.Queue) error {
 		if to < 0 || int(to) >= len(flags) {
 			return invalid("%d is not an Attachment", to)
 		}
-		return ifManaged(q.In(), b.block, func() error {
-			whole, err := locate(q.In(), b.block.Address)
+		return b.ifManaged(func() error {
+			whole, err := locate(q.In, b.block().Address)
 			switch {
 			case err != nil:
 				return err
-			case whole.Base != b.block.Address || whole.Size != b.Size():
+			case whole.Base != b.block().Address || whole.Size != b.Size():
 				return invalid("the buffer is %d bytes of an allocation of %d, which can only be attached whole", b.Size(), whole.Size)
 			case to == AttachStream && (q.Stream == 0 || q.Stream == cu.StreamLegacy):
 				return invalid("memory cannot be attached to the default stream")
+			case q.Capturing:
+				return uncapturable("a graph cannot attach memory; attach it before the capture")
 			}
-			if err := refuseCapture(q, "a graph cannot attach memory; attach it before the capture"); err != nil {
-				return err
-			}
-			return q.In().StreamAttachMemAsync(q.Stream, b.block.Address, 0, uint32(flags[to]))
+			return q.In.StreamAttachMemAsync(q.Stream, b.block().Address, 0, uint32(flags[to]))
 		})
-	}, b)
+	})
 }

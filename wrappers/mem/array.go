@@ -6,6 +6,9 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/memop"
+	"github.com/cudagen/cudagen/wrappers/internal/staging"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -15,13 +18,13 @@ type Array[T any] struct {
 	operand
 	box   box[T]
 	store *arrayStore
-	view  bool
 }
 
 // An arrayStore is what an array and its views share.
 type arrayStore struct {
 	ref     owner.Ref
-	usage   cuda.Usage
+	object  core.Object
+	extent  Extent
 	texel   texel
 	options ArrayOptions
 }
@@ -36,16 +39,20 @@ type ArrayOptions struct {
 
 // NewArray returns an array with undefined contents. It has one dimension if Height and Depth are 0, and two if Depth is.
 func NewArray[T any](c *cuda.Context, e Extent, opts ArrayOptions) (a *Array[T], err error) {
-	err = c.Call("create an array", func(in cu.In) error {
+	err = inContext(c, "create an array", func() error {
 		desc, err := describeArray[T](c.Device(), e, opts)
+		if err == nil {
+			err = coreOf(c).MakeRoom()
+		}
+		var raw cu.Array
+		if err == nil {
+			err = obtain(cuda.Queue{Context: c}, func() error { return c.In().Array3DCreate(&raw, &desc) })
+		}
 		if err != nil {
 			return err
 		}
-		var raw cu.Array
-		if err := in.Array3DCreate(&raw, &desc); err != nil {
-			return err
-		}
-		a = openArray[T](c, c.Ref(), raw, desc, func() error { return in.ArrayDestroy(raw) })
+		a = blankArray[T](c, raw, desc)
+		a.own(c.Ref(), func() error { return c.In().ArrayDestroy(raw) })
 		return nil
 	})
 	return a, err
@@ -69,55 +76,79 @@ func BorrowArray[T any](c *cuda.Context, raw cu.Array) (a *Array[T], err error) 
 		if got := (texel{desc.Format, desc.NumChannels}); got != want {
 			return invalid("its elements are %v, and %v is %v", got, reflect.TypeFor[T](), want)
 		}
-		a = openArray[T](c, c.Ref(), raw, desc, func() error { return nil })
+		a = blankArray[T](c, raw, desc)
+		a.open(c.Ref(), func() error { return a.store.object.Return(func() error { return nil }) })
 		return nil
 	})
 	return a, err
 }
 
-func openArray[T any](c *cuda.Context, parent *owner.Ref, raw cu.Array, desc cu.Array3DDescriptor, destroy func() error) *Array[T] {
-	store := &arrayStore{texel: texel{desc.Format, desc.NumChannels}, options: arrayOptionsOf(desc.Flags)}
-	store.usage.Init(c, &store.ref, false)
-	store.ref.Open("array", parent, func() error { return cuda.Wrap("free the array", store.usage.Free(destroy)) })
-	return bindArray(store, box[T]{extent: Extent{int(desc.Width), int(desc.Height), int(desc.Depth)}, home: c, array: raw}, false)
-}
-
-// bindArray makes the array one byte to a kernel, so that a launch that passes it in place of its texture is refused.
-func bindArray[T any](store *arrayStore, b box[T], view bool) *Array[T] {
-	a := &Array[T]{box: b, store: store, view: view}
-	cuda.BindBytes(a, &store.usage, []byte{0})
+func blankArray[T any](c *cuda.Context, raw cu.Array, desc cu.Array3DDescriptor) *Array[T] {
+	e := Extent{int(desc.Width), int(desc.Height), int(desc.Depth)}
+	store := &arrayStore{extent: e, texel: texel{desc.Format, desc.NumChannels}, options: arrayOptionsOf(desc.Flags)}
+	store.object.Init(coreOf(c), nil)
+	a := bindArray(store, box[T]{extent: e, home: coreOf(c).Domain, array: raw})
+	core.ViewOf(a).Owner = true
 	return a
 }
 
-// Close frees the array once its textures and surfaces are closed, after waiting for the work that has been queued on it.
-// Closing a view only detaches the view. It may be called more than once.
-func (a *Array[T]) Close() error {
-	switch {
-	case a == nil || a.store == nil:
-		return nil
-	case a.view:
-		cuda.Detach(a)
-		return nil
+func (a *Array[T]) open(parent *owner.Ref, free func() error) {
+	a.store.ref.Open("array", parent, func() error { return cuda.Wrap("free the array", free()) })
+}
+
+// own opens an array that is ours to destroy, which the driver does only by stalling every stream.
+func (a *Array[T]) own(parent *owner.Ref, destroy func() error) {
+	o, parked := &a.store.object, core.Parked{Size: a.box.extent.Len() * sizeOf[T](), Free: destroy}
+	a.open(parent, func() error { return o.Free(func() error { return o.Context().Park(parked) }) })
+}
+
+// arrayArgument makes an array one byte to a kernel, so that a launch that passes it in place of its texture is refused.
+var arrayArgument = []byte{0}
+
+// bindArray orders the work on a part of an array as if the array's rows lay one after another.
+func bindArray[T any](store *arrayStore, b box[T]) *Array[T] {
+	a := &Array[T]{box: b, store: store}
+	v := core.ViewOf(a)
+	v.Bind(&store.object, &store.ref, 0)
+	rows := packed[T](memop.Side{}, store.extent).part(b.at, b.extent)
+	v.Bytes, v.Span = &arrayArgument, core.Span{Lo: uint64(rows.address), Hi: uint64(rows.end())}
+	if rows.rowBytes() < rows.pitch {
+		v.Span.Pitch, v.Span.Width = uint32(rows.pitch), uint32(rows.rowBytes())
 	}
-	return a.store.ref.Close()
+	return a
+}
+
+// Close frees the array once its textures and surfaces are closed, after the work that has been queued on it. It does not
+// wait for that work. Closing a view only detaches the view. It may be called more than once.
+func (a *Array[T]) Close() error { return core.ViewOf(a).Close() }
+
+func (a *Array[T]) check() error {
+	if a == nil {
+		return owner.Nil("array")
+	}
+	return core.ViewOf(a).Check()
 }
 
 // hold keeps the array alive while f runs.
 func (a *Array[T]) hold(f func() error) error {
-	if a == nil {
-		return owner.Nil("array")
-	}
-	u, err := cuda.Hold(a)
-	if err != nil {
+	if err := a.check(); err != nil {
 		return err
 	}
-	defer u.Release()
+	if err := a.store.ref.Hold(); err != nil {
+		return err
+	}
+	defer a.store.ref.Release()
 	return f()
 }
 
 // Raw runs f with the CUarray, which stays alive until f returns. To queue work on it, name the array in [cuda.Stream.Do].
 func (a *Array[T]) Raw(f func(raw cu.Array) error) error {
-	return a.hold(func() error { return f(a.box.array) })
+	return a.hold(func() error {
+		if f == nil {
+			return owner.ErrNoFunction
+		}
+		return f(a.box.array)
+	})
 }
 
 func (a *Array[T]) layout() *box[T] {
@@ -144,7 +175,7 @@ func (a *Array[T]) View(at Offset, e Extent) (v *Array[T], err error) {
 		if err := a.box.extent.checkPart(at, e); err != nil {
 			return err
 		}
-		v = bindArray(a.store, a.box.part(at, e), true)
+		v = bindArray(a.store, a.box.part(at, e))
 		return nil
 	})
 	return v, cuda.Wrap("view", err)
@@ -153,9 +184,9 @@ func (a *Array[T]) View(at Offset, e Extent) (v *Array[T], err error) {
 // CopyAsync queues a copy of src into a. They must have the same extent and must not overlap. Either may be of any context.
 func (a *Array[T]) CopyAsync(s *cuda.Stream, src Shaped[T]) error { return copyShaped(s, a, src) }
 
-// Write waits for the work queued on s, and copies data, which holds the rows one after another, into a.
+// Write copies data, which holds the rows one after another, into a, as [Buffer.Write] does.
 func (a *Array[T]) Write(ctx context.Context, s *cuda.Stream, data []T) error {
-	return moveShaped(ctx, s, a, data, opUpload)
+	return moveShaped(ctx, s, a, data, staging.Up)
 }
 
 // Download returns the rows one after another, as they are after the work queued on s.
@@ -165,12 +196,12 @@ func (a *Array[T]) Download(ctx context.Context, s *cuda.Stream) ([]T, error) {
 
 // Read is Download into a slice of the extent's length.
 func (a *Array[T]) Read(ctx context.Context, s *cuda.Stream, data []T) error {
-	return moveShaped(ctx, s, a, data, opDownload)
+	return moveShaped(ctx, s, a, data, staging.Down)
 }
 
 // resource describes the array to a texture or a surface.
 func (a *Array[T]) resource() (*cu.ResourceDesc, error) {
-	if a.view {
+	if !core.ViewOf(a).Owner {
 		return nil, invalid("it needs the array itself, not a view")
 	}
 	desc := &cu.ResourceDesc{ResType: cu.ResourceTypeArray}

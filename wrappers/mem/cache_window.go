@@ -5,6 +5,8 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/memop"
 )
 
 // CacheUse says how long the L2 cache keeps a line.
@@ -33,15 +35,15 @@ type CachePolicy struct {
 // SetCacheWindow applies a policy to the buffer in the kernels that are launched on s from now on. It is only a hint, and
 // does not keep the buffer alive. A stream has one window: this replaces the last, and an empty buffer removes it.
 func (b *Buffer[T]) SetCacheWindow(s *cuda.Stream, policy CachePolicy) error {
-	return s.Enqueue("set the cache window", func(q cuda.Queue) error {
-		window, err := policy.window(q.Context.Device(), b.block)
+	return enqueue(s, "set the cache window", core.Instant, core.Use{View: b.view(), Mode: core.Unordered}, func(q memop.Queue) error {
+		window, err := policy.window(s.Context().Device(), b.block())
 		if err != nil {
 			return err
 		}
 		var value cu.LaunchAttributeValue
 		*value.AccessPolicyWindow() = window
-		return q.In().StreamSetAttribute(q.Stream, cu.LaunchAttributeAccessPolicyWindow, &value)
-	}, b)
+		return q.In.StreamSetAttribute(q.Stream, cu.LaunchAttributeAccessPolicyWindow, &value)
+	})
 }
 
 // ClearCacheWindow removes the stream's window. Lines that persist go on doing so until [cuda.Context.ResetPersistingCache].

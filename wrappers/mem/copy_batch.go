@@ -8,6 +8,8 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/memop"
 )
 
 // CopyBatchAsync queues a copy of each srcs[i] into dsts[i], as [Buffer.CopyAsync] does, in no order among themselves.
@@ -15,20 +17,19 @@ import (
 //
 // From CUDA 12.8 that is one driver call. On an older driver, on the default stream and in a graph it is one for each.
 func CopyBatchAsync[T any](s *cuda.Stream, dsts, srcs []*Buffer[T]) error {
-	var w cuda.Work
-	if err := w.Begin(s); err != nil {
+	w, err := begin(s, core.Task)
+	if err != nil {
 		return cuda.Wrap("copy a batch", err)
 	}
-	defer w.End()
 	batch, err := gatherCopies(&w, dsts, srcs)
 	if err == nil && len(batch.sizes) > 0 {
-		err = batch.queue(w.Queue())
+		err = w.Do(func() error { return batch.queue(memop.QueueOf(&w)) })
 	}
 	return cuda.Wrap("copy a batch", err)
 }
 
 type copyBatch struct {
-	to, from []Address
+	to, from []memop.Side
 	sizes    []uint64
 }
 
@@ -46,25 +47,26 @@ func (s copySide) String() string {
 	return fmt.Sprintf("srcs[%d]", s.index)
 }
 
-func gatherCopies[T any](w *cuda.Work, dsts, srcs []*Buffer[T]) (copyBatch, error) {
+func gatherCopies[T any](w *core.Work, dsts, srcs []*Buffer[T]) (copyBatch, error) {
 	n := len(dsts)
 	if len(srcs) != n {
 		return copyBatch{}, invalid("there are %d destinations and %d sources", n, len(srcs))
 	}
-	batch, sides := copyBatch{make([]Address, 0, n), make([]Address, 0, n), make([]uint64, 0, n)}, make([]copySide, 0, 2*n)
+	batch, sides := copyBatch{make([]memop.Side, 0, n), make([]memop.Side, 0, n), make([]uint64, 0, n)}, make([]copySide, 0, 2*n)
 	for i, dst := range dsts {
-		if _, err := w.UseAnywhere(dst); err != nil {
+		if err := w.UseAnywhere(dst.view(), core.Write); err != nil {
 			return batch, fmt.Errorf("dsts[%d]: %w", i, err)
 		}
-		if _, err := w.UseAnywhere(srcs[i]); err != nil {
+		if err := w.UseAnywhere(srcs[i].view(), core.Read); err != nil {
 			return batch, fmt.Errorf("srcs[%d]: %w", i, err)
 		}
 		if dst.Size() != srcs[i].Size() {
 			return batch, invalid("dsts[%d] has %d elements and srcs[%[1]d] has %[3]d", i, dst.Len(), srcs[i].Len())
 		}
-		if to, from, size := dst.block.Address, srcs[i].block.Address, Address(dst.Size()); size > 0 {
+		if size := dst.Size(); size > 0 {
+			to, from := memop.SideOf(dst.view()), memop.SideOf(srcs[i].view())
 			batch.to, batch.from, batch.sizes = append(batch.to, to), append(batch.from, from), append(batch.sizes, uint64(size))
-			sides = append(sides, copySide{to, to + size, i, true}, copySide{from, from + size, i, false})
+			sides = append(sides, copySide{to.Address, to.At(size).Address, i, true}, copySide{from.Address, from.At(size).Address, i, false})
 		}
 	}
 	return batch, checkIndependent(sides)
@@ -89,27 +91,32 @@ func checkIndependent(sides []copySide) error {
 	return nil
 }
 
-func (b copyBatch) queue(q cuda.Queue) error {
-	in, n := q.In(), uint64(len(b.sizes))
-	capturing, err := q.Capturing()
-	if err != nil {
-		return err
-	}
-	if !capturing && q.Stream != 0 && q.Stream != cu.StreamLegacy {
-		attributes := cu.MemcpyAttributes{SrcAccessOrder: cu.MemcpySrcAccessOrderStream}
-		var first, failed uint64
-		err := in.MemcpyBatchAsyncV2(&b.to[0], &b.from[0], &b.sizes[0], n, &attributes, &first, 1, q.Stream)
-		if errors.Is(err, cu.ErrSymbolNotFound) {
-			err = in.MemcpyBatchAsync(&b.to[0], &b.from[0], &b.sizes[0], n, &attributes, &first, 1, &failed, q.Stream)
-		}
-		if !errors.Is(err, cu.ErrSymbolNotFound) {
+func (b copyBatch) queue(q memop.Queue) error {
+	remote := slices.ContainsFunc(b.to, q.Remote) || slices.ContainsFunc(b.from, q.Remote)
+	if !remote && !q.Capturing && q.Stream != 0 && q.Stream != cu.StreamLegacy {
+		if err := b.queueAtOnce(q); !errors.Is(err, cu.ErrSymbolNotFound) {
 			return err
 		}
 	}
 	for i, size := range b.sizes {
-		if err := in.MemcpyAsync(b.to[i], b.from[i], size, q.Stream); err != nil {
+		if err := q.Copy(b.to[i], b.from[i], int(size)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (b copyBatch) queueAtOnce(q memop.Queue) error {
+	n := uint64(len(b.sizes))
+	to, from := make([]Address, n), make([]Address, n)
+	for i := range n {
+		to[i], from[i] = b.to[i].Address, b.from[i].Address
+	}
+	attributes := cu.MemcpyAttributes{SrcAccessOrder: cu.MemcpySrcAccessOrderStream}
+	var first, failed uint64
+	err := q.In.MemcpyBatchAsyncV2(&to[0], &from[0], &b.sizes[0], n, &attributes, &first, 1, q.Stream)
+	if errors.Is(err, cu.ErrSymbolNotFound) {
+		err = q.In.MemcpyBatchAsync(&to[0], &from[0], &b.sizes[0], n, &attributes, &first, 1, &failed, q.Stream)
+	}
+	return err
 }

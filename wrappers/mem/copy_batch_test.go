@@ -41,7 +41,10 @@ func TestCopyBatchOnEveryDriver(t *testing.T) {
 	for version, want := range map[int][]int{12000: {0, 0}, 12080: {1, 0}, 13000: {1, 1}} {
 		t.Run(fmt.Sprint(version), func(t *testing.T) {
 			e := Fake(t, cudatest.FakeOptions{DriverVersion: version})
-			checkCopyBatch(t, e.Stream, Keep(mem.Alloc[int32](e.GPU, 40))(t), Keep(mem.Alloc[int32](Keep(cuda.Open(1))(t), 40))(t))
+			dst := Keep(mem.Alloc[int32](e.GPU, 40))(t)
+			checkCopyBatch(t, e.Stream, dst, Keep(mem.Alloc[int32](e.GPU, 40))(t))
+			checkCopyBatch(t, e.Stream, dst, Keep(mem.Alloc[int32](Keep(cuda.Open(1))(t), 40))(t))
+			Equal(t, e.Fake.Calls("cuMemcpyPeerAsync"), 20)
 			Equal(t, []int{e.Fake.Calls("cuMemcpyBatchAsync"), e.Fake.Calls("cuMemcpyBatchAsync_v2")}, want)
 		})
 	}

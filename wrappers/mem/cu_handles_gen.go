@@ -61,6 +61,9 @@ func (x *Pool) Raw(f func(raw cu.MemoryPool) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }
@@ -118,6 +121,9 @@ func (x *Physical) Raw(f func(raw cu.MemGenericAllocationHandle) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }
@@ -175,6 +181,9 @@ func (x *Texture) Raw(f func(raw cu.TexObject) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }
@@ -232,6 +241,9 @@ func (x *Surface) Raw(f func(raw cu.SurfObject) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }
@@ -289,6 +301,9 @@ func (x *ExternalMemory) Raw(f func(raw cu.ExternalMemory) error) error {
 		return err
 	}
 	defer x.ref.Release()
+	if f == nil {
+		return owner.ErrNoFunction
+	}
 	x.exposed.Store(true)
 	return f(x.raw)
 }

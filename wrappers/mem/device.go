@@ -2,8 +2,8 @@ package mem
 
 import "github.com/cudagen/cudagen/wrappers/cuda"
 
-// Device is the Resource of plain device memory. The driver makes a free wait for all of the device's work;
-// memory that comes and goes often belongs in a pool.
+// Device is the Resource of plain device memory. The driver takes long to allocate it, so memory that comes and goes
+// often belongs in a pool.
 type Device struct{}
 
 // Alloc returns n elements of device memory, with undefined contents.
@@ -12,12 +12,12 @@ func Alloc[T any](c *cuda.Context, n int) (*Buffer[T], error) { return allocIn[T
 // Allocate implements Resource.
 func (Device) Allocate(q cuda.Queue, size int) (Block, error) {
 	b := Block{Size: size}
-	err := q.In().MemAlloc(&b.Address, uint64(size))
+	err := obtain(q, func() error { return q.In().MemAlloc(&b.Address, uint64(size)) })
 	return b, err
 }
 
 // Free implements Resource.
-func (Device) Free(q cuda.Queue, b Block) error { return q.In().MemFree(b.Address) }
+func (Device) Free(q cuda.Queue, b Block) error { return coreOf(q.Context).FreeNow(b.Address) }
 
 // Traits implements Resource.
 func (Device) Traits() Traits { return Traits{} }

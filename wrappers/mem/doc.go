@@ -9,6 +9,6 @@
 // The GPU never keeps a Go slice: a transfer is done with it when the call returns. For transfers that go on in the
 // background, copy between a device buffer and one from [AllocPinned].
 //
-// A method that takes a stream is ordered by that stream alone. One that takes only a context.Context comes after all
-// the work queued on its buffers, on any stream, and returns when it is done.
+// Calls on one buffer take effect in the order in which they were made, on any streams. A method that takes a stream is
+// also in that stream's order. One that takes only a context.Context returns when it is done.
 package mem

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
 // ExternalMemory is memory that another API, such as Vulkan or Direct3D, has allocated on the same GPU.
@@ -46,6 +47,9 @@ type ExternalOptions struct {
 // stays the caller's to close.
 func ImportExternal(c *cuda.Context, handle uintptr, size int, opts ExternalOptions) (m *ExternalMemory, err error) {
 	err = c.Call("import external memory", func(in cu.In) error {
+		if err := coreOf(c).MakeRoom(); err != nil {
+			return err
+		}
 		if opts.Kind < 0 || int(opts.Kind) >= len(externalTypes) {
 			return invalid("%d is not an ExternalKind", opts.Kind)
 		}
@@ -68,7 +72,9 @@ func ImportExternal(c *cuda.Context, handle uintptr, size int, opts ExternalOpti
 }
 
 func (m *ExternalMemory) free() error {
-	return cuda.Wrap("close the external memory", m.destroy(m.context.In()))
+	// It is parked behind what was mapped from it.
+	parked := core.Parked{Size: m.size, Free: func() error { return m.destroy(m.context.In()) }}
+	return cuda.Wrap("close the external memory", coreOf(m.context).ParkSoon(parked))
 }
 
 // mapping holds m while f maps size bytes of it.
@@ -80,6 +86,7 @@ func (m *ExternalMemory) mapping(offset, size int, f func(in cu.In) error) error
 	if offset < 0 || size < 1 || size > m.size || offset > m.size-size {
 		return invalid("%d bytes at offset %d are not a part of %d bytes", size, offset, m.size)
 	}
+	defer core.Enter().Leave()
 	return f(m.context.In())
 }
 
@@ -96,8 +103,12 @@ func MapExternal[T any](m *ExternalMemory, offset, n int) (b *Buffer[T], err err
 			if err := in.ExternalMemoryGetMappedBuffer(&block.Address, m.raw, &cu.ExternalMemoryBufferDesc{Offset: uint64(offset), Size: uint64(size)}); err != nil {
 				return err
 			}
-			m.ref.Retain()
-			b = newAllocation[T](m.context, releaser(func() error { return errors.Join(in.MemFree(block.Address), m.ref.Drop()) }), Traits{}, block)
+			a := blankAllocation[T](m.context, Traits{}, core.OnDevice, block)
+			parked := core.Parked{Address: block.Address, Free: func() error { return in.MemFree(block.Address) }}
+			a.life.Open("buffer", &m.ref, func() error {
+				return cuda.Wrap(opFree, a.object.Return(func() error { return coreOf(m.context).ParkSoon(parked) }))
+			})
+			b = &a.Buffer
 			return nil
 		})
 	}
@@ -123,7 +134,10 @@ func MapExternalArray[T any](m *ExternalMemory, offset int, e Extent, opts Array
 			if err := in.MipmappedArrayGetLevel(&raw, levels, 0); err != nil {
 				return errors.Join(err, destroy())
 			}
-			a = openArray[T](m.context, &m.ref, raw, desc, destroy)
+			a = blankArray[T](m.context, raw, desc)
+			a.open(&m.ref, func() error {
+				return a.store.object.Return(func() error { return coreOf(m.context).ParkSoon(core.Parked{Free: destroy}) })
+			})
 			return nil
 		})
 	}

@@ -6,35 +6,49 @@ import (
 	"encoding/binary"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/memop"
 )
 
 // ZeroAsync queues the setting of every byte to 0.
-func (b *Buffer[T]) ZeroAsync(s *cuda.Stream) error {
-	return s.Enqueue("zero", func(q cuda.Queue) error { return fill(q, b.block, []byte{0}) }, b)
-}
+func (b *Buffer[T]) ZeroAsync(s *cuda.Stream) error { return b.fillAsync(s, "zero", []byte{0}) }
 
-// Zero is ZeroAsync, after all the work that has been queued on the buffer. It returns when it is done.
-func (b *Buffer[T]) Zero(ctx context.Context) error { return b.blocking(ctx, "zero", b.ZeroAsync) }
+// Zero is ZeroAsync on a spare stream. It returns when it is done.
+func (b *Buffer[T]) Zero(ctx context.Context) error { return b.fillNow(ctx, "zero", []byte{0}) }
 
 // FillAsync queues the setting of every element to value.
 func (b *Buffer[T]) FillAsync(s *cuda.Stream, value T) error {
-	return s.Enqueue("fill", func(q cuda.Queue) error { return fill(q, b.block, bytesOf([]T{value})) }, b)
+	return b.fillAsync(s, "fill", bytesOf([]T{value}))
 }
 
-// Fill is FillAsync, after all the work that has been queued on the buffer. It returns when it is done.
+// Fill is FillAsync on a spare stream. It returns when it is done.
 func (b *Buffer[T]) Fill(ctx context.Context, value T) error {
-	return b.blocking(ctx, "fill", func(s *cuda.Stream) error { return b.FillAsync(s, value) })
+	return b.fillNow(ctx, "fill", bytesOf([]T{value}))
 }
 
-// fill repeats pattern through the block. It reads no host memory later, so a graph can capture it.
-func fill(q cuda.Queue, block Block, pattern []byte) error {
-	if block.Size == 0 {
+func (b *Buffer[T]) fillAsync(s *cuda.Stream, op string, pattern []byte) error {
+	return enqueue(s, op, core.Task, core.Use{View: b.view(), Mode: core.Write}, func(q memop.Queue) error { return b.fill(q, pattern) })
+}
+
+func (b *Buffer[T]) fillNow(ctx context.Context, op string, pattern []byte) error {
+	return cuda.Wrap(op, blocking(ctx, b.view(),
+		func(w *core.Work) error { return w.Use(b.view(), core.Write) },
+		func(q memop.Queue) error { return b.fill(q, pattern) }))
+}
+
+func (b *Buffer[T]) fill(q memop.Queue, pattern []byte) error {
+	if b.Size() == 0 {
 		return nil
 	}
+	return fill(q, memop.SideOf(b.view()), b.Size(), pattern)
+}
+
+// fill repeats pattern through size bytes. It reads no host memory later, so a graph can capture it.
+func fill(q memop.Queue, block memop.Side, size int, pattern []byte) error {
 	for _, width := range []int{1, 2, 4} {
 		n := len(pattern)
 		if n%width == 0 && block.Address%Address(width) == 0 && bytes.Equal(pattern[width:], pattern[:n-width]) {
-			return memset(q, block.Address, pattern[:width], block.Size/width)
+			return memset(q, block.Address, pattern[:width], size/width)
 		}
 	}
 	// The driver has no wider fill: write one element in pieces, then double what is there.
@@ -48,9 +62,9 @@ func fill(q cuda.Queue, block Block, pattern []byte) error {
 		}
 		at += width
 	}
-	for done := len(pattern); done < block.Size; {
-		n := min(done, block.Size-done)
-		if err := q.In().MemcpyAsync(block.Address+Address(done), block.Address, uint64(n), q.Stream); err != nil {
+	for done := len(pattern); done < size; {
+		n := min(done, size-done)
+		if err := q.Copy(block.At(done), block, n); err != nil {
 			return err
 		}
 		done += n
@@ -58,12 +72,12 @@ func fill(q cuda.Queue, block Block, pattern []byte) error {
 	return nil
 }
 
-func memset(q cuda.Queue, at Address, value []byte, count int) error {
+func memset(q memop.Queue, at Address, value []byte, count int) error {
 	switch len(value) {
 	case 1:
-		return q.In().MemsetD8Async(at, value[0], uint64(count), q.Stream)
+		return q.In.MemsetD8Async(at, value[0], uint64(count), q.Stream)
 	case 2:
-		return q.In().MemsetD16Async(at, binary.NativeEndian.Uint16(value), uint64(count), q.Stream)
+		return q.In.MemsetD16Async(at, binary.NativeEndian.Uint16(value), uint64(count), q.Stream)
 	}
-	return q.In().MemsetD32Async(at, binary.NativeEndian.Uint32(value), uint64(count), q.Stream)
+	return q.In.MemsetD32Async(at, binary.NativeEndian.Uint32(value), uint64(count), q.Stream)
 }

@@ -7,16 +7,17 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
 // Growable is device memory that grows in place: nothing is copied, and views, pointers and queued work stay valid.
 // A kernel receives it as a pointer.
 type Growable[T any] struct {
-	_ [0]*T // a launch learns the element type from the first field
+	_ [0]*T // tells a launch the element type
 	operand
 	ref      owner.Ref
-	usage    cuda.Usage
+	object   core.Object
 	reserved Block
 	granule  int
 	capacity int
@@ -40,16 +41,18 @@ func NewGrowable[T any](c *cuda.Context, capacity int) (g *Growable[T], err erro
 			return err
 		}
 		g = &Growable[T]{reserved: block, granule: unit, capacity: capacity}
-		g.usage.Init(c, &g.ref, false)
-		g.ref.Open("growable buffer", c.Ref(), func() error { return cuda.Wrap("free the growable buffer", g.usage.Free(g.free)) })
-		cuda.Bind(g, &g.usage, uint64(block.Address))
+		g.object.Init(coreOf(c), nil)
+		g.ref.Open("growable buffer", c.Ref(), func() error { return cuda.Wrap("free the growable buffer", g.object.Free(g.free)) })
+		v := core.ViewOf(g)
+		v.Owner, v.Reach = true, core.ReachMapped
+		v.BindMemory(&g.object, &g.ref, block.Address, block.Size, nil)
 		return nil
 	})
 	return g, err
 }
 
 func (g *Growable[T]) free() (err error) {
-	in := g.usage.Context().In()
+	in := g.object.Context().In()
 	for _, part := range g.parts {
 		if unmapped := in.MemUnmap(part.Address, uint64(part.Size)); err == nil {
 			err = unmapped
@@ -61,7 +64,8 @@ func (g *Growable[T]) free() (err error) {
 	return in.MemAddressFree(g.reserved.Address, uint64(g.reserved.Size))
 }
 
-// Close waits for the work that has been queued on the buffer and its views, and frees it. It may be called more than once.
+// Close frees the buffer after the work that has been queued on it and its views, and does not wait.
+// It may be called more than once.
 func (g *Growable[T]) Close() error {
 	if g == nil {
 		return nil
@@ -88,11 +92,11 @@ func (g *Growable[T]) Cap() int {
 }
 
 func (g *Growable[T]) locked(op string, f func() error) error {
-	u, err := cuda.Hold(g)
-	if err != nil {
+	v := core.ViewOf(g)
+	if err := v.Hold(); err != nil {
 		return cuda.Wrap(op, err)
 	}
-	defer u.Release()
+	defer v.Release()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return cuda.Wrap(op, f())
@@ -101,7 +105,7 @@ func (g *Growable[T]) locked(op string, f func() error) error {
 // Buffer returns a view of the elements that there are now.
 func (g *Growable[T]) Buffer() (b *Buffer[T], err error) {
 	err = g.locked("view the growable buffer", func() error {
-		b = view[T](&g.usage, g.reserved.slice(0, g.length*sizeOf[T]()))
+		b = partOf[T](core.ViewOf(g), 0, g.length*sizeOf[T]())
 		return nil
 	})
 	return b, err
@@ -117,13 +121,14 @@ func (g *Growable[T]) Grow(n int) (added *Buffer[T], err error) {
 		start, end := g.length*sizeOf[T](), (g.length+n)*sizeOf[T]()
 		if end > g.backed {
 			part := g.reserved.slice(g.backed, (end+g.granule-1)/g.granule*g.granule)
-			if err := backBlock(g.usage.Context(), part); err != nil {
+			c := contextOf(core.ViewOf(g))
+			if err := obtain(cuda.Queue{Context: c}, func() error { return backBlock(c, part) }); err != nil {
 				return fmt.Errorf("%d more bytes: %w", part.Size, err)
 			}
 			g.parts, g.backed = append(g.parts, part), g.backed+part.Size
 		}
 		g.length += n
-		added = view[T](&g.usage, g.reserved.slice(start, end))
+		added = partOf[T](core.ViewOf(g), start, end)
 		return nil
 	})
 	return added, err

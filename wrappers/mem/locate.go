@@ -7,6 +7,7 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
 // Kind is a kind of memory.
@@ -45,6 +46,7 @@ func (p PointerInfo) BelongsTo(c *cuda.Context) bool {
 
 // Locate says what memory an address is in, whichever library or context allocated it.
 func Locate(address Address) (PointerInfo, error) {
+	defer core.Enter().Leave()
 	var info PointerInfo
 	err := cu.Init(0)
 	if err == nil {
@@ -64,9 +66,9 @@ func LocateSlice[T any](data []T) (PointerInfo, error) {
 
 // Locate says what memory the buffer is in. An empty one is in none.
 func (b *Buffer[T]) Locate() (info PointerInfo, err error) {
-	err = b.hold("locate the buffer", func(u *cuda.Usage) error {
+	err = withView(b.view(), "locate the buffer", func() error {
 		if b.Size() > 0 {
-			info, err = locate(u.Context().In(), b.block.Address)
+			info, err = locate(b.Context().In(), b.view().Address())
 		}
 		return err
 	})
@@ -108,10 +110,15 @@ func locate(in cu.In, address Address) (PointerInfo, error) {
 	return info, nil
 }
 
-// inManagedMemory takes a block that is held.
-func inManagedMemory(in cu.In, block Block) (bool, error) {
-	var managed uint32
-	attribute, into := cu.PointerAttributeIsManaged, unsafe.Pointer(&managed)
-	err := in.PointerGetAttributes(1, &attribute, &into, block.Address)
-	return managed != 0, err
+// askPlace asks the driver where somebody else's memory is.
+func askPlace(in cu.In, address Address) (core.Place, error) {
+	defer core.Enter().Leave()
+	switch info, err := locate(in, address); info.Kind {
+	case KindPinned:
+		return core.Pinned, err
+	case KindManaged:
+		return core.Managed, err
+	default:
+		return core.OnDevice, err
+	}
 }

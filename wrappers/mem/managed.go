@@ -1,10 +1,8 @@
 package mem
 
 import (
-	"unsafe"
-
-	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/memop"
 )
 
 // Managed is the Resource of memory whose pages move to whichever processor uses them. On a device without
@@ -18,16 +16,14 @@ func AllocManaged[T any](c *cuda.Context, n int) (*Buffer[T], error) {
 
 // Allocate implements Resource.
 func (Managed) Allocate(q cuda.Queue, size int) (Block, error) {
-	b := Block{Size: size}
-	if err := q.In().MemAllocManaged(&b.Address, uint64(size), uint32(cu.MemAttachGlobal)); err != nil {
-		return Block{}, err
-	}
-	b.Host = unsafe.Slice(*(**byte)(unsafe.Pointer(&b.Address)), size) // one address serves both sides
-	return b, nil
+	b, err := memop.AllocManaged(deadlineOf(q), coreOf(q.Context).Domain, size)
+	return Block{b.Address, len(b.Host), b.Host}, err
 }
 
 // Free implements Resource.
-func (Managed) Free(q cuda.Queue, b Block) error { return q.In().MemFree(b.Address) }
+func (Managed) Free(q cuda.Queue, b Block) error {
+	return memop.FreeManaged(coreOf(q.Context).Domain, memop.HostBlock{Address: b.Address, Host: b.Host})
+}
 
 // Traits implements Resource.
 func (Managed) Traits() Traits { return Traits{Host: true, Shared: true} }

@@ -2,8 +2,10 @@ package mem
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -11,7 +13,10 @@ import (
 // [Mapping.SetAccess] allows. Two mappings of one allocation do not know of each other's work.
 type Mapping struct {
 	ref         owner.Ref
-	usage       cuda.Usage
+	object      core.Object
+	view        core.View
+	opened      atomic.Bool
+	gone        chan struct{} // closed when it has been undone
 	reservation *Reservation
 	offset      int
 	block       Block
@@ -28,9 +33,10 @@ func (m *Mapping) open(parts []*Physical) error {
 		m.parts = append(m.parts, p)
 		size += p.size
 	}
-	if err := r.take(m.offset, size); err != nil {
+	if err := r.take(m, size); err != nil {
 		return err
 	}
+	defer core.Enter().Leave()
 	m.block = r.block.slice(m.offset, m.offset+size)
 	at := m.block.Address
 	for _, p := range parts {
@@ -43,13 +49,18 @@ func (m *Mapping) open(parts []*Physical) error {
 	if err := setBlockAccess(r.context, m.block, r.context.Device(), ReadWrite); err != nil {
 		return err
 	}
-	m.usage.Init(r.context, &m.ref, true)
-	m.ref.Open("mapping", &r.ref, func() error { return cuda.Wrap("close the mapping", m.usage.Free(m.undo)) })
+	m.object.Init(coreOf(r.context), &r.object)
+	m.view.Owner, m.view.Reach = true, core.ReachMapped
+	m.view.BindMemory(&m.object, &m.ref, m.block.Address, size, nil)
+	m.ref.Open("mapping", &r.ref, func() error { return cuda.Wrap("close the mapping", m.object.Free(m.undo)) })
+	m.opened.Store(true)
 	return nil
 }
 
 // undo takes back as much as open has done.
 func (m *Mapping) undo() (err error) {
+	defer close(m.gone)
+	defer core.Enter().Leave()
 	at := m.block.Address
 	for _, p := range m.parts[:m.mapped] {
 		err = errors.Join(err, m.reservation.context.In().MemUnmap(at, uint64(p.size)))
@@ -72,7 +83,7 @@ func setBlockAccess(c *cuda.Context, b Block, d cuda.Device, access Access) erro
 	return c.In().MemSetAccess(b.Address, uint64(b.Size), rule, 1)
 }
 
-// Close waits for the work that has been queued on the mapping, and unmaps it. It may be called more than once.
+// Close unmaps it after the work that has been queued on it, and does not wait. It may be called more than once.
 func (m *Mapping) Close() error {
 	if m == nil {
 		return nil
@@ -88,13 +99,14 @@ func (m *Mapping) call(op string, f func(c *cuda.Context) error) error {
 		return cuda.Wrap(op, err)
 	}
 	defer m.ref.Release()
+	defer core.Enter().Leave()
 	return cuda.Wrap(op, f(m.reservation.context))
 }
 
 // Bytes returns a view of the mapping, which ends with it. [Cast] gives the view a type.
 func (m *Mapping) Bytes() (b *Buffer[byte], err error) {
 	err = m.call("view the mapping", func(*cuda.Context) error {
-		b = view[byte](&m.usage, m.block)
+		b = partOf[byte](&m.view, 0, m.block.Size)
 		return nil
 	})
 	return b, err

@@ -56,7 +56,7 @@ func TestMeterCountsWhatCouldNotBeFreed(t *testing.T) {
 	e := Fake(t, cudatest.FakeOptions{})
 	m := mem.NewMeter(mem.Device{}, math.MaxInt)
 	b := Must(mem.AllocFrom[byte](e.Stream, m, 8))(t)
-	e.Fake.FailNext("cuMemFree", cu.ErrUnknown)
+	e.Fake.FailNext("cuMemFreeAsync", cu.ErrUnknown)
 	Fails(t, b.Close(), cu.ErrUnknown)
 	Equal(t, m.Stats().Used, 8)
 	e.Fake.TakeLeaks()

@@ -1,6 +1,7 @@
 package mem
 
 import (
+	"context"
 	"errors"
 	"math"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/internal/descriptor"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
@@ -76,7 +78,9 @@ func NewPhysical(d cuda.Device, size int, opts PhysicalOptions) (*Physical, erro
 	}
 	var raw cu.MemGenericAllocationHandle
 	if err == nil {
-		err = cu.MemCreate(&raw, uint64(size), props, 0)
+		err = core.Allocate(context.Background(), d.Raw(), func() error {
+			return core.Call(func() error { return cu.MemCreate(&raw, uint64(size), props, 0) })
+		})
 	}
 	if err != nil {
 		return nil, cuda.Wrap(op, err)
@@ -102,6 +106,7 @@ func describePhysical(raw cu.MemGenericAllocationHandle, size int) (*Physical, e
 	if raw == 0 {
 		return nil, owner.Nil("raw handle")
 	}
+	defer core.Enter().Leave()
 	var props cu.MemAllocationProp
 	if err := cu.MemGetAllocationPropertiesFromHandle(&props, raw); err != nil {
 		return nil, err
@@ -148,10 +153,12 @@ func PhysicalAt(c *cuda.Context, address Address) (p *Physical, offset int, err 
 }
 
 func (p *Physical) free() error {
-	if p.release != nil {
-		return cuda.Wrap("close the physical memory", p.release())
-	}
-	return cuda.Wrap("close the physical memory", p.destroy(0))
+	return cuda.Wrap("close the physical memory", core.Detach(func() error {
+		if p.release != nil {
+			return p.release()
+		}
+		return p.destroy(0)
+	}))
 }
 
 // Size returns the number of bytes.
@@ -178,6 +185,7 @@ func (p *Physical) Export() (*os.File, error) {
 		return nil, cuda.Wrap(op, err)
 	}
 	defer p.ref.Release()
+	defer core.Enter().Leave()
 	file, err := descriptor.Export(func(fd *int32) error {
 		return cu.MemExportToShareableHandle(unsafe.Pointer(fd), p.raw, cu.MemHandleTypePosixFileDescriptor, 0)
 	})

@@ -1,11 +1,9 @@
 package mem
 
 import (
-	"errors"
-	"unsafe"
-
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/memop"
 )
 
 // Pinned is the Resource of page-locked host memory. Copies to and from it run in the background at the bus's full
@@ -20,26 +18,22 @@ func AllocPinned[T any](c *cuda.Context, n int) (*Buffer[T], error) {
 	return allocIn[T](c, Pinned{}, n)
 }
 
+func (p Pinned) flags() uint32 {
+	if p.WriteCombined {
+		return cu.MemhostallocWritecombined
+	}
+	return 0
+}
+
 // Allocate implements Resource.
 func (p Pinned) Allocate(q cuda.Queue, size int) (Block, error) {
-	flags := uint32(cu.MemhostallocPortable | cu.MemhostallocDevicemap)
-	if p.WriteCombined {
-		flags |= cu.MemhostallocWritecombined
-	}
-	var host unsafe.Pointer
-	if err := q.In().MemHostAlloc(&host, uint64(size), flags); err != nil {
-		return Block{}, err
-	}
-	b := Block{Size: size, Host: unsafe.Slice((*byte)(host), size)}
-	if err := q.In().MemHostGetDevicePointer(&b.Address, host, 0); err != nil {
-		return Block{}, errors.Join(err, p.Free(q, b))
-	}
-	return b, nil
+	b, err := memop.AllocPinned(deadlineOf(q), coreOf(q.Context).Domain, size, p.flags())
+	return Block{b.Address, len(b.Host), b.Host}, err
 }
 
 // Free implements Resource.
-func (Pinned) Free(q cuda.Queue, b Block) error {
-	return q.In().MemFreeHost(unsafe.Pointer(unsafe.SliceData(b.Host)))
+func (p Pinned) Free(q cuda.Queue, b Block) error {
+	return memop.FreePinned(coreOf(q.Context).Domain, memop.HostBlock{Address: b.Address, Host: b.Host}, p.flags())
 }
 
 // Traits implements Resource.

@@ -199,11 +199,11 @@ func TestBadShapesNeverReachTheDriver(t *testing.T) {
 
 func TestShapedTransfersKeepDeadlines(t *testing.T) {
 	e := Fake(t, cudatest.FakeOptions{})
-	p := Keep(mem.AllocPitched[int32](e.GPU, ext(2, 2, 0)))(t)
+	p := Keep(mem.AllocPitched[int32](e.GPU, ext(300, 300, 0)))(t) // a small write would not wait at all
 	defer e.Fake.Pause()()
 	OK(t, p.FillAsync(e.Stream, 1))
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Millisecond)
 	defer cancel()
-	Fails(t, p.Write(ctx, e.Stream, counting(4)), context.DeadlineExceeded)
+	Fails(t, p.Write(ctx, e.Stream, counting(300*300)), context.DeadlineExceeded)
 	Fails(t, Err(p.Download(ctx, e.Stream)), context.DeadlineExceeded)
 }

@@ -3,10 +3,10 @@ package mem
 import (
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -16,7 +16,8 @@ type Pool struct {
 	poolHandle
 	device  cuda.Device
 	release func() error // in place of cuMemPoolDestroy
-	peers   atomic.Bool  // another device has been given access
+	stash   core.Stash
+	private bool // nobody else allocates from it or reads its counts
 }
 
 // PoolOptions configure a new pool. The zero value is the driver's default.
@@ -39,11 +40,12 @@ func NewPool(d cuda.Device, opts PoolOptions) (*Pool, error) {
 	if err != nil {
 		return nil, cuda.Wrap(op, err)
 	}
+	defer core.Enter().Leave()
 	var raw cu.MemoryPool
 	if err := cu.MemPoolCreate(&raw, props); err != nil {
 		return nil, cuda.Wrap(op, err)
 	}
-	p := &Pool{device: d}
+	p := &Pool{device: d, private: !opts.Shareable}
 	p.own(raw)
 	if opts.ReleaseThreshold != 0 {
 		err = p.SetReleaseThreshold(opts.ReleaseThreshold)
@@ -94,6 +96,7 @@ func requirePools(d cuda.Device) error {
 // DefaultPool returns the pool that a device always has. Its settings and statistics are shared with every library in
 // the process. Close only detaches it.
 func DefaultPool(d cuda.Device) (*Pool, error) {
+	defer core.Enter().Leave()
 	var raw cu.MemoryPool
 	err := requirePools(d)
 	if err == nil {
@@ -123,10 +126,14 @@ func AdoptPool(d cuda.Device, raw cu.MemoryPool, release func() error) (*Pool, e
 }
 
 func (p *Pool) free() error {
-	if p.release != nil {
-		return cuda.Wrap("close the pool", p.release())
-	}
-	return cuda.Wrap("close the pool", p.destroy(0))
+	const op = "close the pool"
+	err := p.stash.Close() // the driver keeps a pool until its memory is back
+	return cuda.Wrap(op, errors.Join(err, core.Detach(func() error {
+		if p.release != nil {
+			return p.release()
+		}
+		return p.destroy(0)
+	})))
 }
 
 // Device returns the GPU whose memory the pool hands out.
@@ -142,14 +149,7 @@ func (p *Pool) Allocate(q cuda.Queue, size int) (Block, error) {
 	if err := p.hold(); err != nil {
 		return Block{}, err
 	}
-	b := Block{Size: size}
-	var err error
-	if d := q.Context.Device(); d.Raw() != p.device.Raw() {
-		err = p.checkReach(d)
-	}
-	if err == nil {
-		err = q.OnStream().MemAllocFromPoolAsync(&b.Address, uint64(size), p.raw, q.Stream)
-	}
+	b, err := p.allocate(q, size)
 	if err == nil {
 		return b, nil
 	}
@@ -158,6 +158,46 @@ func (p *Pool) Allocate(q cuda.Queue, size int) (Block, error) {
 	}
 	p.ref.Release()
 	return Block{}, err
+}
+
+func (p *Pool) allocate(q cuda.Queue, size int) (Block, error) {
+	if t := timelineOf(q); t != nil && p.private {
+		if address, ok := p.stash.Take(t, size); ok {
+			return Block{Address: address, Size: size}, nil
+		}
+	}
+	if d := q.Context.Device(); d.Raw() != p.device.Raw() {
+		if err := p.checkReach(d); err != nil {
+			return Block{}, err
+		}
+	}
+	if err := p.stash.Empty(); err != nil {
+		return Block{}, err
+	}
+	return allocateInOrder(q, p.device, size, func(in cu.In, address *Address) error {
+		return in.MemAllocFromPoolAsync(address, uint64(size), p.raw, q.Stream)
+	})
+}
+
+// allocateInOrder has f take memory from a pool on d, at the end of q's stream.
+func allocateInOrder(q cuda.Queue, d cuda.Device, size int, f func(in cu.In, address *Address) error) (Block, error) {
+	b := Block{Size: size}
+	call := func() error { return f(q.OnStream(), &b.Address) }
+	err := core.Allocate(deadlineOf(q), d.Raw(), func() error {
+		if t := timelineOf(q); t != nil {
+			return t.Instantly(call)
+		}
+		return core.Call(call)
+	})
+	return b, err
+}
+
+// freeInOrder queues the free of a pool's memory. stash may be nil.
+func freeInOrder(q cuda.Queue, b Block, stash *core.Stash, keep bool) error {
+	if t := timelineOf(q); t != nil {
+		return t.FreeAsync(b.Address, b.Size, stash, keep)
+	}
+	return core.Call(func() error { return q.OnStream().MemFreeAsync(b.Address, q.Stream) })
 }
 
 func (p *Pool) checkReach(d cuda.Device) error {
@@ -173,7 +213,7 @@ func (p *Pool) Free(q cuda.Queue, b Block) error {
 	if p == nil {
 		return owner.Nil("pool")
 	}
-	err := q.OnStream().MemFreeAsync(b.Address, q.Stream)
+	err := freeInOrder(q, b, &p.stash, p.private && !p.exposed.Load())
 	if dropped := p.ref.Drop(); dropped != nil {
 		return errors.Join(err, dropped)
 	}
@@ -181,6 +221,4 @@ func (p *Pool) Free(q cuda.Queue, b Block) error {
 }
 
 // Traits implements Resource.
-func (p *Pool) Traits() Traits {
-	return Traits{StreamOrdered: true, Shared: p != nil && p.peers.Load()}
-}
+func (p *Pool) Traits() Traits { return Traits{StreamOrdered: true} }

@@ -1,6 +1,9 @@
 package mem
 
-import "github.com/cudagen/cudagen/wrappers/cuda"
+import (
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+)
 
 // AllocAsync is [AllocFrom] with the current pool of the stream's device, which is its [DefaultPool] unless another
 // library has changed that.
@@ -11,12 +14,11 @@ func AllocAsync[T any](s *cuda.Stream, n int) (*Buffer[T], error) {
 type currentPool struct{}
 
 func (currentPool) Allocate(q cuda.Queue, size int) (Block, error) {
-	b := Block{Size: size}
-	err := q.OnStream().MemAllocAsync(&b.Address, uint64(size), q.Stream)
-	return b, err
+	return allocateInOrder(q, q.Context.Device(), size, func(in cu.In, address *Address) error {
+		return in.MemAllocAsync(address, uint64(size), q.Stream)
+	})
 }
 
-func (currentPool) Free(q cuda.Queue, b Block) error {
-	return q.OnStream().MemFreeAsync(b.Address, q.Stream)
-}
+func (currentPool) Free(q cuda.Queue, b Block) error { return freeInOrder(q, b, nil, false) }
+
 func (currentPool) Traits() Traits { return Traits{StreamOrdered: true} }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
 // KeepAll is the release threshold of a pool that gives memory back only when it is trimmed.
@@ -41,7 +42,10 @@ func (p *Pool) call(op string, f func() error) error {
 		return cuda.Wrap(op, err)
 	}
 	defer p.ref.Release()
-	return cuda.Wrap(op, f())
+	if err := p.stash.Empty(); err != nil {
+		return cuda.Wrap(op, err)
+	}
+	return cuda.Wrap(op, core.Call(f))
 }
 
 func (p *Pool) getBytes(attribute cu.MemPoolAttribute, into *int) error {
@@ -141,7 +145,6 @@ func (p *Pool) Access(d cuda.Device) (Access, error) {
 }
 
 // SetAccess sets what another device may do with the pool's memory; [cuda.Context.EnablePeerAccess] has no say in that.
-// Grant it before allocating: a launch in another context refuses the buffers from before the first grant.
 func (p *Pool) SetAccess(d cuda.Device, access Access) error {
 	return p.call("set the access to the pool", func() error {
 		rule, err := access.rule(d)
@@ -151,12 +154,6 @@ func (p *Pool) SetAccess(d cuda.Device, access Access) error {
 		if d == p.device && access != ReadWrite {
 			return invalid("the pool's own device always has read-write access")
 		}
-		if err := cu.MemPoolSetAccess(p.raw, rule, 1); err != nil {
-			return err
-		}
-		if d != p.device && access != NoAccess {
-			p.peers.Store(true)
-		}
-		return nil
+		return cu.MemPoolSetAccess(p.raw, rule, 1)
 	})
 }

@@ -187,16 +187,18 @@ func TestPoolBuffersClosedFromFreshThreads(t *testing.T) {
 }
 
 func TestPoolMakesOneCallEachAndReportsAFailedFree(t *testing.T) {
+	const large = 2 << 20 // a smaller block may stay for the next allocation
 	e := Fake(t, cudatest.FakeOptions{})
 	p := testPool(e, mem.PoolOptions{})
 	before := e.Fake.TotalCalls()
-	OK(t, Must(mem.AllocFrom[byte](e.Stream, p, 1))(t).Close())
+	OK(t, Must(mem.AllocFrom[byte](e.Stream, p, large))(t).Close())
 	Equal(t, e.Fake.TotalCalls()-before, 2)
 
-	b := Must(mem.AllocFrom[byte](e.Stream, p, 1))(t)
+	b := Must(mem.AllocFrom[byte](e.Stream, p, large))(t)
+	open := len(e.Fake.Leaks())
 	e.Fake.FailNext("cuMemFreeAsync", cu.ErrUnknown)
 	Fails(t, b.Close(), cu.ErrUnknown, "free the buffer")
-	Equal(t, len(e.Fake.TakeLeaks()), 4) // the block, with the pool, stream and context that are still open
+	Equal(t, len(e.Fake.TakeLeaks()), open)
 }
 
 func TestPoolAccessFromAnotherDevice(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
 // pins keeps registered Go memory alive even if its buffer is lost without a Close.
@@ -15,32 +16,58 @@ var pins sync.Map
 
 // Register pins and maps writable host memory that already exists, such as a mapped file, until Close. It then behaves
 // as memory from [AllocPinned]. A Go slice is kept from the garbage collector for that time.
+//
+// Close waits for the buffer's own work. The driver lets go of the pages when it can do so without stalling other work.
 func Register[T any](c *cuda.Context, data []T) (b *Buffer[T], err error) {
-	err = c.Call("register host memory", func(in cu.In) error {
+	err = inContext(c, "register host memory", func() error {
 		if _, err := byteLen[T](len(data)); err != nil || len(data) == 0 {
-			b, err = allocate[T](cuda.Queue{Context: c}, Pinned{}, len(data))
+			b, err = allocate[T](cuda.Queue{Context: c}, Pinned{}, Pinned{}.Traits(), len(data))
 			return err
 		}
-		block, host, pin := Block{Size: len(data) * sizeOf[T](), Host: bytesOf(data)}, unsafe.Pointer(&data[0]), new(runtime.Pinner)
-		pin.Pin(host)
-		if err := in.MemHostRegister(host, uint64(block.Size), cu.MemhostregisterPortable|cu.MemhostregisterDevicemap); err != nil {
-			pin.Unpin()
+		block, unregister, err := register(coreOf(c).Domain, bytesOf(data))
+		if err != nil {
 			return err
 		}
-		pins.Store(pin, nil)
-		unregister := releaser(func() error {
-			err := in.MemHostUnregister(host)
-			if err == nil { // or else the driver still has it
-				pins.Delete(pin)
-				pin.Unpin()
-			}
-			return err
+		b = adopt[T](c, block, Pinned{}.Traits(), core.Pinned, func() error {
+			return coreOf(c).ParkSoon(core.Parked{Address: block.Address, Size: block.Size, Host: block.Host, Free: unregister})
 		})
-		if err := in.MemHostGetDevicePointer(&block.Address, host, 0); err != nil {
-			return errors.Join(err, unregister())
-		}
-		b = newAllocation[T](c, unregister, Pinned{}.Traits(), block)
 		return nil
 	})
 	return b, err
+}
+
+func register(d *core.Domain, data []byte) (block Block, unregister func() error, err error) {
+	if err := d.MakeRoom(); err != nil {
+		return Block{}, nil, err
+	}
+	defer core.Enter().Leave()
+	in, host, pin := d.In(), unsafe.Pointer(&data[0]), new(runtime.Pinner)
+	pin.Pin(host)
+	try := func() error {
+		return in.MemHostRegister(host, uint64(len(data)), cu.MemhostregisterPortable|cu.MemhostregisterDevicemap)
+	}
+	err = try()
+	if errors.Is(err, cuda.ErrHostMemoryAlreadyRegistered) { // perhaps by a buffer that has been closed
+		if err = core.FlushHost(data); err == nil {
+			err = try()
+		}
+	}
+	if err != nil {
+		pin.Unpin()
+		return Block{}, nil, err
+	}
+	pins.Store(pin, nil)
+	unregister = func() error {
+		err := in.MemHostUnregister(host)
+		if err == nil { // or else the driver still has it
+			pins.Delete(pin)
+			pin.Unpin()
+		}
+		return err
+	}
+	block = Block{Size: len(data), Host: data}
+	if err := in.MemHostGetDevicePointer(&block.Address, host, 0); err != nil {
+		return Block{}, nil, errors.Join(err, unregister())
+	}
+	return block, unregister, nil
 }

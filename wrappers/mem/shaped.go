@@ -1,12 +1,13 @@
 package mem
 
 import (
-	"context"
-	"runtime"
+	"cmp"
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/memop"
 )
 
 // Shaped is elements in up to three dimensions: a [Pitched] or an [Array].
@@ -16,16 +17,16 @@ type Shaped[T any] interface {
 	layout() *box[T]
 }
 
-// A box says where the elements of a Shaped lie: in an array, in linear memory, or in a Go slice.
+// A box says where the elements of a Shaped lie: in an array or in linear memory.
 type box[T any] struct {
 	extent Extent
-	home   *cuda.Context
+	home   *core.Domain
+	place  core.Place
 
 	array cu.Array
 	at    Offset
 
 	address Address
-	slice   unsafe.Pointer
 	pitch   int // bytes from a row to the next
 	height  int // rows from a slice to the next
 }
@@ -74,98 +75,76 @@ func (b *box[T]) overlaps(other *box[T]) bool {
 	return false
 }
 
-func (b *box[T]) memoryType() cu.Memorytype {
-	switch {
-	case b.array != 0:
-		return cu.MemorytypeArray
-	case b.slice != nil:
-		return cu.MemorytypeHost
-	}
-	return cu.MemorytypeUnified
+// packed returns rows with no padding at a place in linear memory.
+func packed[T any](at memop.Side, e Extent) *box[T] {
+	return &box[T]{extent: e, home: at.Home, place: at.Place, address: at.Address, pitch: e.Width * sizeOf[T](), height: e.rows()}
 }
 
-// copyBox queues a copy between boxes of one extent.
-func copyBox[T any](q cuda.Queue, to, from *box[T]) error {
+func (b *box[T]) side() memop.Side {
+	return memop.Side{Address: b.address, Place: b.place, Home: b.home}
+}
+
+func (b *box[T]) memoryType() cu.Memorytype {
+	if b.array != 0 {
+		return cu.MemorytypeArray
+	}
+	return b.side().MemoryType()
+}
+
+// copyBox queues a copy between boxes of one extent, and does not wait.
+func copyBox[T any](q memop.Queue, to, from *box[T]) error {
+	if !q.Blocks(to.side(), from.side()) {
+		return copyBoxDirectly(q, to, from)
+	}
+	return q.Detour(to.rowBytes()*to.rowCount(), func(at memop.Side) error {
+		via := packed[T](at, to.extent)
+		if err := copyBoxDirectly(q, via, from); err != nil {
+			return err
+		}
+		return copyBoxDirectly(q, to, via)
+	}, func() error { return copyBoxDirectly(q, to, from) })
+}
+
+func copyBoxDirectly[T any](q memop.Queue, to, from *box[T]) error {
 	p := cu.Memcpy3DPeerParams{
 		WidthInBytes: uint64(to.rowBytes()), Height: uint64(to.extent.rows()), Depth: uint64(to.extent.slices()),
 
-		DstMemoryType: to.memoryType(), DstArray: to.array, DstDevice: to.address, DstHost: to.slice,
+		DstMemoryType: to.memoryType(), DstArray: to.array, DstDevice: to.address,
 		DstXInBytes: uint64(to.at.X * sizeOf[T]()), DstY: uint64(to.at.Y), DstZ: uint64(to.at.Z),
 		DstPitch: uint64(to.pitch), DstHeight: uint64(to.height),
 
-		SrcMemoryType: from.memoryType(), SrcArray: from.array, SrcDevice: from.address, SrcHost: from.slice,
+		SrcMemoryType: from.memoryType(), SrcArray: from.array, SrcDevice: from.address,
 		SrcXInBytes: uint64(from.at.X * sizeOf[T]()), SrcY: uint64(from.at.Y), SrcZ: uint64(from.at.Z),
 		SrcPitch: uint64(from.pitch), SrcHeight: uint64(from.height),
 	}
 	// An address says which context it is of, and an array does not.
-	if to.array != 0 && to.home.In() != q.In() || from.array != 0 && from.home.In() != q.In() {
-		if err := refuseCapture(q, "a graph cannot copy an array of another context"); err != nil {
-			return err
-		}
+	foreign := to.array != 0 && to.home != q.Domain || from.array != 0 && from.home != q.Domain
+	if foreign && q.Capturing {
+		return uncapturable("a graph cannot copy an array of another context")
+	}
+	if foreign || q.Remote(to.side()) || q.Remote(from.side()) {
 		p.DstContext, p.SrcContext = cu.Context(to.home.In()), cu.Context(from.home.In())
-		return q.In().Memcpy3DPeerAsync(&p, q.Stream)
+		return q.In.Memcpy3DPeerAsync(&p, q.Stream)
 	}
 	// The plain form has the same layout, with zeros in place of the contexts.
-	return q.In().Memcpy3DAsync((*cu.Memcpy3DParams)(unsafe.Pointer(&p)), q.Stream)
+	return q.In.Memcpy3DAsync((*cu.Memcpy3DParams)(unsafe.Pointer(&p)), q.Stream)
 }
 
 func copyShaped[T any](s *cuda.Stream, dst, src Shaped[T]) error {
-	return enqueueAnywhere(s, "copy", func(q cuda.Queue) error {
-		switch to, from := dst.layout(), src.layout(); {
-		case !to.extent.same(from.extent):
-			return invalid("the destination is %v and the source %v", to.extent, from.extent)
-		case to.overlaps(from):
-			return invalid("the source and the destination overlap")
-		default:
-			return copyBox(q, to, from)
-		}
-	}, dst, src)
-}
-
-// enqueueAnywhere is Stream.Enqueue for work that reaches every context.
-func enqueueAnywhere(s *cuda.Stream, op string, f func(q cuda.Queue) error, uses ...cuda.Operand) error {
-	var w cuda.Work
-	if err := w.Begin(s); err != nil {
-		return cuda.Wrap(op, err)
+	w, err := begin(s, core.Task)
+	if err == nil {
+		err = cmp.Or(w.UseAnywhere(core.ViewOf(dst), core.Write), w.UseAnywhere(core.ViewOf(src), core.Read))
 	}
-	defer w.End()
-	for _, o := range uses {
-		if _, err := w.UseAnywhere(o); err != nil {
-			return cuda.Wrap(op, err)
-		}
+	if err != nil {
+		return cuda.Wrap("copy", err)
 	}
-	return cuda.Wrap(op, f(w.Queue()))
-}
-
-// moveShaped copies a slice of packed rows to x, or from it, and returns when the slice is free.
-func moveShaped[T any](ctx context.Context, s *cuda.Stream, x Shaped[T], data []T, op string) error {
-	return s.Enqueue(op, func(q cuda.Queue) error {
-		from := x.layout()
-		if len(data) != from.extent.Len() {
-			return invalid("%v is %d elements, and the slice has %d", from.extent, from.extent.Len(), len(data))
-		}
-		// The driver would wait too, but on a thread, and past any deadline.
-		if err := s.Wait(ctx); err != nil {
-			return err
-		}
-		var pin runtime.Pinner
-		pin.Pin(&data[0])
-		defer pin.Unpin()
-		to := &box[T]{extent: from.extent, home: q.Context, slice: unsafe.Pointer(&data[0]), pitch: from.rowBytes(), height: from.extent.rows()}
-		if op == opUpload {
-			to, from = from, to
-		}
-		if err := copyBox(q, to, from); err != nil {
-			return err
-		}
-		return transfer{queue: q}.finish()
-	}, x)
-}
-
-func downloadShaped[T any](ctx context.Context, s *cuda.Stream, x Shaped[T]) ([]T, error) {
-	data := make([]T, x.Extent().Len())
-	if err := moveShaped(ctx, s, x, data, opDownload); err != nil {
-		return nil, err
+	switch to, from := dst.layout(), src.layout(); {
+	case !to.extent.same(from.extent):
+		err = invalid("the destination is %v and the source %v", to.extent, from.extent)
+	case to.overlaps(from):
+		err = invalid("the source and the destination overlap")
+	default:
+		err = w.Do(func() error { return copyBox(memop.QueueOf(&w), to, from) })
 	}
-	return data, nil
+	return cuda.Wrap("copy", err)
 }

@@ -7,11 +7,12 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
 // TensorMap describes a buffer to the bulk tensor copies of sm_90 and later. A kernel receives it as a
 // const __grid_constant__ CUtensorMap. Like a view it needs no Close and ends with its buffer, and work that uses it
-// counts as using the buffer.
+// counts as writing the buffer, unless the map was made from a read-only view.
 type TensorMap struct{ operand }
 
 // TensorMapOptions describe a tensor and its tiles. Each list starts with the dimension whose elements are adjacent.
@@ -49,12 +50,12 @@ var tensorTypes = map[reflect.Kind]cu.TensorMapDataType{
 
 // TensorMap returns a map of the buffer as a tiled tensor. T is a sized integer, a float, a [Float16] or a [BFloat16].
 func (b *Buffer[T]) TensorMap(opts TensorMapOptions) (m *TensorMap, err error) {
-	err = b.hold("create a tensor map", func(u *cuda.Usage) error {
+	err = withView(b.view(), "create a tensor map", func() error {
 		kind, fill, err := opts.format(reflect.TypeFor[T]())
 		if err != nil {
 			return err
 		}
-		t, err := opts.tiling(sizeOf[T](), b.block)
+		t, err := opts.tiling(sizeOf[T](), b.block())
 		if err != nil {
 			return err
 		}
@@ -62,18 +63,20 @@ func (b *Buffer[T]) TensorMap(opts TensorMapOptions) (m *TensorMap, err error) {
 		if err != nil {
 			return err
 		}
-		c := u.Context()
+		c := b.Context()
 		if err := c.Device().Require("tensor maps", cuda.DeviceAttributes.TensorMapAccessSupported); err != nil {
 			return err
 		}
 		raw := cu.NewTensorMap()
-		err = c.In().TensorMapEncodeTiled(raw, kind, uint32(len(opts.Shape)), uintptr(b.block.Address),
+		err = c.In().TensorMapEncodeTiled(raw, kind, uint32(len(opts.Shape)), uintptr(b.block().Address),
 			&t.shape[0], &t.pitches[0], &t.tile[0], &t.steps[0], cu.TensorMapInterleaveNone, swizzle, promotion, fill)
 		if err != nil {
 			return err
 		}
 		m = new(TensorMap)
-		cuda.BindBytes(m, u, bytesOf(raw.Opaque[:]))
+		v, encoded := core.ViewOf(m), bytesOf(raw.Opaque[:])
+		v.BindPart(b.view(), 0, b.Size())
+		v.Bytes = &encoded
 		return nil
 	})
 	return m, err

@@ -16,7 +16,7 @@ import (
 
 // CUtensorMap is aligned to 64 bytes in the 12.x headers, and to 128 in 13.x.
 const tileSource = `template <int A> struct alignas(A) Map { unsigned long long opaque[16]; };
-__device__ void load(unsigned *out, const void *map, int x, int y, int words) {
+__device__ void load(int *out, const void *map, int x, int y, int words) {
 	__shared__ alignas(1024) unsigned tile[256];
 	__shared__ unsigned long long barrier;
 	unsigned to = __cvta_generic_to_shared(tile), bar = __cvta_generic_to_shared(&barrier), done = 0;
@@ -28,8 +28,8 @@ __device__ void load(unsigned *out, const void *map, int x, int y, int words) {
 		asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0, 1000; selp.u32 %0, 1, 0, p; }" : "=r"(done) : "r"(bar) : "memory");
 	for (int i = 0; i < words; i++) out[i] = tile[i];
 }
-extern "C" __global__ void load64(unsigned *out, const __grid_constant__ Map<64> map, int x, int y, int words) { load(out, &map, x, y, words); }
-extern "C" __global__ void load128(unsigned *out, const __grid_constant__ Map<128> map, int x, int y, int words) { load(out, &map, x, y, words); }`
+extern "C" __global__ void load64(int *out, const __grid_constant__ Map<64> map, int x, int y, int words) { load(out, &map, x, y, words); }
+extern "C" __global__ void load128(int *out, const __grid_constant__ Map<128> map, int x, int y, int words) { load(out, &map, x, y, words); }`
 
 func TestTensorMapsLoadTiles(t *testing.T) {
 	type options = mem.TensorMapOptions

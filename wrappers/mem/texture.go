@@ -5,14 +5,15 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
 // Texture reads memory through the texture hardware. A kernel receives it as a cudaTextureObject_t.
-// It keeps that memory alive, and its Close waits for the work that uses it.
+// It keeps that memory alive, and work that uses it counts as reading that memory.
 type Texture struct {
 	textureHandle
 	operand
-	usage cuda.Usage
 }
 
 // Edge says what a texture returns for a coordinate that is out of range.
@@ -94,7 +95,7 @@ func (a *Array[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
 	err = a.hold(func() error {
 		resource, err := a.resource()
 		if err == nil {
-			t, err = newTexture(&a.store.usage, resource, a.store.texel, opts, a.store.options.Cubemap)
+			t, err = newTexture(core.ViewOf(a), resource, a.store.texel, opts, a.store.options.Cubemap)
 		}
 		return err
 	})
@@ -104,12 +105,12 @@ func (a *Array[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
 // NewTexture returns a texture for tex2D over one slice. T is as for an [Array]. The first element and the pitch must be
 // aligned for textures, as those of [AllocPitched] are.
 func (p *Pitched[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
-	err = p.span().hold(opNewTexture, func(u *cuda.Usage) error {
+	err = withView(core.ViewOf(p), opNewTexture, func() error {
 		x, err := texelOf[T]()
 		if err != nil {
 			return err
 		}
-		e, device := p.box.extent, u.Context().Device().Attributes()
+		e, device := p.box.extent, p.memory.Context().Device().Attributes()
 		if e.slices() > 1 {
 			return invalid("%v has three dimensions; view one slice, or use an Array", e)
 		}
@@ -127,7 +128,7 @@ func (p *Pitched[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
 			DevPtr: p.box.address, Format: x.format, NumChannels: x.channels,
 			Width: uint64(e.Width), Height: uint64(e.rows()), PitchInBytes: uint64(p.box.pitch),
 		}
-		t, err = newTexture(u, resource, x, opts, false)
+		t, err = newTexture(core.ViewOf(p), resource, x, opts, false)
 		return err
 	})
 	return t, err
@@ -136,7 +137,7 @@ func (p *Pitched[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
 // NewTexture returns a texture for tex1Dfetch over the buffer. T is as for an [Array].
 // Of the options, only NormalizedValues and SRGB may be set.
 func (b *Buffer[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
-	err = b.hold(opNewTexture, func(u *cuda.Usage) error {
+	err = withView(b.view(), opNewTexture, func() error {
 		x, err := texelOf[T]()
 		switch {
 		case err != nil:
@@ -146,16 +147,16 @@ func (b *Buffer[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
 		case opts != TextureOptions{NormalizedValues: opts.NormalizedValues, SRGB: opts.SRGB}:
 			return invalid("a buffer is fetched by index, with no edges or interpolation; use an Array or a Pitched")
 		}
-		device := u.Context().Device().Attributes()
+		device := b.Context().Device().Attributes()
 		if err := (extentLimits{device.MaximumTexture1DLinearWidth}).check("a texture over a buffer", Extent{Width: b.Len()}); err != nil {
 			return err
 		}
-		if err := checkTextureAddress(device, b.block.Address); err != nil {
+		if err := checkTextureAddress(device, b.block().Address); err != nil {
 			return err
 		}
 		resource := &cu.ResourceDesc{ResType: cu.ResourceTypeLinear}
-		*resource.Res.Linear() = cu.ResourceDescResLinear{DevPtr: b.block.Address, Format: x.format, NumChannels: x.channels, SizeInBytes: uint64(b.Size())}
-		t, err = newTexture(u, resource, x, opts, false)
+		*resource.Res.Linear() = cu.ResourceDescResLinear{DevPtr: b.block().Address, Format: x.format, NumChannels: x.channels, SizeInBytes: uint64(b.Size())}
+		t, err = newTexture(b.view(), resource, x, opts, false)
 		return err
 	})
 	return t, err
@@ -182,20 +183,33 @@ func checkTexturePitch(device cuda.DeviceAttributes, pitch int) error {
 }
 
 // newTexture takes memory that is held.
-func newTexture(memory *cuda.Usage, resource *cu.ResourceDesc, x texel, opts TextureOptions, cubemap bool) (*Texture, error) {
+func newTexture(memory *core.View, resource *cu.ResourceDesc, x texel, opts TextureOptions, cubemap bool) (*Texture, error) {
 	if err := opts.check(x, cubemap); err != nil {
 		return nil, err
 	}
+	defer core.Enter().Leave()
 	var raw cu.TexObject
-	if err := memory.Context().In().TexObjectCreate(&raw, resource, opts.describe(x), nil); err != nil {
+	if err := contextOf(memory).In().TexObjectCreate(&raw, resource, opts.describe(x), nil); err != nil {
 		return nil, err
 	}
 	t := new(Texture)
-	t.own(raw, t.usage.InitOver(memory, &t.ref))
-	cuda.Bind(t, &t.usage, uint64(raw))
+	t.own(raw, memory.Ref)
+	bindHandle(core.ViewOf(t), memory, &t.ref, uint64(raw))
+	core.ViewOf(t).ReadOnly = true
 	return t, nil
 }
 
+// bindHandle makes v a handle of memory's context through which work reaches that memory.
+func bindHandle(v, memory *core.View, ref *owner.Ref, handle uint64) {
+	v.Bind(memory.Object, ref, handle)
+	v.Span, v.Reach, v.Unordered = memory.Span, core.ReachNone, memory.Unordered
+}
+
+// freeHandle destroys such a handle after the work so far on its memory.
+func freeHandle(v *core.View, destroy func(in cu.In) error) error {
+	return v.Object.After(func() error { return destroy(contextOf(v).In()) })
+}
+
 func (t *Texture) free() error {
-	return cuda.Wrap("free the texture", t.usage.Free(func() error { return t.destroy(t.usage.Context().In()) }))
+	return cuda.Wrap("free the texture", freeHandle(core.ViewOf(t), t.destroy))
 }

@@ -101,11 +101,11 @@ func TestSamplersKeepTheirMemoryAndFollowTheirWork(t *testing.T) {
 		e.Stall(s, 20*time.Millisecond)
 		OK(t, paint.Launch(s, surface, int32(8)))
 		OK(t, surface.Close())
-		Equal(t, Must(s.Done())(t), true)
+		OK(t, s.Wait(t.Context())) // the fake would see memory go under the kernel
 		e.Stall(s, 20*time.Millisecond)
 		OK(t, fetch.Launch(s, out, texture, float32(1), float32(0), float32(0)))
 		OK(t, texture.Close())
-		Equal(t, Must(s.Done())(t), true)
+		OK(t, s.Wait(t.Context())) // the fake would see memory go under the kernel
 		if e.Fake == nil {
 			Equal(t, Must(out.Download(t.Context(), s))(t), []float32{6})
 		}

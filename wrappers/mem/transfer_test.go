@@ -76,14 +76,19 @@ func TestConcurrentTransfersShareBoundedStaging(t *testing.T) {
 
 func TestUploadFromFreesWhatItCannotFill(t *testing.T) {
 	Each(t, func(t *testing.T, e *Env) {
-		meter, data := mem.NewMeter(testPool(e, mem.PoolOptions{}), math.MaxInt), counting(1<<16)
+		meter, data := mem.NewMeter(testPool(e, mem.PoolOptions{}), math.MaxInt), counting(1<<17)
 		b := Keep(mem.UploadFrom(t.Context(), e.Stream, meter, data))(t)
 		Equal(t, Must(b.Download(t.Context(), e.Stream))(t), data)
 
 		ctx, cancel := context.WithCancel(t.Context())
-		cancel()
-		e.Stall(e.Stream, 500*time.Millisecond)
+		go func() {
+			defer cancel()
+			Eventually(t, "it has allocated", func() bool { return meter.Stats().Allocations == 2 })
+		}()
+		release := Block(t, e.Stream)
 		Fails(t, Err(mem.UploadFrom(ctx, e.Stream, meter, data)), context.Canceled)
+		Eventually(t, "it has freed", func() bool { return meter.Stats().Blocks == 1 })
+		release()
 		Equal(t, meter.Stats(), mem.MeterStats{Used: b.Size(), PeakUsed: 2 * b.Size(), Blocks: 1, Allocations: 2})
 	})
 }

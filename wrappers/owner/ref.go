@@ -14,10 +14,20 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+
+	"github.com/cudagen/cudagen/bindings/cu"
 )
 
 // ErrClosed means that a handle was used after its Close, or was never made.
 var ErrClosed = errors.New("closed")
+
+// ErrNoFunction means that a nil function was given. It matches the driver's status for an invalid value.
+var ErrNoFunction error = noFunctionError{}
+
+type noFunctionError struct{}
+
+func (noFunctionError) Error() string { return "the function is nil" }
+func (noFunctionError) Unwrap() error { return cu.ErrInvalidValue }
 
 // Nil returns the error for a nil handle of that kind. It matches ErrClosed.
 func Nil(kind string) error { return nilError(kind) }
@@ -74,6 +84,17 @@ func (r *Ref) Hold() error {
 	}
 }
 
+// IsOpen reports whether Close has yet to be called. It keeps nothing alive.
+func (r *Ref) IsOpen() bool { return r.state.Load()&open != 0 }
+
+// Err returns nil while the handle is open, and then the error of a Hold.
+func (r *Ref) Err() error {
+	if r.IsOpen() {
+		return nil
+	}
+	return r.closed()
+}
+
 func (r *Ref) closed() error {
 	if r.kind == "" {
 		return fmt.Errorf("the handle was never opened, so it is %w", ErrClosed)
@@ -84,10 +105,27 @@ func (r *Ref) closed() error {
 // Retain is Hold for a caller that knows the handle to be alive, closed or not: it holds it, or one of its children.
 func (r *Ref) Retain() { r.state.Add(holder) }
 
+// RetainIfAlive is Retain for a caller that does not know. It fails once the handle is being freed.
+func (r *Ref) RetainIfAlive() bool {
+	for {
+		state := r.state.Load()
+		if state == 0 || r.state.CompareAndSwap(state, state+holder) {
+			return state != 0
+		}
+	}
+}
+
 // Release ends a Hold or a Retain. If that frees the handle, only a leak report hears of a failure.
 func (r *Ref) Release() {
 	if r.state.Add(^uint64(holder-1)) == 0 {
 		_ = r.finish()
+	}
+}
+
+// ReleaseLater is Release for a caller with a deadline: a free that follows runs on a goroutine of its own.
+func (r *Ref) ReleaseLater() {
+	if r.state.Add(^uint64(holder-1)) == 0 {
+		go r.finish() //nolint:errcheck // as in Release
 	}
 }
 

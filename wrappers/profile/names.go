@@ -6,6 +6,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/bindings/nvtx"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
 // NameDevice gives a device the name that profilers show.
@@ -45,6 +46,6 @@ func NameEvent(e *cuda.Event, name string) error {
 func NameThread(name string) {
 	if nvtx.Attached() {
 		runtime.LockOSThread()
-		nvtx.NameOsThreadA(threadID(), printable(name))
+		nvtx.NameOsThreadA(core.ThreadID(), printable(name))
 	}
 }

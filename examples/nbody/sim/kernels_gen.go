@@ -79,7 +79,6 @@ func (mod *Module) Advance(stream *cuda.Stream, config kernel.Config, now *mem.B
 }
 
 // Plot launches plot(Body const*, int, Canvas).
-// Name the buffers that its structs point to in [kernel.Config.Using].
 func (mod *Module) Plot(stream *cuda.Stream, config kernel.Config, bodies *mem.Buffer[Body], n int32, canvas Canvas) error {
 	return config.For(mod.orClosed().kernels.Plot).Launch(stream, bodies, n, canvas)
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
 	"github.com/cudagen/cudagen/wrappers/kernel"
 	"github.com/cudagen/cudagen/wrappers/mem"
@@ -35,10 +36,10 @@ func TestATensorMapIsAnArgument(t *testing.T) {
 		m := Must(tensor.TensorMap(mem.TensorMapOptions{Shape: []int{64, 64}, Tile: []int{16, 16}}))(t)
 		OK(t, load(e).MapWords(e.Stream, one, 5, m, 6, out))
 		if e.Fake != nil {
-			Equal(t, e.Fake.Launches()[0].Args[1], cuda.BoundBytes(m))
+			Equal(t, e.Fake.Launches()[0].Args[1], (*core.ViewOf(m).Bytes))
 			return
 		}
 		Equal(t, Must(binary.Append(nil, binary.LittleEndian, download(e, out)))(t),
-			Must(binary.Append(cuda.BoundBytes(m)[:128:128], binary.LittleEndian, []uint64{5, 6}))(t))
+			Must(binary.Append((*core.ViewOf(m).Bytes)[:128:128], binary.LittleEndian, []uint64{5, 6}))(t))
 	})
 }

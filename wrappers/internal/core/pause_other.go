@@ -1,6 +1,6 @@
 //go:build !linux
 
-package cuda
+package core
 
 import "time"
 

@@ -1,10 +1,11 @@
-package profile
+package core
 
 import "syscall"
 
 var getCurrentThreadID = syscall.NewLazyDLL("kernel32.dll").NewProc("GetCurrentThreadId")
 
-func threadID() uint32 {
+// ThreadID names the calling thread.
+func ThreadID() uint32 {
 	id, _, _ := getCurrentThreadID.Call() // it cannot fail
 	return uint32(id)
 }

@@ -1,0 +1,196 @@
+package core
+
+import (
+	"context"
+	"slices"
+)
+
+// An Open is work whose driver calls take a while, and are made without its stream's turn: a user's function, or a
+// large transfer. Until it ends, the work of other goroutines that conflicts with it waits in Go.
+//
+// A call that a user's function makes must not wait for that function, nor for another that may be waiting for this one.
+// It comes after what those have queued so far.
+type Open struct {
+	timeline *Timeline
+	uses     []Use
+	lent     bool // it runs a user's code
+	section  Section
+	foreign  bool
+	attached bool
+	ended    signal
+}
+
+// lenders counts the attached works of a user's code on each thread.
+var lenders = map[uint32]int{}
+
+func (o *Open) attach(uses []Use) {
+	for _, u := range uses {
+		if opens := &u.View.Object.opens; o.timeline.capture == nil && !slices.Contains(*opens, o) {
+			*opens = append(*opens, o)
+		}
+	}
+	o.uses = append(o.uses, uses...)
+	if o.attached {
+		return
+	}
+	o.attached = true
+	o.timeline.domain.opens++
+	if o.lent {
+		lenders[o.section.thread]++
+	}
+}
+
+func (o *Open) unlink() {
+	if !o.attached {
+		return
+	}
+	for _, u := range o.uses {
+		object := u.View.Object
+		object.opens = slices.DeleteFunc(object.opens, func(other *Open) bool { return other == o })
+	}
+	o.timeline.domain.opens--
+	if o.lent {
+		lenders[o.section.thread]--
+		if lenders[o.section.thread] == 0 {
+			delete(lenders, o.section.thread)
+		}
+	}
+	o.ended.raise()
+}
+
+// detach is unlink, and leaves the uses at the present end of the stream.
+func (o *Open) detach() Point {
+	o.unlink()
+	t := o.timeline
+	p := t.note(o.uses...)
+	t.lasting = p.position
+	return p
+}
+
+func (o *Open) conflicts(u Use) bool {
+	return slices.ContainsFunc(o.uses, func(own Use) bool {
+		return own.View.Object == u.View.Object && u.Mode.follows(own.Mode) && own.View.Span.overlaps(&u.View.Span)
+	})
+}
+
+// openObstacle returns the end of an open work that uses must wait for, or nil.
+func openObstacle(uses []Use) <-chan struct{} {
+	nested := len(lenders) > 0 && lenders[ThreadID()] > 0
+	for _, u := range uses {
+		for _, o := range u.View.Object.opens {
+			if o.conflicts(u) && (!o.lent || !nested) {
+				return o.ended.channel()
+			}
+		}
+	}
+	return nil
+}
+
+// openPoints adds what the open works that u conflicts with have queued so far, on other streams than except.
+func (object *Object) openPoints(list []Point, u Use, except *Timeline) []Point {
+	for _, o := range object.opens {
+		if t := o.timeline; t != except && o.conflicts(u) {
+			t.queued++
+			list = append(list, Point{t, t.queued})
+		}
+	}
+	return list
+}
+
+// Lend opens work for a user's code, which runs on this goroutine and its locked thread until End.
+func (t *Timeline) Lend() (*Open, error) {
+	stream, err := t.Hold()
+	if err != nil {
+		return nil, err
+	}
+	o := &Open{timeline: t, lent: true}
+	if t.capture == nil {
+		o.foreign, err = t.Capturing(forever)
+	}
+	if err != nil {
+		stream.Release()
+		return nil, err
+	}
+	o.section = Lend()
+	return o, nil
+}
+
+// Add holds the uses of w, which is on the same stream, and orders the stream for them.
+func (o *Open) Add(w *Work) error {
+	uses := slices.Clone(w.uses())
+	if len(uses) > maxUses {
+		uses = Merge(uses)
+	}
+	if err := hold(uses, false); err != nil {
+		return err
+	}
+	if o.foreign {
+		o.uses = append(o.uses, uses...)
+		return nil
+	}
+	step := Work{Timeline: o.timeline, Kind: Pause, Retained: true, held: true, open: o, more: uses}
+	return step.Do(func() error { return nil }) // it attaches before anything can fail, so End releases the uses
+}
+
+// End follows Lend.
+func (o *Open) End() {
+	mu.Lock()
+	if o.attached {
+		o.detach().markNow()
+	}
+	mu.Unlock()
+	o.section.Leave()
+	release(o.uses)
+	o.timeline.ref.Release()
+}
+
+// Reserve waits until nothing that conflicts with the uses of w is unfinished, and keeps it so until Release.
+// The caller meanwhile queues work on w's stream that names no uses.
+func (w *Work) Reserve(ctx context.Context) (*Open, error) {
+	mu.Lock()
+	defer mu.Unlock()
+	o := &Open{timeline: w.Timeline}
+	// It first waits without standing in anybody's way. Only if more work has come by then does it keep its place.
+	for waited := false; ; waited = true {
+		for obstacle := openObstacle(w.uses()); obstacle != nil; obstacle = openObstacle(w.uses()) {
+			if err := receive(ctx, obstacle); err != nil {
+				return nil, err
+			}
+		}
+		if err := w.check(); err != nil {
+			return nil, err
+		}
+		ahead := w.ahead()
+		if waited || len(ahead) == 0 {
+			o.attach(w.uses())
+		}
+		if err := waitAll(ctx, ahead); err != nil {
+			o.unlink()
+			return nil, err
+		}
+		if o.attached {
+			return o, nil
+		}
+	}
+}
+
+// ahead returns the unfinished uses that the work conflicts with, on any stream.
+func (w *Work) ahead() (points []Point) {
+	for _, u := range w.uses() {
+		o := u.View.Object
+		points = o.history.points(points, func(r *record) bool { return u.Mode.follows(r.mode) && r.span.overlaps(&u.View.Span) })
+		points = o.openPoints(points, u, nil)
+	}
+	return points
+}
+
+// Release follows Reserve. finished says that the caller has waited for all that it queued.
+func (o *Open) Release(finished bool) {
+	mu.Lock()
+	defer mu.Unlock()
+	if finished {
+		o.unlink()
+	} else {
+		o.detach().want()
+	}
+}

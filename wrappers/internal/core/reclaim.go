@@ -1,0 +1,90 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+)
+
+func isOutOfMemory(err error) bool { return err != nil && errors.Is(err, cu.ErrOutOfMemory) }
+
+// Reclaim calls allocate. While that is out of memory, it waits for one of the frees that were waiting for their work, and
+// calls it again. helps, which is called without mu, picks the frees to wait for.
+func Reclaim(ctx context.Context, helps func(d *Domain, address cu.Deviceptr) bool, allocate func() error) error {
+	if err := allocate(); !isOutOfMemory(err) {
+		return err
+	}
+	mu.Lock()
+	waiting := slices.Collect(maps.Keys(retirements))
+	mu.Unlock()
+	waiting = slices.DeleteFunc(waiting, func(r *retirement) bool { return !helps(r.object.context.Domain, r.object.address) })
+	for { // with none to wait for, one may still have ended since the first try
+		err := allocate()
+		if !isOutOfMemory(err) || len(waiting) == 0 {
+			return err
+		}
+		if waiting, err = awaitAny(ctx, waiting); err != nil {
+			return err
+		}
+	}
+}
+
+// awaitAny takes mu, and returns the rest of waiting once some have finished.
+func awaitAny(ctx context.Context, waiting []*retirement) ([]*retirement, error) {
+	mu.Lock()
+	defer mu.Unlock()
+	for before := len(waiting); ; {
+		waiting = slices.DeleteFunc(waiting, func(r *retirement) bool {
+			_, pending := retirements[r]
+			return !pending
+		})
+		if len(waiting) < before {
+			return waiting, nil
+		}
+		if err := freed.wait(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// Allocate calls the driver through allocate. Before that fails for lack of memory, all that was closed on the device is
+// freed: first what stalls nobody, and then what is parked.
+func Allocate(ctx context.Context, device cu.Device, allocate func() error) error {
+	mu.Lock()
+	before := finishedFrees
+	mu.Unlock()
+	err := allocate()
+	if !isOutOfMemory(err) {
+		return err
+	}
+	mu.Lock()
+	here := slices.DeleteFunc(slices.Collect(maps.Values(domains)), func(d *Domain) bool { return d.device != device })
+	hope := len(retirements)+len(stashing) > 0 || finishedFrees != before
+	mu.Unlock()
+	if hope {
+		err = Reclaim(ctx, func(d *Domain, _ cu.Deviceptr) bool { return d.device == device }, func() error {
+			if err := eachOf(here, (*Domain).SendFrees); err != nil {
+				return err
+			}
+			return allocate()
+		})
+	}
+	if !isOutOfMemory(err) || !slices.ContainsFunc(here, (*Domain).hasParked) {
+		return err
+	}
+	if err := eachOf(here, (*Domain).Flush); err != nil {
+		return err
+	}
+	return allocate()
+}
+
+func eachOf(domains []*Domain, f func(*Domain) error) (err error) {
+	for _, d := range domains {
+		err = cmp.Or(err, f(d))
+	}
+	return err
+}
