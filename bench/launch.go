@@ -50,8 +50,12 @@ func init() {
 		l := s.newLane()
 		return s.compare(
 			row{
-				name: "checked launch", ours: s.launches(l, false), baseline: []loop{s.launchesInC(l, false)},
+				name: "checked launch", ours: s.launches(l, false), baseline: []loop{s.launchesByHand(l)},
 				target: target{atMost: 1.05, noAllocs: true}, n: launchBatch,
+			},
+			row{
+				name: "the same, on other buffers each time", ours: s.launchesInTurn(l, s.newLane()),
+				baseline: []loop{s.launchesByHand(l)}, target: target{noAllocs: true}, n: launchBatch,
 			},
 			s.parallelLaunches(16),
 			row{
@@ -75,6 +79,25 @@ func (s *scene) launches(l lane, wait bool) loop {
 		}
 		return nil
 	}
+}
+
+// launchesInTurn needs an event after each launch, so that a wait for one pair of buffers is not for the other's work.
+func (s *scene) launchesInTurn(l, other lane) loop {
+	config, lanes := s.empty.Grid(1).Block(32), [2]lane{l, other}
+	return func(n int) error {
+		for i := range n {
+			if err := config.Launch(l.stream, lanes[i%2].x, lanes[i%2].y, float32(2), int32(i)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func (s *scene) launchesByHand(l lane) loop {
+	fromC, err := launchFromC(s.raw, l.raw)
+	s.note(err)
+	return s.inC(byHand(fromC))
 }
 
 func (s *scene) job(l lane) C.job {

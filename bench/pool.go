@@ -36,5 +36,5 @@ func comparePool(s *scene) error {
 		return b.Close()
 	})
 	fromC := s.inC(func(n int) error { return cError(C.allocate_n(allocate, release, C.int(n), raw, C.uintptr_t(l.raw))) })
-	return s.compare(row{name: "pool allocate and free", ours: ours, baseline: []loop{fromC}, target: target{atMost: 1.5}, n: 2000})
+	return s.compare(row{name: "pool allocate and free", ours: ours, baseline: []loop{fromC}, target: target{atMost: 0.8}, n: 2000})
 }
