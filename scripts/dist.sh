@@ -18,7 +18,7 @@ name=cudagen-$version-$(go env GOOS)-$(go env GOARCH)
 top=$stage/$name
 mkdir "$top"
 mv "$program" "$top/"
-cp -R LICENSE README.md docs spec "$top/"
+cp -R LICENSE README.md CHANGELOG.md docs spec "$top/"
 rm "$top/spec/spec.go"
 
 # The terms of the code that is linked in travel with it.
