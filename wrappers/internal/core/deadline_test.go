@@ -210,7 +210,7 @@ func TestThreadsAreBounded(t *testing.T) {
 			e.Fake.RecordLaunches(false)
 		}
 		nothing, image := e.Kernel("nothing").Grid(1).Block(1), Compile(t, source, e.GPU.Device().Arch())
-		pool, shared, streams := newPool(e), zeros(e, 4), make([]*cuda.Stream, 16)
+		pool, shared, streams := newPool(e), zeros(e, 4), make([]*cuda.Stream, 128)
 		for i := range streams {
 			streams[i] = newStream(e)
 		}
@@ -236,6 +236,9 @@ func TestThreadsAreBounded(t *testing.T) {
 		var started atomic.Int32
 		var wg sync.WaitGroup
 		wg.Go(func() { OK(t, closeAfter(kernel.Load(e.GPU, image))) })
+		if e.Fake != nil {
+			Eventually(t, "the driver stalls", func() bool { return len(e.Fake.Stalls()) > 0 })
+		}
 		for i := range goroutines {
 			wg.Go(func() {
 				started.Add(1)
@@ -246,7 +249,9 @@ func TestThreadsAreBounded(t *testing.T) {
 		time.Sleep(100 * time.Millisecond) // the runtime takes a moment to replace a blocked thread
 		release()
 		wg.Wait()
-		if n, limit := pprof.Lookup("threadcreate").Count(), runtime.GOMAXPROCS(0)+32; n > limit {
+		n, limit := pprof.Lookup("threadcreate").Count(), runtime.GOMAXPROCS(0)+32
+		t.Logf("%d goroutines made %d threads", goroutines, n)
+		if n > limit {
 			t.Errorf("%d threads, want at most %d", n, limit)
 		}
 	})

@@ -59,7 +59,7 @@ var cellMoves = []struct {
 	move   func(m turn) error
 }{
 	{"fill", 12, func(m turn) error { return ifQueued(m.to.FillAsync(m.s, m.value), func() { m.to.set(m.value) }) }},
-	{"copy", 16, func(m turn) error {
+	{"copy", 12, func(m turn) error {
 		return ifQueued(m.to.CopyAsync(m.s, m.from.Buffer), func() { copy(m.to.model, m.from.model) })
 	}},
 	{"kernel", 12, func(m turn) error {
@@ -122,7 +122,21 @@ var cellMoves = []struct {
 		m.to.set(m.value)
 		return errors.Join(m.to.FillAsync(m.Stream, m.value), unlessLate(err))
 	}},
+	{"request", 4, turn.request},
 	{"renew", 6, func(m turn) error { return m.renew(m.cell, m.s) }},
+}
+
+// request has a stream of its own. It closes a buffer between two pieces of work, and the stream with both unfinished.
+func (m turn) request() error {
+	s, err := m.GPU.NewStream()
+	if err != nil {
+		return err
+	}
+	scratch, err := mem.AllocFrom[int32](s, m.resources[m.IntN(len(m.resources))], 16)
+	slow := func() error { return m.stall.Launch(s, int64(30*time.Microsecond)) }
+	err = errors.Join(err, slow(), scratch.ZeroAsync(s), scratch.Close(), slow(), slow(), m.to.FillAsync(s, m.value))
+	m.to.set(m.value)
+	return errors.Join(err, s.Close())
 }
 
 func unlessLate(err error) error {
