@@ -56,20 +56,20 @@ func (d Device) PrimaryState() (opts ContextOptions, active bool, err error) {
 // Options returns the context's flags.
 func (c *Context) Options() (ContextOptions, error) {
 	var flags uint32
-	err := c.Call("get the context's options", func(in cu.In) error { return in.CtxGetFlags(&flags) })
+	err := c.call("get the context's options", func(in cu.In) error { return in.CtxGetFlags(&flags) })
 	return contextOptions(flags), err
 }
 
 // Limit returns one of the context's limits.
 func (c *Context) Limit(limit Limit) (int, error) {
 	var n uint64
-	err := c.Call("get "+limit.String(), func(in cu.In) error { return in.CtxGetLimit(&n, limit) })
+	err := c.call("get "+limit.String(), func(in cu.In) error { return in.CtxGetLimit(&n, limit) })
 	return int(n), err
 }
 
 // SetLimit changes a limit. The driver may round the value.
 func (c *Context) SetLimit(limit Limit, value int) error {
-	return c.Call("set "+limit.String(), func(in cu.In) error {
+	return c.call("set "+limit.String(), func(in cu.In) error {
 		if value < 0 {
 			return Refusal(ErrInvalidValue, "%d is negative", value)
 		}
@@ -79,24 +79,24 @@ func (c *Context) SetLimit(limit Limit, value int) error {
 
 // CacheConfig returns the preferred split between L1 cache and shared memory.
 func (c *Context) CacheConfig() (config CacheConfig, err error) {
-	err = c.Call("get the cache configuration", func(in cu.In) error { return in.CtxGetCacheConfig(&config) })
+	err = c.call("get the cache configuration", func(in cu.In) error { return in.CtxGetCacheConfig(&config) })
 	return config, err
 }
 
 // SetCacheConfig sets the preferred split, for kernels that have none of their own.
 func (c *Context) SetCacheConfig(config CacheConfig) error {
-	return c.Call("set the cache configuration", func(in cu.In) error { return in.CtxSetCacheConfig(config) })
+	return c.call("set the cache configuration", func(in cu.In) error { return in.CtxSetCacheConfig(config) })
 }
 
 // ResetPersistingCache makes every persisting line of the L2 cache a normal one.
 func (c *Context) ResetPersistingCache() error {
-	return c.Call("reset the persisting cache", cu.In.CtxResetPersistingL2Cache)
+	return c.call("reset the persisting cache", cu.In.CtxResetPersistingL2Cache)
 }
 
 // MemoryInfo returns the device's free and total memory in bytes.
 func (c *Context) MemoryInfo() (free, total int, err error) {
 	var f, t uint64
-	err = c.Call("get the memory's state", func(in cu.In) error {
+	err = c.call("get the memory's state", func(in cu.In) error {
 		return cmp.Or(c.core.SendFrees(), in.MemGetInfo(&f, &t))
 	})
 	return int(f), int(t), err
@@ -105,6 +105,6 @@ func (c *Context) MemoryInfo() (free, total int, err error) {
 // PriorityRange returns the priorities of streams and launches. A lower number is more urgent.
 func (c *Context) PriorityRange() (least, greatest int, err error) {
 	var l, g int32
-	err = c.Call("get the range of priorities", func(in cu.In) error { return in.CtxGetStreamPriorityRange(&l, &g) })
+	err = c.call("get the range of priorities", func(in cu.In) error { return in.CtxGetStreamPriorityRange(&l, &g) })
 	return int(l), int(g), err
 }

@@ -47,7 +47,12 @@ func bound(raw cu.Context, f func() error) (err error) {
 
 // Call holds the context while f makes driver calls through in, and names op in the error.
 // It is lighter than Do, as it makes no context current.
-func (c *Context) Call(op string, f func(in cu.In) error) error {
+func (c *Context) Call(op string, f func(in cu.In) error) error { return c.callIn(core.Lend, op, f) }
+
+// call is Call for this package's own functions.
+func (c *Context) call(op string, f func(in cu.In) error) error { return c.callIn(core.Enter, op, f) }
+
+func (c *Context) callIn(enter func() core.Section, op string, f func(in cu.In) error) error {
 	if err := c.hold(); err != nil {
 		return Wrap(op, err)
 	}
@@ -55,7 +60,7 @@ func (c *Context) Call(op string, f func(in cu.In) error) error {
 	if f == nil {
 		return Wrap(op, owner.ErrNoFunction)
 	}
-	defer core.Lend().Leave()
+	defer enter().Leave()
 	return Wrap(op, f(c.In()))
 }
 

@@ -75,7 +75,7 @@ func (c *Context) AdoptEvent(raw cu.Event, release func() error) (*Event, error)
 }
 
 func (c *Context) wrapEvent(op string, raw cu.Event, release func() error) (e *Event, err error) {
-	err = c.Call(op, func(cu.In) error {
+	err = c.call(op, func(cu.In) error {
 		if raw == 0 {
 			return owner.Nil("raw event")
 		}
@@ -91,7 +91,7 @@ func (e *Event) free() error {
 	const op = "close the event"
 	switch {
 	case e.release != nil:
-		defer core.Lend().Leave()
+		defer core.Enter().Leave()
 		return Wrap(op, e.release())
 	case e.borrowed:
 		return nil

@@ -22,7 +22,7 @@ type Partition struct {
 // numbers. The hardware divides in steps, of 8 on sm_90. The context's other streams still use the whole device.
 // It needs a CUDA 12.5 driver.
 func (c *Context) Split(multiprocessors ...int) (parts []*Partition, err error) {
-	err = c.Call("split the device", func(in cu.In) error {
+	err = c.call("split the device", func(in cu.In) error {
 		groups, err := c.smallestGroups()
 		if err != nil {
 			return err

@@ -17,7 +17,7 @@ func (c *Context) DisablePeerAccess(peer *Context) error {
 }
 
 func (c *Context) setPeer(op string, peer *Context, enable bool) error {
-	return c.Call(op, func(in cu.In) error {
+	return c.call(op, func(in cu.In) error {
 		if err := peer.hold(); err != nil {
 			return err
 		}

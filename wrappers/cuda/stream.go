@@ -25,7 +25,7 @@ func (c *Context) NewStream() (*Stream, error) { return c.NewPriorityStream(0) }
 // NewPriorityStream creates a stream with a priority. A lower number is more urgent,
 // and one outside [Context.PriorityRange] becomes the nearest inside.
 func (c *Context) NewPriorityStream(priority int) (s *Stream, err error) {
-	err = c.Call("create a stream", func(cu.In) error {
+	err = c.call("create a stream", func(cu.In) error {
 		s, err = c.newStream(priority, &c.ref)
 		return err
 	})
@@ -54,7 +54,7 @@ func clampPriority(priority int) int32 {
 // BorrowStream wraps a stream of this context that another library owns; 0 is the default stream.
 // It must stay alive until the result is closed and no call on it is under way.
 func (c *Context) BorrowStream(raw cu.Stream) (s *Stream, err error) {
-	err = c.Call("borrow a stream", func(in cu.In) error {
+	err = c.call("borrow a stream", func(in cu.In) error {
 		if raw == cu.StreamPerThread {
 			return Refusal(ErrInvalidValue, "the per-thread stream changes as a goroutine changes threads")
 		}

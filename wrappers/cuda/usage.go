@@ -62,7 +62,7 @@ func (u *Usage) Free(free func() error) error {
 		return owner.ErrNoFunction
 	}
 	return u.object.Return(func() error {
-		defer core.Lend().Leave()
+		defer core.Enter().Leave()
 		return free()
 	})
 }
@@ -82,6 +82,6 @@ type orderedFree struct {
 }
 
 func (f orderedFree) FreeOn(t *core.Timeline) error {
-	defer core.Lend().Leave()
+	defer core.Enter().Leave()
 	return f.free(Queue(core.NewQueue(context.Background(), f.context, t)))
 }

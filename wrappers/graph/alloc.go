@@ -9,6 +9,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/internal/plain"
 	"github.com/cudagen/cudagen/wrappers/mem"
 	"github.com/cudagen/cudagen/wrappers/owner"
@@ -108,7 +109,7 @@ type MemoryStats struct {
 }
 
 func memoryCall(c *cuda.Context, op string, f func(in cu.In, device cu.Device) error) error {
-	return c.Call(op, func(in cu.In) error {
+	return own.Call(c, op, func(in cu.In) error {
 		var device cu.Device
 		if err := in.CtxGetDevice(&device); err != nil {
 			return err

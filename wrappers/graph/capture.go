@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -13,17 +14,12 @@ import (
 //
 // Launches, copies between buffers, fills, callbacks, events and [cuda.Stream.Do] are captured. Waiting for s,
 // copying a Go slice and allocating from a pool fail with [cuda.ErrStreamCaptureUnsupported], and do the capture no harm.
-func Capture(c *cuda.Context, f func(s *cuda.Stream) error) (*Graph, error) {
-	const op = "capture a graph"
-	if c == nil {
-		return nil, cuda.Wrap(op, owner.Nil("context"))
-	}
-	if err := c.Ref().Hold(); err != nil {
-		return nil, cuda.Wrap(op, err)
-	}
-	defer c.Ref().Release()
-	g, err := capture(c, f)
-	return g, cuda.Wrap(op, err)
+func Capture(c *cuda.Context, f func(s *cuda.Stream) error) (g *Graph, err error) {
+	err = own.Hold(c, "capture a graph", func() error {
+		g, err = capture(c, f)
+		return err
+	})
+	return g, err
 }
 
 // capture works in a context that is closed, if the caller keeps it alive.

@@ -86,10 +86,10 @@ func (r *recording) closeStreams() {
 // end keeps nothing if it fails, or if err says that the function did.
 func (r *recording) end(err error) (cu.Graph, uses, error) {
 	in, origin := r.context.In(), core.Reveal(r.streams[0])
-	origin.Leave()
+	origin.Quiesce()
 	for _, s := range r.streams[1:] {
 		fork := core.Reveal(s)
-		fork.Leave()
+		fork.Quiesce()
 		err = cmp.Or(err, origin.Join(fork))
 	}
 	section := core.Enter()

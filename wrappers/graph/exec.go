@@ -150,13 +150,23 @@ func (e *Exec) queue(s *cuda.Stream, launch bool) error {
 	if t.Capture() != nil {
 		return errCaptured
 	}
+	for {
+		w := core.Work{Timeline: t, Retained: true, Impatient: true}
+		if err := e.start(&w, launch); !errors.Is(err, core.ErrBusy) {
+			return err
+		}
+		w.AwaitOpen() // without the lock: that may be a user's function that launches e too
+	}
+}
+
+func (e *Exec) start(w *core.Work, launch bool) error {
+	t := w.Timeline
 	// The work must have its place before a change can let go of what it uses.
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if err := e.index(); err != nil {
 		return err
 	}
-	w := core.Work{Timeline: t, Retained: true}
 	w.UseAll(e.tally.merged)
 	return w.Do(func() error {
 		switch {

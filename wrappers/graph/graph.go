@@ -7,6 +7,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -49,7 +50,7 @@ type tree struct {
 
 // New returns an empty graph.
 func New(c *cuda.Context) (g *Graph, err error) {
-	err = c.Call("create a graph", func(in cu.In) error {
+	err = own.Call(c, "create a graph", func(in cu.In) error {
 		var raw cu.Graph
 		if err := in.GraphCreate(&raw, 0); err != nil {
 			return err
@@ -63,7 +64,7 @@ func New(c *cuda.Context) (g *Graph, err error) {
 // Borrow wraps a graph that another library owns, and neither uses nor destroys until the result is closed.
 // That library must keep alive what the graph already uses. What is added here is kept only until Close.
 func Borrow(c *cuda.Context, raw cu.Graph) (g *Graph, err error) {
-	err = c.Call("borrow a graph", func(cu.In) error {
+	err = own.Call(c, "borrow a graph", func(cu.In) error {
 		if raw == 0 {
 			return owner.Nil("raw graph")
 		}

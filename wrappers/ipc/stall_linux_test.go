@@ -73,7 +73,7 @@ func stallTheDriver(s *side) (end func()) {
 			ended <- errors.Join(err, m.Close())
 		}()
 	}
-	Eventually(t, "they all wait", func() bool { return len(s.Fake.Stalls()) >= 11 })
+	Eventually(t, "they all wait", func() bool { return len(s.Fake.Stalls()) >= 4 })
 	return func() {
 		release()
 		for range loads {

@@ -40,7 +40,7 @@ func (c Config) Launch(s *cuda.Stream, args ...any) error {
 
 // launchFirst is for a kernel that may need a larger stack than any before it, for which the driver stalls every stream.
 func (c *Config) launchFirst(w *core.Work, args []any) error {
-	defer core.Enter().Leave()
+	w.MayStall = true
 	err := c.launch(w, args)
 	if err == nil && w.Point() != (core.Point{}) && !w.Capturing() {
 		c.kernel.warm.Store(true)

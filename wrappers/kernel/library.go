@@ -8,6 +8,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 )
 
 // Library is device code that belongs to no context. It is loaded into each when that first asks for it.
@@ -67,7 +68,7 @@ func (lib *Library) free() error {
 
 // Module returns the library's code in a context. It keeps the library alive until it is closed.
 func (lib *Library) Module(c *cuda.Context) (m *Module, err error) {
-	err = c.Call("load the library into a context", func(in cu.In) error {
+	err = own.Call(c, "load the library into a context", func(in cu.In) error {
 		if err := lib.hold(); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -30,7 +31,7 @@ type Module struct {
 
 // Load checks an image and loads it.
 func Load(c *cuda.Context, image Image) (m *Module, err error) {
-	err = c.Call("load a module", func(in cu.In) error {
+	err = own.Call(c, "load a module", func(in cu.In) error {
 		code, contents, err := image.open()
 		if err != nil {
 			return err
@@ -53,7 +54,7 @@ func Load(c *cuda.Context, image Image) (m *Module, err error) {
 
 // BorrowModule wraps a module of c that another library owns, and keeps loaded until the result is closed.
 func BorrowModule(c *cuda.Context, raw cu.Module) (m *Module, err error) {
-	err = c.Call("borrow a module", func(cu.In) error {
+	err = own.Call(c, "borrow a module", func(cu.In) error {
 		if raw == 0 {
 			return invalid("the raw module is nil")
 		}

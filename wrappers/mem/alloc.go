@@ -7,6 +7,7 @@ import (
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -96,7 +97,7 @@ func allocOn[T any](ctx context.Context, s *cuda.Stream, r Resource, n int) (*Bu
 
 // allocIn allocates from a resource that needs no stream.
 func allocIn[T any](c *cuda.Context, r Resource, n int) (b *Buffer[T], err error) {
-	err = inContext(c, "allocate", func() error {
+	err = own.Hold(c, "allocate", func() error {
 		b, err = allocate[T](cuda.Queue{Context: c}, r, r.Traits(), n)
 		return err
 	})
@@ -143,8 +144,9 @@ func builtInPlace(r Resource) (place core.Place, ok bool) {
 }
 
 // obtain has f take memory from the driver. Before that fails for lack of it, whatever has been closed is freed.
-func obtain(q cuda.Queue, f func() error) error {
-	return core.Allocate(deadlineOf(q), q.Context.Device().Raw(), func() error { return core.Call(f) })
+func obtain(q cuda.Queue, size int, f func() error) error {
+	need := core.Need{Device: q.Context.Device().Raw(), Bytes: size}
+	return core.Allocate(deadlineOf(q), need, func() error { return core.Call(f) })
 }
 
 func deadlineOf(q cuda.Queue) context.Context { return core.Queue[*cuda.Context](q).Deadline() }

@@ -8,6 +8,7 @@ import (
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/internal/memop"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/internal/staging"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
@@ -39,14 +40,14 @@ type ArrayOptions struct {
 
 // NewArray returns an array with undefined contents. It has one dimension if Height and Depth are 0, and two if Depth is.
 func NewArray[T any](c *cuda.Context, e Extent, opts ArrayOptions) (a *Array[T], err error) {
-	err = inContext(c, "create an array", func() error {
+	err = own.Hold(c, "create an array", func() error {
 		desc, err := describeArray[T](c.Device(), e, opts)
 		if err == nil {
 			err = coreOf(c).MakeRoom()
 		}
 		var raw cu.Array
 		if err == nil {
-			err = obtain(cuda.Queue{Context: c}, func() error { return c.In().Array3DCreate(&raw, &desc) })
+			err = obtain(cuda.Queue{Context: c}, e.Len()*sizeOf[T](), func() error { return c.In().Array3DCreate(&raw, &desc) })
 		}
 		if err != nil {
 			return err
@@ -61,7 +62,7 @@ func NewArray[T any](c *cuda.Context, e Extent, opts ArrayOptions) (a *Array[T],
 // BorrowArray wraps an array of c that another library owns. It must outlive the result and its textures and surfaces.
 // Close waits for the work that was queued on it, and frees nothing.
 func BorrowArray[T any](c *cuda.Context, raw cu.Array) (a *Array[T], err error) {
-	err = c.Call("borrow an array", func(in cu.In) error {
+	err = own.Call(c, "borrow an array", func(in cu.In) error {
 		want, err := texelOf[T]()
 		if err != nil {
 			return err

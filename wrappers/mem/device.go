@@ -12,7 +12,7 @@ func Alloc[T any](c *cuda.Context, n int) (*Buffer[T], error) { return allocIn[T
 // Allocate implements Resource.
 func (Device) Allocate(q cuda.Queue, size int) (Block, error) {
 	b := Block{Size: size}
-	err := obtain(q, func() error { return q.In().MemAlloc(&b.Address, uint64(size)) })
+	err := obtain(q, size, func() error { return q.In().MemAlloc(&b.Address, uint64(size)) })
 	return b, err
 }
 

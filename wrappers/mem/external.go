@@ -6,6 +6,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 )
 
 // ExternalMemory is memory that another API, such as Vulkan or Direct3D, has allocated on the same GPU.
@@ -46,7 +47,7 @@ type ExternalOptions struct {
 // ImportExternal opens an exported allocation of size bytes. handle, a file descriptor or a Windows handle,
 // stays the caller's to close.
 func ImportExternal(c *cuda.Context, handle uintptr, size int, opts ExternalOptions) (m *ExternalMemory, err error) {
-	err = c.Call("import external memory", func(in cu.In) error {
+	err = own.Call(c, "import external memory", func(in cu.In) error {
 		if err := coreOf(c).MakeRoom(); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 )
 
 // Borrow wraps n elements of c's device memory that another library owns. Close waits for the work that was queued on
@@ -23,13 +24,13 @@ func Adopt[T any](c *cuda.Context, block Block, traits Traits, release func() er
 		return wrap[T](c, block, traits, nil)
 	}
 	return wrap[T](c, block, traits, func() error {
-		defer core.Lend().Leave()
+		defer core.Enter().Leave()
 		return release()
 	})
 }
 
 func wrap[T any](c *cuda.Context, block Block, traits Traits, release func() error) (b *Buffer[T], err error) {
-	err = c.Call("adopt memory", func(in cu.In) error {
+	err = own.Call(c, "adopt memory", func(in cu.In) error {
 		if err := checkBlock[T](block); err != nil {
 			return err
 		}

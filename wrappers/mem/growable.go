@@ -8,6 +8,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -31,7 +32,7 @@ type Growable[T any] struct {
 // NewGrowable returns an empty buffer that can grow to capacity elements. Until it grows it takes only addresses,
 // so the capacity may be far more than the device has.
 func NewGrowable[T any](c *cuda.Context, capacity int) (g *Growable[T], err error) {
-	err = c.Call("create a growable buffer", func(cu.In) error {
+	err = own.Call(c, "create a growable buffer", func(cu.In) error {
 		size, err := byteLen[T](capacity)
 		if err != nil {
 			return err
@@ -122,7 +123,7 @@ func (g *Growable[T]) Grow(n int) (added *Buffer[T], err error) {
 		if end > g.backed {
 			part := g.reserved.slice(g.backed, (end+g.granule-1)/g.granule*g.granule)
 			c := contextOf(core.ViewOf(g))
-			if err := obtain(cuda.Queue{Context: c}, func() error { return backBlock(c, part) }); err != nil {
+			if err := obtain(cuda.Queue{Context: c}, part.Size, func() error { return backBlock(c, part) }); err != nil {
 				return fmt.Errorf("%d more bytes: %w", part.Size, err)
 			}
 			g.parts, g.backed = append(g.parts, part), g.backed+part.Size

@@ -11,6 +11,7 @@ import (
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/internal/descriptor"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -78,7 +79,7 @@ func NewPhysical(d cuda.Device, size int, opts PhysicalOptions) (*Physical, erro
 	}
 	var raw cu.MemGenericAllocationHandle
 	if err == nil {
-		err = core.Allocate(context.Background(), d.Raw(), func() error {
+		err = core.Allocate(context.Background(), core.Need{Device: d.Raw(), Bytes: size}, func() error {
 			return core.Call(func() error { return cu.MemCreate(&raw, uint64(size), props, 0) })
 		})
 	}
@@ -128,7 +129,7 @@ func describePhysical(raw cu.MemGenericAllocationHandle, size int) (*Physical, e
 // PhysicalAt returns the physical allocation that is mapped at an address, by whichever library, and the offset of the
 // address in it. The result keeps the memory, but not that mapping, alive.
 func PhysicalAt(c *cuda.Context, address Address) (p *Physical, offset int, err error) {
-	err = c.Call("find the physical memory", func(in cu.In) error {
+	err = own.Call(c, "find the physical memory", func(in cu.In) error {
 		var raw cu.MemGenericAllocationHandle
 		err := in.MemRetainAllocationHandle(&raw, uintptr(address))
 		if errors.Is(err, cuda.ErrInvalidValue) {

@@ -9,6 +9,7 @@ import (
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/internal/memop"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/internal/staging"
 )
 
@@ -36,7 +37,7 @@ func newPitched[T any](memory *Buffer[byte], b box[T]) *Pitched[T] {
 
 // AllocPitched returns device memory with undefined contents, whose rows are padded for fast access and for textures.
 func AllocPitched[T any](c *cuda.Context, e Extent) (p *Pitched[T], err error) {
-	err = inContext(c, "allocate pitched memory", func() error {
+	err = own.Hold(c, "allocate pitched memory", func() error {
 		if err := checkExtent[T](e); err != nil {
 			return err
 		}
@@ -47,7 +48,7 @@ func AllocPitched[T any](c *cuda.Context, e Extent) (p *Pitched[T], err error) {
 		const widestAccess = 16
 		var block Block
 		var pitch uint64
-		if err := obtain(cuda.Queue{Context: c}, func() error {
+		if err := obtain(cuda.Queue{Context: c}, e.Len()*sizeOf[T](), func() error {
 			return c.In().MemAllocPitch(&block.Address, &pitch, uint64(b.rowBytes()), uint64(b.rowCount()), widestAccess)
 		}); err != nil {
 			return cuda.Wrap(e.String()+" elements", err)

@@ -17,6 +17,7 @@ type Pool struct {
 	device  cuda.Device
 	release func() error // in place of cuMemPoolDestroy
 	stash   core.Stash
+	maxSize int
 	private bool // nobody else allocates from it or reads its counts
 }
 
@@ -45,7 +46,7 @@ func NewPool(d cuda.Device, opts PoolOptions) (*Pool, error) {
 	if err := cu.MemPoolCreate(&raw, props); err != nil {
 		return nil, cuda.Wrap(op, err)
 	}
-	p := &Pool{device: d, private: !opts.Shareable}
+	p := &Pool{device: d, maxSize: opts.MaxSize, private: !opts.Shareable}
 	p.own(raw)
 	if opts.ReleaseThreshold != 0 {
 		err = p.SetReleaseThreshold(opts.ReleaseThreshold)
@@ -158,46 +159,6 @@ func (p *Pool) Allocate(q cuda.Queue, size int) (Block, error) {
 	}
 	p.ref.Release()
 	return Block{}, err
-}
-
-func (p *Pool) allocate(q cuda.Queue, size int) (Block, error) {
-	if t := timelineOf(q); t != nil && p.private {
-		if address, ok := p.stash.Take(t, size); ok {
-			return Block{Address: address, Size: size}, nil
-		}
-	}
-	if d := q.Context.Device(); d.Raw() != p.device.Raw() {
-		if err := p.checkReach(d); err != nil {
-			return Block{}, err
-		}
-	}
-	if err := p.stash.Empty(); err != nil {
-		return Block{}, err
-	}
-	return allocateInOrder(q, p.device, size, func(in cu.In, address *Address) error {
-		return in.MemAllocFromPoolAsync(address, uint64(size), p.raw, q.Stream)
-	})
-}
-
-// allocateInOrder has f take memory from a pool on d, at the end of q's stream.
-func allocateInOrder(q cuda.Queue, d cuda.Device, size int, f func(in cu.In, address *Address) error) (Block, error) {
-	b := Block{Size: size}
-	call := func() error { return f(q.OnStream(), &b.Address) }
-	err := core.Allocate(deadlineOf(q), d.Raw(), func() error {
-		if t := timelineOf(q); t != nil {
-			return t.Instantly(call)
-		}
-		return core.Call(call)
-	})
-	return b, err
-}
-
-// freeInOrder queues the free of a pool's memory. stash may be nil.
-func freeInOrder(q cuda.Queue, b Block, stash *core.Stash, keep bool) error {
-	if t := timelineOf(q); t != nil {
-		return t.FreeAsync(b.Address, b.Size, stash, keep)
-	}
-	return core.Call(func() error { return q.OnStream().MemFreeAsync(b.Address, q.Stream) })
 }
 
 func (p *Pool) checkReach(d cuda.Device) error {

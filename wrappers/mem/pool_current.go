@@ -3,6 +3,7 @@ package mem
 import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
 // AllocAsync is [AllocFrom] with the current pool of the stream's device, which is its [DefaultPool] unless another
@@ -14,9 +15,11 @@ func AllocAsync[T any](s *cuda.Stream, n int) (*Buffer[T], error) {
 type currentPool struct{}
 
 func (currentPool) Allocate(q cuda.Queue, size int) (Block, error) {
-	return allocateInOrder(q, q.Context.Device(), size, func(in cu.In, address *Address) error {
-		return in.MemAllocAsync(address, uint64(size), q.Stream)
-	})
+	b, need := Block{Size: size}, core.Need{Device: q.Context.Device().Raw(), Bytes: size}
+	err := core.Allocate(deadlineOf(q), need, inOrder(q, func(in cu.In) error {
+		return in.MemAllocAsync(&b.Address, uint64(size), q.Stream)
+	}))
+	return b, err
 }
 
 func (currentPool) Free(q cuda.Queue, b Block) error { return freeInOrder(q, b, nil, false) }

@@ -9,6 +9,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 )
 
 // pins keeps registered Go memory alive even if its buffer is lost without a Close.
@@ -19,7 +20,7 @@ var pins sync.Map
 //
 // Close waits for the buffer's own work. The driver lets go of the pages when it can do so without stalling other work.
 func Register[T any](c *cuda.Context, data []T) (b *Buffer[T], err error) {
-	err = inContext(c, "register host memory", func() error {
+	err = own.Hold(c, "register host memory", func() error {
 		if _, err := byteLen[T](len(data)); err != nil || len(data) == 0 {
 			b, err = allocate[T](cuda.Queue{Context: c}, Pinned{}, Pinned{}.Traits(), len(data))
 			return err
@@ -29,7 +30,7 @@ func Register[T any](c *cuda.Context, data []T) (b *Buffer[T], err error) {
 			return err
 		}
 		b = adopt[T](c, block, Pinned{}.Traits(), core.Pinned, func() error {
-			return coreOf(c).ParkSoon(core.Parked{Address: block.Address, Size: block.Size, Host: block.Host, Free: unregister})
+			return coreOf(c).ParkSoon(core.Parked{Address: block.Address, Size: block.Size, Host: block.Host, HostOnly: true, Free: unregister})
 		})
 		return nil
 	})

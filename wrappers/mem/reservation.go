@@ -7,6 +7,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -29,7 +30,7 @@ type takenRange struct {
 
 // Reserve sets aside size bytes of addresses, rounded up to the [Granularity] of c's device. That takes no memory.
 func Reserve(c *cuda.Context, size int) (r *Reservation, err error) {
-	err = c.Call("reserve addresses", func(cu.In) error {
+	err = own.Call(c, "reserve addresses", func(cu.In) error {
 		block, unit, err := reserveBlock(c, size)
 		if err != nil {
 			return err

@@ -6,7 +6,6 @@ import (
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/internal/memop"
-	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
 func coreOf(c *cuda.Context) *core.Context { return core.Reveal(c).Core }
@@ -17,18 +16,6 @@ func contextOf(v *core.View) *cuda.Context {
 		return nil
 	}
 	return v.Object.Context().Wrapper.(*cuda.Context)
-}
-
-// inContext holds c while f runs. Unlike Context.Call, it lets f wait without taking a thread.
-func inContext(c *cuda.Context, op string, f func() error) error {
-	if c == nil {
-		return cuda.Wrap(op, owner.Nil("context"))
-	}
-	if err := c.Ref().Hold(); err != nil {
-		return cuda.Wrap(op, err)
-	}
-	defer c.Ref().Release()
-	return cuda.Wrap(op, f())
 }
 
 // withView holds a view while f calls the driver.

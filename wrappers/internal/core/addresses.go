@@ -22,6 +22,7 @@ const keptClosed = 8192
 
 var directory struct {
 	listings []listing // by address; none overlap
+	aliases  []listing // live ones that overlap another, as a borrowed buffer does its owner
 	ranges   map[*Object][]uint64
 	closings uint64
 	closed   int
@@ -41,44 +42,50 @@ func (v *View) Publish() {
 	}
 	mu.Lock()
 	defer mu.Unlock()
+	if whole.state.Load()&published != 0 { // by another goroutine
+		return
+	}
 	o, fresh := whole.Object, listing{lo: whole.Span.Lo, hi: whole.Span.Hi, view: whole}
 	first := find(fresh.lo)
 	end := first
 	for ; end < len(directory.listings) && directory.listings[end].lo < fresh.hi; end++ {
-		if directory.listings[end].view != nil { // it is borrowed from one that is listed
+		if directory.listings[end].view != nil {
+			directory.aliases = append(directory.aliases, fresh)
+			o.noteListed(whole)
 			return
 		}
 	}
-	whole.state.Or(published)
 	directory.closed -= end - first
 	directory.listings = slices.Replace(directory.listings, first, end, fresh)
 	if directory.ranges == nil {
 		directory.ranges = map[*Object][]uint64{}
 	}
 	directory.ranges[o] = append(directory.ranges[o], fresh.lo)
+	o.noteListed(whole)
+}
+
+func (o *Object) noteListed(whole *View) {
+	whole.state.Or(published)
 	o.published = true
 	if o.withdrawn {
-		o.withdraw(true)
+		o.withdraw()
 	}
 }
 
-// withdraw takes a closed object out of the directory. gone says that its addresses are of no more use to anyone.
-func (o *Object) withdraw(gone bool) {
+// withdraw marks a closed object's ranges as that.
+func (o *Object) withdraw() {
 	o.withdrawn = true
 	if !o.published {
 		return
 	}
 	for _, lo := range directory.ranges[o] {
 		i := find(lo)
-		if !gone {
-			directory.listings = slices.Delete(directory.listings, i, i+1)
-			continue
-		}
 		directory.closings++
 		directory.closed++
 		directory.listings[i].view, directory.listings[i].closed = nil, directory.closings
 	}
 	delete(directory.ranges, o)
+	directory.aliases = slices.DeleteFunc(directory.aliases, func(l listing) bool { return l.view.Object == o })
 	if directory.closed >= 2*keptClosed {
 		before := len(directory.listings)
 		directory.listings = slices.DeleteFunc(directory.listings, func(l listing) bool {
@@ -101,9 +108,15 @@ func (w *Work) UseAddress(address uint64, mode Mode, named int) error {
 	}
 	mu.Lock()
 	l, found := lookUp(address)
+	aliases := aliasesAt(address)
 	mu.Unlock()
+	for _, v := range aliases {
+		if err := w.Use(v, mode); err != nil && v.Ref.IsOpen() {
+			return err
+		}
+	}
 	switch {
-	case !found:
+	case !found || len(aliases) > 0 && (l.view == nil || !l.view.Ref.IsOpen()):
 		return nil
 	case l.view != nil:
 		return w.Use(l.view, mode)
@@ -116,6 +129,15 @@ func (w *Work) UseAddress(address uint64, mode Mode, named int) error {
 
 // Named returns the number of uses so far, for UseAddress.
 func (w *Work) Named() int { return len(w.uses()) }
+
+func aliasesAt(address uint64) (views []*View) {
+	for _, l := range directory.aliases {
+		if l.lo <= address && address < l.hi && l.view.Ref.IsOpen() {
+			views = append(views, l.view)
+		}
+	}
+	return views
+}
 
 func lookUp(address uint64) (listing, bool) {
 	all, i := directory.listings, find(address)

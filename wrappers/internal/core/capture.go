@@ -105,8 +105,8 @@ func (c *Capture) FollowEvent(w *Work, e *Event) bool {
 	return w.shadow.timeline != nil
 }
 
-// Leave waits for the last work on a stream of the capture that has been closed.
-func (t *Timeline) Leave() {
+// Quiesce waits for the last work on a stream of the capture that has been closed.
+func (t *Timeline) Quiesce() {
 	mu.Lock()
 	defer mu.Unlock()
 	_ = t.turn.enter(forever)

@@ -259,7 +259,7 @@ func TestThreadsAreBounded(t *testing.T) {
 
 func TestUsersCodeMayWaitForMoreOfItself(t *testing.T) {
 	e := Fake(t, cudatest.FakeOptions{})
-	const n = 12 // one more than may be inside at first
+	const n = 14 // two more than may be inside at first
 	var inside, wg sync.WaitGroup
 	inside.Add(n)
 	for range n {

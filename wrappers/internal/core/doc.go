@@ -15,6 +15,6 @@
 //     It records the marks that others have asked for before it waits for anything. With 2, no wait forms a cycle.
 //  4. A timeline's finished position moves only when the driver has said that a mark was reached.
 //  5. A mark follows every use that later work does not repeat. So nobody waits for what a stream was given afterwards.
-//  6. Threads enter the driver through two gates of fixed width, and goroutines queue for them in Go.
+//  6. Threads enter the driver through gates of fixed width, and goroutines queue for them in Go.
 //     A call with a deadline enters on its own goroutine only while nothing runs that could stall the driver.
 package core

@@ -87,7 +87,7 @@ func (d *Domain) leave() error {
 	}
 	delete(domains, d.in)
 	_ = d.life.Close() // it has nothing to free
-	err := cmp.Or(d.idle.retire(true), d.transfer.retire(true), d.idle.end().persist(), d.transfer.end().persist())
+	err := cmp.Or(d.idle.inTurn(d.idle.retire), d.transfer.inTurn(d.transfer.retire), d.idle.end().persist(), d.transfer.end().persist())
 	d.ended = true
 	d.unpinned.until(func() bool { return d.pinned == 0 && !d.looking })
 	err = cmp.Or(err, unlocked(d.Flush), unlocked(func() error { return Call(d.destroy) }))

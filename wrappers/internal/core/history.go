@@ -159,8 +159,39 @@ func (h *history) add(e *entry, span *Span, mode Mode) {
 	}
 	if !found {
 		*h = append(*h, record{span: *span, mode: mode, first: e.at})
+		if n := len(*h); n >= maxRecords && n&(n-1) == 0 {
+			h.fold()
+		}
 	}
 	e.added++
+}
+
+// Each use is compared with every record, so beyond maxRecords a history trades exactness for time.
+const maxRecords = 2048
+
+// fold makes the uses of each timeline in each mode one that spans them.
+func (h *history) fold() {
+	type key struct {
+		timeline *Timeline
+		mode     Mode
+	}
+	places, folded := map[key]int{}, history{}
+	for _, r := range *h {
+		k := key{r.first.timeline, r.mode}
+		i, seen := places[k]
+		switch {
+		case r.others != nil:
+			folded = append(folded, r)
+		case !seen:
+			places[k] = len(folded)
+			folded = append(folded, r)
+		default:
+			into := &folded[i]
+			into.span = Span{Lo: min(into.span.Lo, r.span.Lo), Hi: max(into.span.Hi, r.span.Hi)}
+			into.first.position = max(into.first.position, r.first.position)
+		}
+	}
+	*h = folded
 }
 
 func (e *entry) replace(position uint64) {

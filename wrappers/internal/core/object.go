@@ -44,7 +44,7 @@ func (o *Object) Absent() bool { return o.absent.Load() }
 func (o *Object) Wait(ctx context.Context) error {
 	mu.Lock()
 	defer mu.Unlock()
-	return cmp.Or(waitAll(ctx, o.history.all(nil)), o.context.fault)
+	return cmp.Or(waitAll(ctx, o.openPoints(o.history.all(nil), Use{&View{Object: o, Span: Everything}, Write}, nil)), o.context.fault)
 }
 
 // A Place is a kind of memory.
@@ -183,7 +183,7 @@ func (v *View) Close() error {
 
 // Wait waits for the work on the view's part of its object.
 func (v *View) Wait(ctx context.Context) error {
-	return v.waitFor(ctx, func(r *record) bool { return r.span.overlaps(&v.Span) })
+	return v.waitFor(ctx, Write, func(r *record) bool { return r.span.overlaps(&v.Span) })
 }
 
 // WaitTo waits for the work that a use in that mode comes after, and for stream values too unless the view is unordered.
@@ -191,16 +191,17 @@ func (v *View) WaitTo(ctx context.Context, mode Mode) error {
 	if v != nil && v.Unordered {
 		mode = Unordered
 	}
-	return v.waitFor(ctx, func(r *record) bool {
+	return v.waitFor(ctx, mode, func(r *record) bool {
 		return (mode.follows(r.mode) || r.mode == Unordered && mode != Unordered) && r.span.overlaps(&v.Span)
 	})
 }
 
-func (v *View) waitFor(ctx context.Context, keep func(r *record) bool) error {
+func (v *View) waitFor(ctx context.Context, mode Mode, keep func(r *record) bool) error {
 	if err := v.Check(); err != nil || v.Object == nil {
 		return err
 	}
 	mu.Lock()
 	defer mu.Unlock()
-	return cmp.Or(waitAll(ctx, v.Object.history.points(nil, keep)), v.Object.context.fault)
+	o := v.Object
+	return cmp.Or(waitAll(ctx, o.openPoints(o.history.points(nil, keep), Use{v, mode}, nil)), o.context.fault)
 }

@@ -2,13 +2,14 @@ package core
 
 import (
 	"context"
+	"errors"
 	"slices"
 )
 
 // An Open is work whose driver calls take a while, and are made without its stream's turn: a user's function, or a
 // large transfer. Until it ends, the work of other goroutines that conflicts with it waits in Go.
 //
-// A call that a user's function makes must not wait for that function, nor for another that may be waiting for this one.
+// A call that a user's function makes must not wait for that function, nor for another that is waiting for this one.
 // It comes after what those have queued so far.
 type Open struct {
 	timeline *Timeline
@@ -20,8 +21,8 @@ type Open struct {
 	ended    signal
 }
 
-// lenders counts the attached works of a user's code on each thread.
-var lenders = map[uint32]int{}
+// awaited has, for each thread of a section, the open work that it is waiting for.
+var awaited = map[uint32]*Open{}
 
 func (o *Open) attach(uses []Use) {
 	for _, u := range uses {
@@ -30,13 +31,9 @@ func (o *Open) attach(uses []Use) {
 		}
 	}
 	o.uses = append(o.uses, uses...)
-	if o.attached {
-		return
-	}
-	o.attached = true
-	o.timeline.domain.opens++
-	if o.lent {
-		lenders[o.section.thread]++
+	if !o.attached {
+		o.attached = true
+		o.timeline.domain.opens++
 	}
 }
 
@@ -49,12 +46,6 @@ func (o *Open) unlink() {
 		object.opens = slices.DeleteFunc(object.opens, func(other *Open) bool { return other == o })
 	}
 	o.timeline.domain.opens--
-	if o.lent {
-		lenders[o.section.thread]--
-		if lenders[o.section.thread] == 0 {
-			delete(lenders, o.section.thread)
-		}
-	}
 	o.ended.raise()
 }
 
@@ -73,17 +64,48 @@ func (o *Open) conflicts(u Use) bool {
 	})
 }
 
-// openObstacle returns the end of an open work that uses must wait for, or nil.
-func openObstacle(uses []Use) <-chan struct{} {
-	nested := len(lenders) > 0 && lenders[ThreadID()] > 0
+// openObstacle returns an open work that uses must wait for, or nil.
+func openObstacle(uses []Use) *Open {
 	for _, u := range uses {
 		for _, o := range u.View.Object.opens {
-			if o.conflicts(u) && (!o.lent || !nested) {
-				return o.ended.channel()
+			if o.conflicts(u) && !o.waitsFor(ThreadID()) {
+				return o
 			}
 		}
 	}
 	return nil
+}
+
+// waitsFor reports whether o cannot end before the goroutine on that thread goes on.
+func (o *Open) waitsFor(thread uint32) bool {
+	for ; o != nil && o.lent; o = awaited[o.section.thread] {
+		if o.section.thread == thread {
+			return true
+		}
+	}
+	return false
+}
+
+// await waits for o to end. Nobody waits for a work that waits for them, so awaited never has a cycle.
+func (o *Open) await(ctx context.Context) error {
+	if inSection() {
+		thread := ThreadID()
+		awaited[thread] = o
+		defer delete(awaited, thread)
+	}
+	return o.ended.wait(ctx)
+}
+
+// ErrBusy is the result of an Impatient work's Start, when an open work is in its way.
+var ErrBusy = errors.New("an open work is in the way")
+
+// AwaitOpen waits for that work.
+func (w *Work) AwaitOpen() {
+	mu.Lock()
+	defer mu.Unlock()
+	if o := openObstacle(w.uses()); o != nil {
+		_ = o.await(forever)
+	}
 }
 
 // openPoints adds what the open works that u conflicts with have queued so far, on other streams than except.
@@ -112,6 +134,9 @@ func (t *Timeline) Lend() (*Open, error) {
 		return nil, err
 	}
 	o.section = Lend()
+	mu.Lock()
+	defer mu.Unlock()
+	t.lent++
 	return o, nil
 }
 
@@ -135,13 +160,17 @@ func (o *Open) Add(w *Work) error {
 // End follows Lend.
 func (o *Open) End() {
 	mu.Lock()
-	if o.attached {
-		o.detach().markNow()
+	t := o.timeline
+	if !o.foreign {
+		end := o.detach()
+		t.uncounted = end.position
+		end.markNow()
 	}
+	t.lent--
 	mu.Unlock()
 	o.section.Leave()
 	release(o.uses)
-	o.timeline.ref.Release()
+	t.ref.Release()
 }
 
 // Reserve waits until nothing that conflicts with the uses of w is unfinished, and keeps it so until Release.
@@ -153,7 +182,7 @@ func (w *Work) Reserve(ctx context.Context) (*Open, error) {
 	// It first waits without standing in anybody's way. Only if more work has come by then does it keep its place.
 	for waited := false; ; waited = true {
 		for obstacle := openObstacle(w.uses()); obstacle != nil; obstacle = openObstacle(w.uses()) {
-			if err := receive(ctx, obstacle); err != nil {
+			if err := obstacle.await(ctx); err != nil {
 				return nil, err
 			}
 		}

@@ -30,13 +30,22 @@ func (w *Work) claim(ctx context.Context) error {
 			t.leaveTurn()
 			return err
 		}
-		obstacle := w.obstacle()
-		if obstacle == nil {
+		quiet, open := w.obstacles()
+		if !quiet && open == nil {
 			w.commit()
 			return nil
 		}
 		t.leaveTurn()
-		if err := receive(ctx, obstacle); err != nil {
+		var err error
+		switch {
+		case quiet:
+			err = t.domain.resumed.wait(ctx)
+		case w.Impatient:
+			err = ErrBusy
+		default:
+			err = open.await(ctx)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -66,21 +75,13 @@ func (w *Work) check() error {
 	return nil
 }
 
-// obstacle returns what the work must wait for before it can be committed, or nil.
-func (w *Work) obstacle() <-chan struct{} {
+// obstacles returns what the work must wait for before it can be committed: frees that need the domain idle, or an open work.
+func (w *Work) obstacles() (quiet bool, open *Open) {
 	t := w.Timeline
 	if t.capture != nil {
-		return nil
+		return false, nil
 	}
-	if d := t.domain; d.quiet && w.Kind != Instant {
-		return d.resumed.channel()
-	}
-	for _, u := range w.uses() {
-		if len(u.View.Object.opens) > 0 {
-			return openObstacle(w.uses())
-		}
-	}
-	return nil
+	return t.domain.quiet && w.Kind != Instant, openObstacle(w.uses())
 }
 
 func (w *Work) commit() {
@@ -129,7 +130,7 @@ func (w *Work) commit() {
 // cannotBlock reports whether the committed work has nothing to wait for on its way to the driver, or in it.
 func (t *Timeline) cannotBlock() bool {
 	light := t.load-t.doneLoad < lightLoad || t == t.domain.transfer // that one has a few chunks for each lane at most
-	return len(t.after) == 0 && light && !t.exposed.Load()
+	return len(t.after) == 0 && light && !t.isShared() && t.finished >= t.uncounted
 }
 
 // prepare enters the driver and makes the calls that come before the work's own. If it fails, it ends the work.
@@ -141,12 +142,16 @@ func (w *Work) prepare() error {
 	if w.seal || len(t.after)+len(t.unsent) > 0 || t.untidy >= tidyEvery || t.load-t.doneLoad >= maxLoad {
 		if err := w.prepareSlowly(); err != nil {
 			w.restore()
-			w.end(err)
+			w.end(nil) // the error may be another domain's
 			return err
 		}
 	}
 	if w.Kind <= Early && t.capture == nil {
 		t.load++
+	}
+	if w.MayStall {
+		w.stalling = true
+		beginStall()
 	}
 	return nil
 }
@@ -240,7 +245,9 @@ func (t *Timeline) follow(p Point) error {
 	if m == nil || err != nil {
 		return err
 	}
-	return other.withEvent(m, func(event cu.Event) error { return t.domain.in.StreamWaitEvent(t.raw, event, 0) })
+	err = other.withEvent(m, func(event cu.Event) error { return t.domain.in.StreamWaitEvent(t.raw, event, 0) })
+	t.domain.note(err)
+	return err
 }
 
 // restore puts back the uses that the work was to stand for, as it may not have been queued behind them.
@@ -261,6 +268,9 @@ func (w *Work) restore() {
 func (w *Work) end(err error) {
 	t := w.Timeline
 	t.flying = 0
+	if w.stalling {
+		endStall()
+	}
 	if len(t.after) > 0 {
 		clear(t.after)
 		t.after = t.after[:0]
@@ -269,7 +279,7 @@ func (w *Work) end(err error) {
 		t.domain.note(err)
 	}
 	// Work that we do not see may come next. Without the mark, the first who needs it tries again.
-	if t.loose > 0 && t.exposed.Load() && t.capture == nil {
+	if t.exposed.Load() && t.capture == nil {
 		_ = t.seal()
 	}
 	if w.hurried {

@@ -15,11 +15,12 @@ import (
 // Parked is something whose work has finished, but whose free would wait for the whole domain and hold everyone up.
 // It stays until the domain is idle or ends, an allocation needs the room, or it is used again.
 type Parked struct {
-	Free    func() error
-	Size    int
-	Address cu.Deviceptr
-	Class   int    // blocks of one class above 0 can stand in for each other
-	Host    []byte // of such a block
+	Free     func() error
+	Size     int
+	Address  cu.Deviceptr
+	Class    int    // blocks of one class above 0 can stand in for each other
+	Host     []byte // of such a block
+	HostOnly bool   // it takes none of the device's memory
 	// Owed is when another process began to wait for it, or zero. It is not left for an idle moment that may never come.
 	Owed time.Time
 }
@@ -65,14 +66,16 @@ func (c *Context) ParkSoon(p Parked) error {
 	mu.Lock()
 	c.parked = append(c.parked, p)
 	c.parkedBytes += p.Size
-	mu.Unlock()
-	sweeper := new(Object)
-	sweeper.Init(c, nil)
-	return sweeper.Free(func() error {
-		mu.Lock()
-		defer mu.Unlock()
-		return c.sweep()
+	a := newAnswer()
+	c.chore(func() error {
+		return a.give(a.call(func() error {
+			mu.Lock()
+			defer mu.Unlock()
+			return c.sweep()
+		}))
 	})
+	mu.Unlock()
+	return a.await()
 }
 
 // FlushHost is Flush for every domain that has parked some of the pages of data.
@@ -112,10 +115,11 @@ func (d *Domain) Reuse(class, least, most int) (Parked, bool) {
 	return Parked{}, false
 }
 
-func (d *Domain) hasParked() bool {
+// hasParkedFor reports whether a Flush could make room.
+func (d *Domain) hasParkedFor(need Need) bool {
 	mu.Lock()
 	defer mu.Unlock()
-	return len(d.parked) > 0 || d.quiet
+	return d.quiet || slices.ContainsFunc(d.parked, func(p Parked) bool { return need.Host || !p.HostOnly })
 }
 
 // MakeRoom comes before the allocation of something that may be parked later.

@@ -73,6 +73,10 @@ func (d *Domain) poll() {
 func (d *Domain) pollTimeline(t *Timeline) {
 	for len(t.waiters) > 0 {
 		p := Point{t, t.waiters[0].position}
+		if t.lent > 0 && p.position > t.marked {
+			t.sealAside()
+			return
+		}
 		if err := p.look(); err != nil {
 			t.wake(err)
 		} else if !p.reached() {
@@ -81,6 +85,29 @@ func (d *Domain) pollTimeline(t *Timeline) {
 		d.news = true
 	}
 	delete(d.watched, t)
+}
+
+// sealAside has another goroutine record a mark, as a user's function may be stuck on the stream's full queue.
+func (t *Timeline) sealAside() {
+	if t.sealer {
+		return
+	}
+	t.sealer = true
+	go func() {
+		mu.Lock()
+		defer mu.Unlock()
+		err := t.inTurn(func() error {
+			defer t.leaveTurn()
+			if t.retired {
+				return nil
+			}
+			return t.seal()
+		})
+		t.sealer = false
+		if err != nil {
+			t.wake(err)
+		}
+	}()
 }
 
 // An Event is a user's event.

@@ -51,14 +51,28 @@ func awaitAny(ctx context.Context, waiting []*retirement) ([]*retirement, error)
 	}
 }
 
+// A Need is what an allocation asks for.
+type Need struct {
+	Device cu.Device
+	Bytes  int
+	Host   bool // it is pinned or managed memory
+}
+
+// hopeless reports whether not even the whole device would do. It is called without mu.
+func (n Need) hopeless() bool {
+	var total uint64
+	return !n.Host && Brief(func() error { return cu.DeviceTotalMem(&total, n.Device) }) == nil && uint64(n.Bytes) > total
+}
+
 // Allocate calls the driver through allocate. Before that fails for lack of memory, all that was closed on the device is
 // freed: first what stalls nobody, and then what is parked.
-func Allocate(ctx context.Context, device cu.Device, allocate func() error) error {
+func Allocate(ctx context.Context, need Need, allocate func() error) error {
+	device := need.Device
 	mu.Lock()
 	before := finishedFrees
 	mu.Unlock()
 	err := allocate()
-	if !isOutOfMemory(err) {
+	if !isOutOfMemory(err) || need.hopeless() {
 		return err
 	}
 	mu.Lock()
@@ -73,7 +87,7 @@ func Allocate(ctx context.Context, device cu.Device, allocate func() error) erro
 			return allocate()
 		})
 	}
-	if !isOutOfMemory(err) || !slices.ContainsFunc(here, (*Domain).hasParked) {
+	if !isOutOfMemory(err) || !slices.ContainsFunc(here, func(d *Domain) bool { return d.hasParkedFor(need) }) {
 		return err
 	}
 	if err := eachOf(here, (*Domain).Flush); err != nil {

@@ -29,7 +29,7 @@ func (l *lastWork) remember(w *Work, position uint64) {
 func (w *Work) repeat() bool {
 	t := w.Timeline
 	l := &t.last
-	if l.position != t.queued || t.marked >= t.queued || t.wanted > t.marked || w.Kind != Task || w.n != l.n {
+	if l.position != t.queued || t.marked >= t.queued || t.wanted > t.marked || w.Kind != Task || w.MayStall || w.n != l.n {
 		return false
 	}
 	if t.turn.inside+len(t.unsent) > 0 || t.untidy >= tidyEvery || t.load-t.doneLoad >= maxLoad || t.domain.quiet || !t.ref.IsOpen() {

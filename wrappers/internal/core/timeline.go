@@ -30,6 +30,9 @@ type Timeline struct {
 	loose    int // uses after the last mark
 
 	load, doneLoad uint64 // entries of the driver's queue, all and finished
+	uncounted      uint64 // the last position before which a user's code may have queued any amount
+	lent           int    // users' functions that have the stream now
+	sealer         bool   // a goroutine is on its way to record a mark
 	untidy         int    // pieces of work since it last looked for finished ones
 	tidied         uint64 // the mark that it left then
 	last           lastWork
@@ -45,11 +48,11 @@ type Timeline struct {
 	failure     error // of a callback
 
 	unsent  []unsentFree
-	sending bool          // one of those is in the driver
-	sender  bool          // a goroutine is on its way to send them
-	stashes bool          // it is in stashing
-	stuck   bool          // the holder of the turn waits for the GPU or for another stream
-	retirer []*retirement // frees that wait for this stream alone
+	sending bool                     // one of those is in the driver
+	sender  bool                     // a goroutine is on its way to send them
+	stashes bool                     // it is in stashing
+	stuck   bool                     // the holder of the turn waits for the GPU or for another stream
+	retirer map[*retirement]struct{} // frees that wait for this stream alone
 }
 
 func newTimeline(d *Domain, raw cu.Stream, ref *owner.Ref, exposed *atomic.Bool) *Timeline {
@@ -100,14 +103,11 @@ func (t *Timeline) Capturing(ctx context.Context) (capturing bool, err error) {
 	if t.capture != nil || !t.exposed.Load() {
 		return t.capture != nil, nil
 	}
+	if ctx.Done() != nil {
+		return t.askCapturingWithin(ctx)
+	}
 	if !t.ref.RetainIfAlive() {
 		return false, t.Check()
-	}
-	if ctx.Done() != nil {
-		return Ask(ctx, func() (bool, error) {
-			defer t.ref.ReleaseLater()
-			return t.askCapturing()
-		})
 	}
 	defer t.ref.Release()
 	err = Brief(func() error {
@@ -115,6 +115,27 @@ func (t *Timeline) Capturing(ctx context.Context) (capturing bool, err error) {
 		return err
 	})
 	return capturing, err
+}
+
+// askCapturingWithin takes mu. It keeps the stream by its turn, which the Close of a borrowed one waits for.
+func (t *Timeline) askCapturingWithin(ctx context.Context) (bool, error) {
+	mu.Lock()
+	err := t.turn.enter(ctx)
+	if err == nil && t.retired {
+		t.leaveTurn()
+		err = t.Check()
+	}
+	mu.Unlock()
+	if err != nil {
+		return false, err
+	}
+	return Ask(ctx, func() (bool, error) {
+		capturing, err := t.askCapturing()
+		mu.Lock()
+		defer mu.Unlock()
+		t.leaveTurn()
+		return capturing, err
+	})
 }
 
 // askCapturing is called without mu.
@@ -129,9 +150,12 @@ func (t *Timeline) leaveTurn() {
 	t.changed.raise()
 }
 
+// isShared reports whether others may be queueing work on the stream, unseen.
+func (t *Timeline) isShared() bool { return t.lent > 0 || t.exposed.Load() }
+
 // now returns the end of the work so far. On a stream that others can reach that is a new position, for the work that we did not see.
 func (t *Timeline) now() Point {
-	if t.capture != nil || t.exposed.Load() && !t.retired {
+	if t.capture != nil || t.isShared() && !t.retired {
 		t.queued++
 	}
 	return Point{t, t.queued}
@@ -199,15 +223,16 @@ func (t *Timeline) fail(err error) {
 	}
 }
 
-// Close ends a stream whose ref has run out, without waiting. destroy is nil for a borrowed stream, which may be gone once
-// Close returns. The free of parent, unless that is nil, comes after the stream's work.
+// Close ends a stream whose ref has run out, and does not wait for its work. destroy is nil for a borrowed stream, which
+// may be gone once Close returns; so that waits for any call on it. The free of parent, unless that is nil, comes after the
+// stream's work.
 func (t *Timeline) Close(destroy func() error, parent *Object) error {
 	mu.Lock()
 	defer mu.Unlock()
 	c := t.context
 	parent.addChild()
-	finish := func(mayCall bool) error {
-		err := t.retireInTurn(mayCall)
+	finish := func() error {
+		err := t.retire()
 		if destroy != nil {
 			err = cmp.Or(err, unlocked(destroy))
 		}
@@ -219,42 +244,37 @@ func (t *Timeline) Close(destroy func() error, parent *Object) error {
 		})
 		return cmp.Or(err, t.takeFailure())
 	}
-	if t.turn.inside == 0 && hurry() {
+	switch {
+	case destroy == nil:
+		return t.inTurn(finish)
+	case t.turn.inside == 0 && hurry():
 		defer calm()
 		t.turn.try()
-		return finish(true)
+		return finish()
 	}
-	if destroy == nil {
-		t.retired = true
-	}
-	c.chore(func() error {
-		_ = t.turn.enter(forever)
-		return briefly(func() error { return finish(destroy != nil) })
-	})
+	c.chore(func() error { return t.inTurn(finish) })
 	return t.takeFailure()
 }
 
-// retire waits for the turn, and leaves a last mark.
-func (t *Timeline) retire(mayCall bool) error {
+// inTurn runs f with a way into the driver and the turn, which f gives up.
+func (t *Timeline) inTurn(f func() error) error {
 	_ = t.turn.enter(forever)
-	return briefly(func() error { return t.retireInTurn(mayCall) })
+	return briefly(f)
 }
 
-// retireInTurn gives up the turn. From then on, nobody calls the driver on the stream.
-func (t *Timeline) retireInTurn(mayCall bool) (err error) {
+// retire leaves a last mark, and gives up the turn. From then on, nobody calls the driver on the stream.
+func (t *Timeline) retire() error {
 	defer t.leaveTurn()
-	if mayCall {
-		// This is the pools' last chance to learn of the stream's frees.
-		t.synchronize = true
-		t.queued++
-		err = t.send()
-		// Without the mark its memory could never be freed, so a failure gets a second try.
-		for failures := 0; t.marked < t.queued && failures < 2; {
-			if failed := t.seal(); failed != nil {
-				failures++
-				if !errors.Is(failed, ErrCapturing) {
-					err = cmp.Or(err, failed)
-				}
+	// This is the pools' last chance to learn of the stream's frees.
+	t.synchronize = true
+	t.queued++
+	err := t.send()
+	// Without the mark its memory could never be freed, so a failure gets a second try.
+	for failures := 0; t.marked < t.queued && failures < 2; {
+		if failed := t.seal(); failed != nil {
+			failures++
+			if !errors.Is(failed, ErrCapturing) {
+				err = cmp.Or(err, failed)
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 type unsentFree struct {
 	address cu.Deviceptr
 	size    int
+	behind  uint64 // the position that it follows
 	stash   *Stash // of its pool, or nil
 }
 
@@ -34,7 +35,7 @@ func (t *Timeline) FreeAsync(address cu.Deviceptr, size int, stash *Stash, keep 
 	defer mu.Unlock()
 	keep = keep && !stash.closed && size <= maxStashedSize && len(t.unsent) < maxStashed
 	keep = keep && t.context != nil && !t.exposed.Load()
-	t.unsent = append(t.unsent, unsentFree{address, size, stash})
+	t.unsent = append(t.unsent, unsentFree{address, size, t.queued, stash})
 	if !t.stashes {
 		t.stashes = true
 		stashing = append(stashing, t)
@@ -58,10 +59,11 @@ func (s *Stash) Take(t *Timeline, size int) (cu.Deviceptr, bool) {
 	return 0, false
 }
 
-// send tells the driver of the unsent frees. The caller has the turn, and a way into the driver.
+// send tells the driver of the unsent frees, but for those behind work that it has yet to get.
+// The caller has the turn, and a way into the driver.
 func (t *Timeline) send() (err error) {
 	in := t.domain.OnStream(t.raw)
-	for len(t.unsent) > 0 {
+	for len(t.unsent) > 0 && (t.flying == 0 || t.unsent[0].behind < t.flying) {
 		address := t.unsent[0].address
 		t.unsent = slices.Delete(t.unsent, 0, 1)
 		t.sending = true

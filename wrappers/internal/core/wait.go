@@ -98,7 +98,7 @@ func spin(ctx context.Context, in cu.In, event cu.Event, limit time.Duration) er
 	var start time.Time
 	for i := 0; ; i++ {
 		err := in.EventQuery(event)
-		if done, failed := ready(err); done || failed != nil || openSections.Load() > 0 {
+		if done, failed := ready(err); done || failed != nil || stalls.Load() > 0 {
 			return err
 		}
 		switch {

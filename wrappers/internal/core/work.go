@@ -30,15 +30,20 @@ type Work struct {
 	Kind     Kind
 	// Retained says that the caller keeps what it uses alive, closed or not.
 	Retained bool
+	// MayStall says that the driver may hold up all other calls for it. It is not for Run.
+	MayStall bool
+	// Impatient has Start return ErrBusy rather than wait for an [Open] work; AwaitOpen does that.
+	Impatient bool
 
-	held    bool // the same for the stream
-	hurried bool
-	foreign bool // the stream's owner is capturing it, so the work does not run now
-	seal    bool // a mark must come before it
-	follow  *Timeline
-	shadow  Point // an event's place in the capture, to come after
-	open    *Open
-	at      Point
+	held     bool // the same for the stream
+	hurried  bool
+	stalling bool
+	foreign  bool // the stream's owner is capturing it, so the work does not run now
+	seal     bool // a mark must come before it
+	follow   *Timeline
+	shadow   Point // an event's place in the capture, to come after
+	open     *Open
+	at       Point
 
 	n      int
 	inline [inlineUses]Use
@@ -234,8 +239,8 @@ func (w *Work) begin(ctx context.Context) (err error) {
 	if !t.exposed.Load() || w.held {
 		return nil
 	}
-	if w.foreign, err = t.Capturing(ctx); err != nil || !w.foreign {
-		w.foreign = false
+	w.foreign, err = t.Capturing(ctx)
+	if err != nil || !w.foreign {
 		return err
 	}
 	return w.startForeign()

@@ -50,7 +50,7 @@ func AllocPinned(ctx context.Context, d *core.Domain, size int, flags uint32) (b
 
 // FreePinned takes back a block whose work has finished.
 func FreePinned(d *core.Domain, b HostBlock, flags uint32) error {
-	p := core.Parked{Class: classPinned + int(flags), Address: b.Address, Size: len(b.Host), Host: b.Host}
+	p := core.Parked{Class: classPinned + int(flags), Address: b.Address, Size: len(b.Host), Host: b.Host, HostOnly: true}
 	if whole, ok := wholeSizes.LoadAndDelete(b.Address); ok {
 		p.Size = whole.(int)
 	}
@@ -89,5 +89,5 @@ func allocate(ctx context.Context, d *core.Domain, f func() error) error {
 	if err := d.MakeRoom(); err != nil {
 		return err
 	}
-	return core.Allocate(ctx, d.Device(), func() error { return core.Call(f) })
+	return core.Allocate(ctx, core.Need{Device: d.Device(), Host: true}, func() error { return core.Call(f) })
 }
