@@ -74,45 +74,6 @@ func (rec *recording) left() []string {
 	})
 }
 
-// probeSource declares a template whose instances have a kernel's type in their mangled names.
-// Its names are of the reserved kind, so that no macro of the user's meets them.
-const probeSource = "\n\ntemplate <class __cudagen_T> __global__ void __cudagen_signature(__cudagen_T *) {}\n"
-
-// syntaxOnly stops NVRTC after its front end.
-const syntaxOnly = "--fdevice-syntax-only"
-
-// probe asks for the type of each kernel that C++ can name: by its extern "C" symbol, or by the user's expression.
-func (rec *recording) probe(ctx context.Context, names map[string]string) {
-	spelling := map[string]string{}
-	for _, expression := range slices.Sorted(maps.Keys(names)) {
-		spelling[names[expression]] = strings.TrimLeft(expression, "& \t")
-	}
-	question := func(symbol string) string { return "__cudagen_signature<decltype(" + spelling[symbol] + ")>" }
-	r := rec.request.as(PTX)
-	r.source, r.names, r.namesOnly = r.source+probeSource, nil, true
-	var asked []string
-	for _, symbol := range rec.left() {
-		if !strings.HasPrefix(symbol, "_Z") && spelling[symbol] == "" {
-			spelling[symbol] = symbol
-		}
-		if spelling[symbol] != "" {
-			asked = append(asked, symbol)
-			r.names = append(r.names, spelling[symbol], question(symbol))
-		}
-	}
-	if len(asked) == 0 || ctx.Err() != nil {
-		return
-	}
-	r.flags = append(r.flags, when(rec.compiler.checksSyntax(), syntaxOnly)...)
-	answer, _, _ := rec.compiler.runMended(ctx, r) // it fails for a name that is overloaded, or in a namespace
-	for _, symbol := range asked {
-		types, ok := image.TemplateArgumentParams(answer.Names[question(symbol)])
-		if ok && answer.Names[spelling[symbol]] == symbol { // the name may lead to another function
-			rec.note(symbol, types)
-		}
-	}
-}
-
 func (rec *recording) readDebugBuild(ctx context.Context) {
 	left := rec.left()
 	if len(left) == 0 || ctx.Err() != nil {

@@ -71,6 +71,42 @@ func TestSignaturesOfEveryKindOfKernel(t *testing.T) {
 	}
 }
 
+func TestANameThatCannotBeProbedCostsTheOthersNothing(t *testing.T) {
+	const source = signedSource + `
+		#ifdef __CUDACC_DEBUG__
+		#error only the probe may answer
+		#endif
+		extern "C" __global__ void last(double *) {}
+		namespace in { extern "C" __global__ void hidden(int *) {} }
+		__device__ void shadowed(int) {} namespace in { extern "C" __global__ void shadowed(int *) {} }
+		__device__ void twice(int) {} extern "C" __global__ void twice(int *) {}`
+	for name, flags := range map[string][]string{"the log quotes the name": nil, "it does not": {"--brief-diagnostics=true"}} {
+		t.Run(name, func(t *testing.T) {
+			if info := compiler(t); flags != nil && info.Major == 12 && info.Minor < 2 {
+				t.Skip("needs NVRTC 12.2")
+			}
+			im := compile(t, source, jit.Options{Arch: "sm_90", Flags: flags})
+			Equal(t, im.Signatures, signatures{"add": signed["add"], "last": {"double*"}})
+		})
+	}
+}
+
+func TestCodeThatIsYetToBeLinkedHasEverySignature(t *testing.T) {
+	const source = signedSource + `
+		struct Box { int a; }; extern __device__ int elsewhere();
+		namespace in { extern "C" __global__ void hidden(unsigned *out, Box) { *out = elsewhere(); } }`
+	for name, opts := range map[string]jit.Options{
+		"cubin":  {Relocatable: true},
+		"PTX":    {Relocatable: true, Output: jit.PTX},
+		"LTO-IR": {Output: jit.LTOIR, LineInfo: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			opts.Arch = "sm_90"
+			Equal(t, compile(t, source, opts).Signatures, signatures{"add": signed["add"], "hidden": {"unsigned int*", "struct Box"}})
+		})
+	}
+}
+
 func TestRecordingWritesNoFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "times.csv")
 	rows := func(source string) int {

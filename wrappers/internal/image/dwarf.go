@@ -13,7 +13,7 @@ import (
 
 // DWARF returns the debug information of a cubin.
 func (p Part) DWARF() (*dwarf.Data, error) {
-	const versionAt = 20
+	const typeAt, versionAt = 16, 20
 	if p.Format != Cubin || p.Code == nil {
 		return nil, errors.New("only a cubin that is not compressed has debug information that can be read")
 	}
@@ -23,6 +23,8 @@ func (p Part) DWARF() (*dwarf.Data, error) {
 	// CUDA 12 puts its own version where debug/elf insists on ELF's.
 	code := bytes.Clone(p.Code)
 	binary.LittleEndian.PutUint32(code[versionAt:], uint32(elf.EV_CURRENT))
+	// debug/elf fails on a GPU's relocations, and skips those of a linked file. They only fill in addresses.
+	binary.LittleEndian.PutUint16(code[typeAt:], uint16(elf.ET_EXEC))
 	file, err := elf.NewFile(bytes.NewReader(code))
 	if err != nil {
 		return nil, err
