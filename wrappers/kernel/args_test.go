@@ -19,7 +19,7 @@ import (
 var paramTypes = []string{
 	"int", "unsigned", "size_t", "long long", "short", "unsigned char", "char", "bool", "float", "double", "__half",
 	"__nv_bfloat16", "Mode", "Pair", "float2", "float4", "float*", "const int*", "long*", "void*", "char*", "float4*",
-	"Pair*", "float**", "__half*",
+	"Pair*", "float**", "__half*", "float3*", "uchar4*", "float***", "void**", "size_t*",
 }
 
 func kernelFor(param string) string {
@@ -163,6 +163,49 @@ func TestArgumentsOfAnotherTypeAreRefused(t *testing.T) {
 		}
 		Equal(t, len(e.Fake.Launches()), 0)
 		OK(t, launch("size_t", texture))
+	})
+}
+
+func TestElementsAreCheckedAtEveryDepth(t *testing.T) {
+	type (
+		floats  = mem.Ptr[float32]
+		doubles = mem.Ptr[float64]
+		xyz     struct{ X, Y, Z float32 }
+	)
+	eachWay(t, func(t *testing.T, e *Env, launch launcher) {
+		for param, c := range map[string]struct{ fit, refused []any }{
+			"const int*": {
+				[]any{mem.Ptr[[4]int32](0), mem.Ptr[[3]byte](0), mem.Ptr[mode](0)},
+				[]any{mem.Ptr[[4]float32](0), mem.Ptr[[2][2]uint32](0), mem.Ptr[floats](0), mem.Ptr[mem.Address](0)},
+			},
+			"__half*": {[]any{mem.Ptr[[2]mem.Float16](0)}, []any{mem.Ptr[[2]mem.BFloat16](0)}},
+			"float4*": {
+				[]any{buffer[complex64](e), buffer[padded](e), buffer[[4][3]float32](e), buffer[[3]byte](e), floats(0)},
+				[]any{buffer[[3]float32](e), buffer[xyz](e), mem.Ptr[[3]float32](0)},
+			},
+			"float3*": {
+				[]any{buffer[float32](e), buffer[xyz](e), buffer[[6]float32](e), mem.Ptr[[3]float32](0)},
+				[]any{buffer[[4]float32](e), buffer[padded](e), buffer[complex64](e)},
+			},
+			"uchar4*": {[]any{buffer[byte](e), buffer[[4]byte](e)}, []any{buffer[[3]byte](e)}},
+			"float**": {
+				[]any{buffer[mem.Address](e), buffer[mem.Ptr[byte]](e), buffer[mem.Ptr[xyz]](e), mem.Ptr[[2]floats](0)},
+				[]any{buffer[doubles](e), buffer[[2]doubles](e), buffer[struct{ P doubles }](e), mem.Ptr[doubles](0), buffer[mem.Ptr[floats]](e)},
+			},
+			"float***": {[]any{buffer[mem.Ptr[floats]](e)}, []any{buffer[mem.Ptr[doubles]](e), buffer[floats](e)}},
+			"void**":   {fit: []any{buffer[doubles](e), mem.Ptr[doubles](0)}},
+			"size_t*":  {fit: []any{buffer[doubles](e), mem.Ptr[doubles](0)}},
+			"Pair*":    {fit: []any{buffer[[3]float32](e), mem.Ptr[doubles](0)}},
+		} {
+			for _, arg := range c.fit {
+				if err := launch(param, arg); err != nil {
+					t.Error(err)
+				}
+			}
+			for _, arg := range c.refused {
+				Fails(t, launch(param, arg), cuda.ErrInvalidValue, "argument 2", fmt.Sprintf("%T", arg), "takes "+param)
+			}
+		}
 	})
 }
 

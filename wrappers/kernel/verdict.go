@@ -98,10 +98,8 @@ func (p *param) checkValue(t reflect.Type) error {
 		return wrongType(t, p, "")
 	case kind == image.Unknown || kind == image.Struct || t.Kind() == reflect.Array && isBytes(t):
 		return nil
-	case kind == image.Pointer && !madeOf(t, p.typ):
+	case kind == image.Pointer && !isPtr(t) && !madeOf(t, p.typ):
 		return wrongType(t, p, "pass a buffer, a mem.Ptr or a mem.Address")
-	case kind == image.Pointer && isPtr(t) && !elementsFit(ptrElements[t], *p.typ.Elem):
-		return wrongType(t, p, "")
 	case !madeOf(t, p.typ):
 		return wrongType(t, p, "")
 	}
@@ -128,17 +126,28 @@ func (p *param) judgeOperand(t reflect.Type) *verdict {
 	return v
 }
 
-// elementsFit reports whether memory with Go elements of type t may stand for memory of type c. A nil t is unknown.
+// elementsFit reports whether memory with Go elements of type t may stand for memory of type c.
 func elementsFit(t reflect.Type, c image.Type) bool {
 	switch {
-	case t == nil || isBytes(t):
-		return true
 	case c.Kind == image.Unknown || c.Kind == image.Void || c.Kind == image.Struct:
 		return true
+	case isBytes(t) && c.Size != 1:
+		return true
+	case isBytes(t):
+		return linesUp(t, c)
 	case c.Size == 1 && c.Lanes == 1 && (c.Kind == image.Integer || c.Kind == image.Unsigned):
 		return true // char and unsigned char are the bytes of C++
 	case c.Size == 0 && strings.Contains(c.Name, "long") && runtime.GOOS != "windows":
 		c.Size = 8
 	}
-	return madeOf(t, c)
+	return madeOf(t, c) && linesUp(t, c)
+}
+
+// linesUp reports whether a whole number of t make one vector c, or the reverse. Else all but the first are misread.
+func linesUp(t reflect.Type, c image.Type) bool {
+	element, vector := int(t.Size()), c.Size*c.Lanes
+	if c.Lanes == 1 || element == 0 || vector == 0 {
+		return true
+	}
+	return element%vector == 0 || vector%element == 0
 }

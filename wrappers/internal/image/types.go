@@ -63,6 +63,17 @@ func ParseType(name string) Type {
 	return t
 }
 
+// Target returns what a pointer points to, also for a pointer that is itself an Elem. It is unknown for any other type.
+func (t Type) Target() Type {
+	if t.Elem == nil {
+		t = ParseType(t.Name)
+	}
+	if t.Elem == nil {
+		return Type{}
+	}
+	return *t.Elem
+}
+
 // parseOuter does not look at what a pointer points to.
 func parseOuter(name string) Type {
 	text, constant := unqualified(name)
