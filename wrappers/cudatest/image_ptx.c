@@ -1,9 +1,10 @@
 //go:build linux || windows
 
-// Reads the declarations in PTX text. Of a body it checks only that the braces balance.
+// Reads the declarations in PTX text. Of a body it checks only that the braces balance, and notes the names.
 #include <ctype.h>
 
 #include "image.h"
+#include "image_shared.h"
 
 typedef struct {
 	const char *token; // empty at the end of the text
@@ -11,6 +12,7 @@ typedef struct {
 	int line;
 	fk_image *image;
 	fk_log *log;
+	fk_ptx_symbols symbols;
 } reader;
 
 typedef struct {
@@ -117,21 +119,29 @@ static fk_result declare(reader *r, declaration *d) {
 
 static size_t align_up(size_t offset, size_t align) { return (offset + align - 1) / align * align; }
 
-// It reads a block in braces, adding its shared variables to *shared.
-static fk_result block(reader *r, int *shared) {
+// PTX declares a name before its use, so one pass finds them all.
+static void note_use(reader *r, fk_ptx_symbol *user) {
+	if (!user || !in_word(*r->token) || *r->token == '%' || starts_number(r->token)) return;
+	fk_ptx_symbol *used = fk_ptx_find(&r->symbols, r->token, r->length);
+	if (used) FK_APPEND(user->uses, used);
+}
+
+// It reads a block in braces. Its shared variables and the names that it uses go to its owner, if it has one.
+static fk_result block(reader *r, fk_ptx_symbol *owner) {
 	FK_TRY(expect(r, "{"));
 	for (bool at_statement = true; !take(r, "}");) {
 		if (!r->length) return unexpected(r);
 		if (is(r, "{")) {
-			FK_TRY(block(r, shared));
+			FK_TRY(block(r, owner));
 			at_statement = true;
 		} else if (at_statement && take(r, ".shared")) {
 			declaration d;
 			FK_TRY(declare(r, &d));
-			*shared = (int)(align_up((size_t)*shared, d.align) + d.size);
+			if (owner) fk_ptx_add_shared(owner, d.size, d.align);
 		} else if (take(r, ".loc")) { // it ends with its line, not with a semicolon
 			for (int line = r->line; r->length && r->line == line;) next(r);
 		} else {
+			if (!at_statement) note_use(r, owner);
 			at_statement = is(r, ";") || is(r, ":");
 			next(r);
 		}
@@ -139,9 +149,22 @@ static fk_result block(reader *r, int *shared) {
 	return 0;
 }
 
-static fk_result skip_statement(reader *r) {
+static fk_result finish_statement(reader *r, fk_ptx_symbol *owner) {
 	while (r->length && !is(r, ";") && !is(r, "{")) next(r);
-	return is(r, "{") ? block(r, &(int){0}) : expect(r, ";");
+	return is(r, "{") ? block(r, owner) : expect(r, ";");
+}
+
+static fk_result device_function(reader *r) {
+	// An attribute and the results come before the name, in brackets.
+	for (int depth = 0; r->length && (depth > 0 || !in_word(*r->token)); next(r)) depth += is(r, "(") - is(r, ")");
+	return finish_statement(r, fk_ptx_declare(&r->symbols, r->token, r->length));
+}
+
+static fk_result shared_variable(reader *r) {
+	declaration d;
+	FK_TRY(declare(r, &d));
+	fk_ptx_add_shared(fk_ptx_declare(&r->symbols, d.name, d.name_length), d.size, d.align);
+	return finish_statement(r, NULL);
 }
 
 static fk_result dimensions(reader *r, unsigned dims[3]) {
@@ -194,7 +217,7 @@ static fk_result entry_point(reader *r) {
 			next(r);
 		}
 	}
-	return block(r, &entry->shared);
+	return block(r, fk_ptx_declare(&r->symbols, NULL, 0));
 }
 
 // The bits of a literal. An address, which only a real loader could fill in, is 0.
@@ -209,7 +232,9 @@ static uint64_t literal(const reader *r, const declaration *d) {
 }
 
 static void initializer(reader *r, const declaration *d, fk_variable *variable) {
+	fk_ptx_symbol *symbol = fk_ptx_declare(&r->symbols, d->name, d->name_length);
 	for (bool at_value = true; r->length && !is(r, ";"); next(r)) {
+		note_use(r, symbol); // as a table of virtual functions does
 		if (is(r, ",")) {
 			at_value = true;
 		} else if (at_value && !is(r, "{") && !is(r, "}")) {
@@ -266,22 +291,37 @@ static fk_result directive(reader *r) {
 	if (take(r, ".entry")) return entry_point(r);
 	if (take(r, ".global")) return variable(r, false);
 	if (take(r, ".const")) return variable(r, true);
+	if (take(r, ".shared")) return shared_variable(r);
+	if (take(r, ".func")) return device_function(r);
 	if (is(r, ".address_size") || is(r, ".file")) {
 		for (int line = r->line; r->length && r->line == line;) next(r);
 		return 0;
 	}
-	static const char *const skipped[] = {".extern", ".func", ".shared", ".section", ".pragma", ".alias"};
+	static const char *const skipped[] = {".extern", ".section", ".pragma", ".alias"};
 	for (size_t i = 0; i < FK_COUNT(skipped); i++) {
-		if (is(r, skipped[i])) return skip_statement(r);
+		if (is(r, skipped[i])) return finish_statement(r, NULL);
 	}
 	return unexpected(r);
+}
+
+static fk_result whole_text(reader *r) {
+	next(r);
+	FK_TRY(header(r));
+	while (r->length) FK_TRY(directive(r));
+	// Only now, since a function's body may follow its callers. The symbols without a name are the kernels, in order.
+	fk_entry_point *entry = r->image->entries.at;
+	for (size_t i = 0; i < r->symbols.count; i++) {
+		if (r->symbols.at[i]->name) continue;
+		entry->shared = (int)fk_ptx_shared_of(r->symbols.at[i]);
+		entry++;
+	}
+	return 0;
 }
 
 fk_result fk_read_ptx(fk_image *image, const char *text, fk_log *log) {
 	reader r = {.token = text, .line = 1, .image = image, .log = log};
 	image->ptx = true;
-	next(&r);
-	FK_TRY(header(&r));
-	while (r.length) FK_TRY(directive(&r));
-	return 0;
+	fk_result result = whole_text(&r);
+	fk_ptx_forget(&r.symbols);
+	return result;
 }

@@ -73,6 +73,33 @@ func TestEveryFormatGivesTheSameDeclarations(t *testing.T) {
 	}
 }
 
+func TestAKernelInPTXHasTheSharedMemoryThatItReaches(t *testing.T) {
+	const ptx = `.version 8.0
+		.target sm_80
+		.address_size 64
+		.shared .align 4 .b8 tile[1024];
+		.visible .shared .align 4 .b8 spare[64];
+		.extern .shared .align 16 .b8 dynamic[];
+		.func (.param .b32 result) inner(.param .b32 x);
+		.func outer() { .param .b32 x; .param .b32 y; call (y), inner, (x); ret; }
+		.func (.param .b32 result) inner(.param .b32 x) { .shared .align 4 .b8 sums[256]; st.shared.u32 [sums], 1; st.shared.u32 [tile+4], 1; call outer; ret; }
+		.global .align 8 .u64 methods[1] = {outer};
+		.entry none() { st.shared.u32 [dynamic], 1; ret; }
+		.entry direct() { st.shared.u32 [tile], 1; st.shared.u32 [tile+4], 1; ret; }
+		.entry both() { .shared .align 4 .b8 own[16]; st.shared.u32 [own], 1; st.shared.u32 [spare], 1; ret; }
+		.entry called() { st.shared.u32 [tile], 1; call outer; ret; }
+		.entry virtual() { .reg .b64 %f; ld.global.u64 %f, [methods]; shape: .callprototype _ (); call %f, shape; ret; }`
+	start(t)
+	var m cu.Module
+	ok(t, cu.ModuleLoadData(&m, pointer([]byte(ptx+"\x00"))))
+	t.Cleanup(func() { ok(t, cu.ModuleUnload(m)) })
+	for name, want := range map[string]int32{"none": 0, "direct": 1024, "both": 80, "called": 1280, "virtual": 1280} {
+		if got := attribute(t, function(t, m, name), cu.FuncAttributeSharedSizeBytes); got != want {
+			t.Errorf("%s has %d bytes, not %d", name, got, want)
+		}
+	}
+}
+
 func TestRefusedImages(t *testing.T) {
 	start(t)
 	text := func(s string) unsafe.Pointer { return pointer([]byte(s + "\x00")) }
