@@ -53,6 +53,7 @@ static void queued_await(fk_op *op) { FK_APPEND(op->after, event_of(op)->mark); 
 static fk_op *new_op(fk_event *event, void (*queued)(fk_op *), void (*run)(fk_op *)) {
 	event_op *op = fk_op_new(sizeof *op, run);
 	op->op.queued = queued;
+	op->op.bookkeeping = true;
 	op->event = event;
 	return &op->op;
 }

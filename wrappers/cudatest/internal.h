@@ -340,6 +340,7 @@ struct fk_op {
 	bool always;          // runs even after a fault
 	bool calls_user;      // runs unlocked, one at a time in its context, and may not call the driver
 	bool blocks_launch;   // the launch of a graph that has it returns only when it has run
+	bool bookkeeping;     // it takes a GPU no time, so a wait for it alone is no stall
 	bool again;           // set by `run`, to stay first in its stream and run once more
 
 	// The queue's own.
@@ -349,6 +350,7 @@ struct fk_op {
 	fk_result status; // the context's fault when the op started
 	uint64_t number;
 	int64_t held, due;
+	bool clear_of_work; // it is known to be bookkeeping that waits for no other stream's work
 	FK_LIST(fk_mark) after;
 	FK_LIST(fk_region *) uses;
 	fk_op *next;          // in its stream

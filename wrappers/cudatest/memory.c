@@ -124,6 +124,7 @@ static void run_free(fk_op *op) { fk_region_release(((region_op *)op)->region); 
 static fk_mark enqueue(fk_stream *stream, fk_region *region, void (*run)(fk_op *)) {
 	region_op *op = fk_op_new(sizeof *op, run);
 	op->op.always = true;
+	op->op.bookkeeping = true;
 	op->region = region;
 	return fk_enqueue(stream, &op->op);
 }

@@ -30,13 +30,41 @@ static void note_stall(void) {
 	thread->stalled = true;
 }
 
+static bool work_before(fk_mark mark);
+
+// A stream's wait may be for the work of another context.
+static bool means_work(fk_op *op) {
+	if (op->clear_of_work) return false;
+	if (!op->bookkeeping) return true;
+	for (size_t i = 0; i < op->after.count; i++) {
+		if (work_before(op->after.at[i])) return true;
+	}
+	op->clear_of_work = true;
+	return false;
+}
+
+static bool work_before(fk_mark mark) {
+	if (fk_reached(mark)) return false;
+	for (fk_op *op = mark.stream->head; op && op->number <= mark.number; op = op->next) {
+		if (means_work(op)) return true;
+	}
+	return false;
+}
+
+static bool has_work(fk_context *context) {
+	for (fk_op *op = context->oldest; op; op = op->newer) {
+		if (means_work(op)) return true;
+	}
+	return false;
+}
+
 fk_result fk_stall_caller(fk_context *context) {
-	if (context->oldest) note_stall();
+	if (has_work(context)) note_stall();
 	return fk_wait_context(context);
 }
 
 fk_result fk_stall_context(fk_context *context) {
-	if (!context->oldest) return context->fault;
+	if (!has_work(context)) return fk_wait_context(context);
 	context->stallers++;
 	fk_result fault = fk_stall_caller(context);
 	context->stallers--;

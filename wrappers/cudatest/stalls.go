@@ -10,6 +10,9 @@ package cudatest
 //   - A launch, fill or copy waits while its stream holds 1,021 others, or 62 uploads of 64 KiB from
 //     pageable memory. Meanwhile the other calls that queue work on that stream or query it wait too.
 //
+// Event records, waits for events, and a stream's allocations and frees are not work: a call that
+// waits for these alone is not listed, and holds up nobody.
+//
 // The calls that were held up are listed as well. A synchronize or a synchronous copy is listed only
 // if it was held up.
 func (f *Fake) Stalls() (symbols []string) {

@@ -1,6 +1,7 @@
 package cudatest_test
 
 import (
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -134,6 +135,50 @@ func TestAnIdleContextStallsNothing(t *testing.T) {
 		ok(t, prepare(t, current(t))())
 	}
 	equal(t, len(f.Stalls()), 0)
+}
+
+func TestAWaitForBookkeepingIsNoStall(t *testing.T) {
+	for symbol, prepare := range stallingCalls {
+		t.Run(symbol, func(t *testing.T) {
+			f := start(t)
+			in, s, other, e := current(t), newStream(t, nonBlocking), newStream(t, nonBlocking), newEvent(t, 0)
+			call := prepare(t, in)
+			resume := pause(t, f)
+			var pooled cu.Deviceptr
+			ok(t, cu.MemAllocAsync(&pooled, 1, s))
+			ok(t, cu.MemFreeAsync(pooled, s))
+			ok(t, cu.EventRecord(e, s))
+			ok(t, cu.StreamWaitEvent(other, e, 0))
+			calls, result := f.Calls(symbol), make(chan error, 1)
+			go func() { result <- call() }()
+			for f.Calls(symbol) == calls {
+				runtime.Gosched()
+			}
+			if stalls := f.Stalls(); len(stalls) > 0 {
+				t.Errorf("got stalls %v", stalls)
+			} else {
+				is(t, cu.EventQuery(e), cu.ErrNotReady) // nor is anyone held up
+			}
+			resume()
+			ok(t, <-result)
+			equal(t, len(f.Stalls()), 0)
+		})
+	}
+}
+
+func TestAWaitForAnotherContextsWorkIsAStall(t *testing.T) {
+	f := cudatest.NewFake(t, cudatest.FakeOptions{})
+	elsewhere := cu.In(enter(t, 1))
+	far, e, p := newStream(t, nonBlocking), newEvent(t, 0), alloc(t, 1)
+	in := cu.In(enter(t, 0))
+	near, free := newStream(t, nonBlocking), stallingCalls["cuMemFree_v2"](t, in)
+	resume := pause(t, f)
+	ok(t, elsewhere.MemsetD8Async(p, 0, 1, far))
+	ok(t, elsewhere.EventRecord(e, far))
+	ok(t, in.StreamWaitEvent(near, e, 0))
+	finish := stalled(t, f, "cuMemFree_v2", free)
+	resume()
+	finish()
 }
 
 func TestCallsThatNeverStall(t *testing.T) {
