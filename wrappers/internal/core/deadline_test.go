@@ -273,3 +273,26 @@ func TestUsersCodeMayWaitForMoreOfItself(t *testing.T) {
 	}
 	OK(t, returns(t, "the meeting", func() error { wg.Wait(); return nil }))
 }
+
+func TestFirstLaunchesLeaveRoomForTheTransferThatTheyFollow(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	const n = 1 << 18
+	touch, b := kernels(e, "touch")["touch"].Grid(1).Block(1), zeros(e, n)
+	writer, launcher, done := newStream(e), newStream(e), make(chan error, 21)
+	first := Block(t, e.Stream)
+	OK(t, b.ZeroAsync(e.Stream))
+	go func() { done <- b.Write(patient(t), writer, make([]int32, n)) }()
+	settle()
+	second := Block(t, e.Stream)
+	OK(t, b.ZeroAsync(e.Stream))
+	first()
+	settle()
+	for range cap(done) - 1 {
+		go func() { done <- touch.Launch(launcher, b) }()
+	}
+	settle()
+	second()
+	for range cap(done) {
+		OK(t, returns(t, "a call", func() error { return <-done }))
+	}
+}

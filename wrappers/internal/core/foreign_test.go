@@ -143,3 +143,17 @@ func TestANilFunctionIsAnError(t *testing.T) {
 		Fails(t, err, cuda.ErrInvalidValue)
 	}
 }
+
+func TestAFaultStaysOnItsDevice(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	there := Keep(cuda.Open(1))(t)
+	s, shared := Keep(there.NewStream())(t), Keep(mem.AllocPinned[int32](there, 4))(t)
+	e.Fake.SetFault("touch", true)
+	OK(t, kernels(e, "touch")["touch"].Grid(1).Block(1).Launch(e.Stream, shared))
+	Fails(t, e.Stream.Wait(patient(t)), cuda.ErrPoisoned)
+	t.Cleanup(func() { e.Fake.TakeLeaks() })
+
+	_ = shared.ZeroAsync(s) // it follows the kernel, so it may get its error
+	OK(t, s.Wait(patient(t)))
+	Equal(t, Must(Keep(mem.Upload(s, []int32{4}))(t).Download(patient(t), s))(t), []int32{4})
+}

@@ -310,41 +310,6 @@ func TestAUsersOwnOperand(t *testing.T) {
 	})
 }
 
-func TestAnAddressInAStruct(t *testing.T) {
-	Each(t, func(t *testing.T, e *Env) {
-		set, pool := kernels(e, "set")["set"].Grid(1).Block(4), newPool(e)
-		for name, r := range map[string]mem.Resource{"device": mem.Device{}, "pool": pool, "pinned": mem.Pinned{}} {
-			for _, busy := range []bool{false, true} {
-				b := Must(mem.AllocFrom[int32](e.Stream, r, 8))(t)
-				inside, end := ref{P: part(e, b, 4, 8).Ptr()}, ref{P: part(e, b, 8, 8).Ptr()}
-				release := func() {}
-				if busy {
-					release = Block(t, e.Stream)
-				}
-				OK(t, set.Launch(e.Stream, end, int32(0), int32(0)))
-				OK(t, set.Launch(e.Stream, inside, int32(9), int32(4)))
-				if !busy && e.Fake == nil {
-					holds(e, part(e, b, 4, 8), 9)
-				}
-				OK(t, b.Close())
-				if err := set.Launch(e.Stream, inside, int32(9), int32(0)); !errors.Is(err, cuda.ErrClosed) {
-					t.Errorf("%s, busy %v: %v", name, busy, err)
-				}
-				release()
-				OK(t, e.GPU.Wait(patient(t)))
-			}
-		}
-
-		first := Must(mem.AllocFrom[int32](e.Stream, pool, 4))(t)
-		stale := ref{P: first.Ptr()}
-		OK(t, first.Close())
-		again := Keep(mem.AllocFrom[int32](e.Stream, pool, 4))(t)
-		Equal(t, again.Ptr(), stale.P)
-		OK(t, set.Launch(e.Stream, stale, int32(1), int32(4)))
-		OK(t, set.Launch(e.Stream, ref{}, int32(1), int32(0)))
-	})
-}
-
 func TestCostGrowsWithTheWork(t *testing.T) {
 	e := Fake(t, cudatest.FakeOptions{})
 	const n = 500

@@ -101,3 +101,6 @@ func noStalls(e *Env) {
 		Equal(e.T, len(e.Fake.Stalls()), 0)
 	}
 }
+
+// settle lets other goroutines get as far as they can. A test that calls it passes however far that is.
+func settle() { time.Sleep(30 * time.Millisecond) }
