@@ -120,7 +120,6 @@ func (mod *Module) Close() error { return mod.orClosed().module.Close() }
 func (mod *Module) Kernels() Kernels { return mod.orClosed().kernels }
 
 // Echo launches echo.
-// Name the buffers that its structs point to in [kernel.Config.Using].
 func (mod *Module) Echo(stream *cuda.Stream, config kernel.Config, before int8, a Awkward, after int16, out *mem.Buffer[float64]) error {
 	return config.For(mod.orClosed().kernels.Echo).Launch(stream, before, a, after, out)
 }
