@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -37,57 +39,69 @@ func offerPhysical(m message, p *mem.Physical, offer offer) error {
 // ReceivePhysical opens a physical allocation, and checks that gpu can map it. Closing it and its mappings ends the
 // sender's loan.
 func (c *Conn) ReceivePhysical(ctx context.Context, gpu *cuda.Context) (*mem.Physical, error) {
-	return borrowIn(ctx, c, gpu, kindPhysical, func(a arrival, giveBack func()) (p *mem.Physical, _ error) {
-		raw, trial, err := importPhysical(gpu, a)
+	return borrowIn(ctx, c, gpu, kindPhysical, func(a arrival, giveBack func()) (*mem.Physical, error) {
+		var accepted atomic.Bool
+		p, trial, err := importPhysical(gpu, a, func() {
+			if accepted.Load() {
+				giveBack()
+			}
+		})
 		if err != nil {
 			return nil, err
 		}
-		if err = trial.Close(); err == nil {
-			p, err = mem.AdoptPhysical(raw, int(a.Extent), func() error {
-				defer giveBack()
-				return cu.MemRelease(raw)
-			})
+		if err = trial.Close(); err != nil {
+			return nil, errors.Join(err, p.Close())
 		}
-		if err != nil {
-			return nil, errors.Join(err, cu.MemRelease(raw))
-		}
+		accepted.Store(true)
 		return p, nil
 	})
 }
 
 // importPhysical opens and maps a message's allocation. The driver has no other way to check its size.
-func importPhysical(gpu *cuda.Context, a arrival) (raw cu.MemGenericAllocationHandle, m *mem.Mapping, err error) {
-	if err := gpu.In().MemImportFromShareableHandle(&raw, a.file.Fd(), cu.MemHandleTypePosixFileDescriptor); err != nil {
-		return 0, nil, fmt.Errorf("import the file descriptor: %w", err)
-	}
-	m, err = mapWhole(gpu, raw, int(a.Extent))
-	if errors.Is(err, cuda.ErrInvalidValue) || errors.Is(err, cuda.ErrNotSupported) {
-		err = fmt.Errorf("%w: it claims %d bytes, which %v cannot map from the allocation: %w", ErrBadMessage, a.Extent, gpu.Device(), err)
-	}
+// The handle is released, and then released is called, once both results are closed and the mapping is undone.
+func importPhysical(gpu *cuda.Context, a arrival, released func()) (*mem.Physical, *mem.Mapping, error) {
+	var raw cu.MemGenericAllocationHandle
+	err := own.Count(func() error {
+		return gpu.In().MemImportFromShareableHandle(&raw, a.file.Fd(), cu.MemHandleTypePosixFileDescriptor)
+	})
 	if err != nil {
-		return 0, nil, errors.Join(err, cu.MemRelease(raw))
+		return nil, nil, fmt.Errorf("import the file descriptor: %w", err)
 	}
-	return raw, m, nil
+	p, err := mem.AdoptPhysical(raw, int(a.Extent), func() error {
+		defer released()
+		return own.Release(raw)
+	})
+	if err != nil {
+		return nil, nil, errors.Join(blameExtent(gpu, a, err), own.Release(raw))
+	}
+	m, err := mapWhole(gpu, p)
+	if err != nil {
+		return nil, nil, errors.Join(blameExtent(gpu, a, err), p.Close())
+	}
+	return p, m, nil
 }
 
-func mapWhole(gpu *cuda.Context, raw cu.MemGenericAllocationHandle, size int) (*mem.Mapping, error) {
-	p, err := mem.AdoptPhysical(raw, size, nil)
+func blameExtent(gpu *cuda.Context, a arrival, err error) error {
+	if errors.Is(err, cuda.ErrInvalidValue) || errors.Is(err, cuda.ErrNotSupported) {
+		return fmt.Errorf("%w: it claims %d bytes, which %v cannot map from the allocation: %w", ErrBadMessage, a.Extent, gpu.Device(), err)
+	}
+	return err
+}
+
+func mapWhole(gpu *cuda.Context, p *mem.Physical) (*mem.Mapping, error) {
+	r, err := mem.Reserve(gpu, p.Size())
 	if err != nil {
 		return nil, err
 	}
-	r, err := mem.Reserve(gpu, size)
-	if err != nil {
-		return nil, errors.Join(err, p.Close())
-	}
 	m, err := r.Map(0, p)
-	return m, errors.Join(err, r.Close(), p.Close()) // a mapping holds both
+	return m, errors.Join(err, r.Close()) // a mapping holds it
 }
 
 func openMapped(gpu *cuda.Context, a arrival) (opened, error) {
-	raw, m, err := importPhysical(gpu, a)
+	p, m, err := importPhysical(gpu, a, func() {})
 	if err != nil {
 		return opened{}, err
 	}
 	bytes, _ := m.Bytes() // it is open
-	return opened{core.ViewOf(bytes).Address(), func() error { return errors.Join(m.Close(), cu.MemRelease(raw)) }}, nil
+	return opened{core.ViewOf(bytes).Address(), func() error { return errors.Join(p.Close(), m.Close()) }}, nil
 }

@@ -55,7 +55,7 @@ func NewGrowable[T any](c *cuda.Context, capacity int) (g *Growable[T], err erro
 func (g *Growable[T]) free() (err error) {
 	in := g.object.Context().In()
 	for _, part := range g.parts {
-		if unmapped := in.MemUnmap(part.Address, uint64(part.Size)); err == nil {
+		if unmapped := unmap(in, part); err == nil {
 			err = unmapped
 		}
 	}
@@ -142,11 +142,11 @@ func backBlock(c *cuda.Context, b Block) error {
 	if err := in.MemCreate(&raw, size, physicalOn(c.Device()), 0); err != nil {
 		return err
 	}
-	if err := in.MemMap(b.Address, size, 0, raw, 0); err != nil {
-		return errors.Join(err, in.MemRelease(raw))
+	if err := mapPhysical(in, b, raw); err != nil {
+		return errors.Join(err, own.Release(raw))
 	}
-	if err := errors.Join(setBlockAccess(c, b, c.Device(), ReadWrite), in.MemRelease(raw)); err != nil {
-		return errors.Join(err, in.MemUnmap(b.Address, size))
+	if err := errors.Join(setBlockAccess(c, b, c.Device(), ReadWrite), own.Release(raw)); err != nil {
+		return errors.Join(err, unmap(in, b))
 	}
 	return nil
 }

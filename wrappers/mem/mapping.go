@@ -4,8 +4,10 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/own"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
@@ -40,7 +42,7 @@ func (m *Mapping) open(parts []*Physical) error {
 	m.block = r.block.slice(m.offset, m.offset+size)
 	at := m.block.Address
 	for _, p := range parts {
-		if err := r.context.In().MemMap(at, uint64(p.size), 0, p.raw, 0); err != nil {
+		if err := mapPhysical(r.context.In(), Block{Address: at, Size: p.size}, p.raw); err != nil {
 			return err
 		}
 		m.mapped++
@@ -63,7 +65,7 @@ func (m *Mapping) undo() (err error) {
 	defer core.Enter().Leave()
 	at := m.block.Address
 	for _, p := range m.parts[:m.mapped] {
-		err = errors.Join(err, m.reservation.context.In().MemUnmap(at, uint64(p.size)))
+		err = errors.Join(err, unmap(m.reservation.context.In(), Block{Address: at, Size: p.size}))
 		at += Address(p.size)
 	}
 	if m.block.Size > 0 && err == nil {
@@ -73,6 +75,14 @@ func (m *Mapping) undo() (err error) {
 		err = errors.Join(err, p.ref.Drop())
 	}
 	return err
+}
+
+func mapPhysical(in cu.In, b Block, raw cu.MemGenericAllocationHandle) error {
+	return own.Count(func() error { return in.MemMap(b.Address, uint64(b.Size), 0, raw, 0) })
+}
+
+func unmap(in cu.In, b Block) error {
+	return own.Count(func() error { return in.MemUnmap(b.Address, uint64(b.Size)) })
 }
 
 func setBlockAccess(c *cuda.Context, b Block, d cuda.Device, access Access) error {

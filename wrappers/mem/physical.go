@@ -131,7 +131,7 @@ func describePhysical(raw cu.MemGenericAllocationHandle, size int) (*Physical, e
 func PhysicalAt(c *cuda.Context, address Address) (p *Physical, offset int, err error) {
 	err = own.Call(c, "find the physical memory", func(in cu.In) error {
 		var raw cu.MemGenericAllocationHandle
-		err := in.MemRetainAllocationHandle(&raw, uintptr(address))
+		err := own.Count(func() error { return in.MemRetainAllocationHandle(&raw, uintptr(address)) })
 		if errors.Is(err, cuda.ErrInvalidValue) {
 			return invalid("no physical allocation is mapped at %#x", uint64(address))
 		} else if err != nil {
@@ -144,7 +144,7 @@ func PhysicalAt(c *cuda.Context, address Address) (p *Physical, offset int, err 
 		}
 		if err != nil {
 			p = nil
-			return errors.Join(err, in.MemRelease(raw))
+			return errors.Join(err, own.Release(raw))
 		}
 		offset = int(address - base)
 		p.own(raw)
@@ -158,7 +158,7 @@ func (p *Physical) free() error {
 		if p.release != nil {
 			return p.release()
 		}
-		return p.destroy(0)
+		return own.Count(func() error { return p.destroy(0) })
 	}))
 }
 

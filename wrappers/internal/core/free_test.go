@@ -89,3 +89,19 @@ func TestAnAllocationThatCannotFitWaitsForNothing(t *testing.T) {
 	Fails(t, returns(t, "Alloc", func() error { return Err(mem.Alloc[byte](e.GPU, 1<<30)) }), cuda.ErrOutOfMemory)
 	noStalls(e)
 }
+
+// A real driver that gets these two calls at once may abort the process.
+func TestAMappingAndAnotherHandleOfItsMemoryCloseAtOnce(t *testing.T) {
+	Each(t, func(t *testing.T, e *Env) {
+		r := Keep(mem.Reserve(e.GPU, 1))(t)
+		for range 300 {
+			p := Must(mem.NewPhysical(e.GPU.Device(), 1, mem.PhysicalOptions{}))(t)
+			m := Must(r.Map(0, p))(t)
+			second, _, err := mem.PhysicalAt(e.GPU, r.Address())
+			OK(t, errors.Join(err, p.Close()))
+			closed := make(chan error)
+			go func() { closed <- second.Close() }()
+			OK(t, errors.Join(m.Close(), <-closed))
+		}
+	})
+}

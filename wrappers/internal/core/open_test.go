@@ -24,12 +24,15 @@ func rawFill(in cu.In, raw cu.Stream, b *mem.Buffer[int32], value uint32) error 
 func TestWorkThatNamesNothingIsWaitedFor(t *testing.T) {
 	e := Fake(t, cudatest.FakeOptions{})
 	b := zeros(e, 4)
-	defer e.Fake.Pause()()
+	resume := e.Fake.Pause()
 	var w cuda.Work
 	OK(t, w.Begin(e.Stream))
 	OK(t, rawFill(w.Queue().In(), w.Queue().Stream, b, 7))
 	w.End()
 	Fails(t, e.Stream.Wait(hasty(t)), context.DeadlineExceeded)
+	resume()
+	OK(t, e.Stream.Wait(patient(t)))
+	holds(e, b, 7)
 }
 
 func TestEveryUseWaitsForOpenWork(t *testing.T) {
