@@ -14,6 +14,7 @@ import "C"
 
 import (
 	"fmt"
+	"runtime"
 	"runtime/cgo"
 	"syscall"
 )
@@ -23,6 +24,8 @@ import (
 const (
 	largestStack  = 1 << 30
 	smallestStack = 16 << 20
+	// On Windows, Go ends the process if it is called on a stack of more than 64 MiB.
+	largestWindowsStack = 63 << 20
 )
 
 // onNewThread runs work on a new thread, which also runs the C functions that work calls.
@@ -36,7 +39,11 @@ func onNewThread(work func()) error {
 	defer handle.Delete()
 	var thread C.uintptr_t
 	var status C.int
-	for stack := largestStack; stack >= smallestStack; stack /= 4 { // address space may be limited
+	stack := largestStack
+	if runtime.GOOS == "windows" {
+		stack = largestWindowsStack
+	}
+	for ; stack >= smallestStack; stack /= 4 { // address space may be limited
 		status = C.cudagen_jit_start_thread(C.uintptr_t(handle), C.size_t(stack), &thread)
 		if status == 0 {
 			<-done // in Go, since waiting in C would take a second thread

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"runtime"
 	"testing"
 
 	"github.com/cudagen/cudagen/bindings/cu"
@@ -137,7 +138,10 @@ func TestAClosedMappingMakesRoom(t *testing.T) {
 		e.Stall(e.Stream, 30e6)
 		OK(t, Must(first.Bytes())(t).FillAsync(e.Stream, 1))
 		OK(t, first.Close())
-		holds(e, Must(mem.Cast[int32](Must(Keep(r.Map(0, physical))(t).Bytes())(t)))(t), 0x01010101)
+		second := Keep(r.Map(0, physical))(t)
+		if e.Fake == nil || runtime.GOOS == "linux" { // elsewhere the fake's mappings do not share their bytes
+			holds(e, Must(mem.Cast[int32](Must(second.Bytes())(t)))(t), 0x01010101)
+		}
 	})
 }
 
