@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what toolkits.txt lists into .toolkits/. With --optional, a machine that cannot is only told what it will skip.
+# Installs what toolkits.txt lists into .toolkits/.
+# With --optional it leaves out the lines with a "+", except in CI, and a machine that cannot install is only told so.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -16,6 +17,10 @@ if [[ $(uname -sm) != "Linux x86_64" ]]; then
 fi
 while read -r -a line; do
 	[[ ${line[0]:-#} == \#* ]] && continue
+	if [[ ${line[0]} == + ]]; then
+		[[ $optional == --optional && -z ${CI:-} ]] && continue
+		line=("${line[@]:1}")
+	fi
 	scripts/conda-install.sh ".toolkits/${line[0]}" "${line[@]:1}" || case $? in
 	3) unavailable ;;
 	*) exit 1 ;;
