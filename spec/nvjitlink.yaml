@@ -26,3 +26,5 @@ functions:
   - {match: '^nvJitLinkCreate$', thread: hold, note: 'A failed call may still return a handle, which must be destroyed.'}
   - {match: '^nvJitLinkDestroy$', thread: release}
   - {match: '^nvJitLinkAdd(Data|File)$', note: 'The linker keeps the name, which ends in a NUL: pin it until Destroy.'}
+  # 12.0 exports only private names, and conda-forge has no header to record them from.
+  - {match: '^nvJitLink(Create|Destroy|Add(Data|File)|Complete|Get(LinkedCubin|LinkedPtx|ErrorLog|InfoLog)(Size)?)$', fallback: '__{name}_12_0'}

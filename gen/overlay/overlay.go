@@ -113,6 +113,7 @@ type FunctionRule struct {
 	CallsBack bool    `key:"calls-back" doc:"It may run a Go callback before it returns; a callback without user data is then valid for that call only."`
 	Thread    Text    `key:"thread" choices:"hold,release" doc:"hold keeps the goroutine on its thread while the handle it makes lives; release ends that."`
 	Absent    int     `key:"absent" doc:"What an injected function returns when no profiler is attached."`
+	Fallback  Text    `key:"fallback" form:"symbol" doc:"A symbol to try after the recorded private ones, for a release whose headers are not recorded; {name} stands for the C name."`
 	Note      Text    `key:"note" doc:"A sentence for the function's doc comment."`
 }
 

@@ -84,6 +84,7 @@ var forms = map[string]form{
 	"":         {regexp.MustCompile(`^[^\x00-\x1f\x7f]+$`), "one line of text"},
 	"package":  {regexp.MustCompile(`^[a-z][a-z0-9]*$`), "a Go package name in lower-case letters and digits"},
 	"name":     {regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`), "a C identifier"},
+	"symbol":   {regexp.MustCompile(`^([A-Za-z_]\w*)?\{name\}\w*$`), "a C identifier with {name} in it"},
 	"exported": {regexp.MustCompile(`^[A-Z][A-Za-z0-9_]*$`), "an exported Go name"},
 	"url":      {regexp.MustCompile(`^https?://[!-~]+$`), "an http or https address"},
 	"path":     {regexp.MustCompile(`^[^\x00-\x1f\x7f]+$`), "a path"},

@@ -82,6 +82,9 @@ func (b *builder) finish() error {
 		d.layOut()
 		d.orderValues()
 	}
+	for _, proc := range p.Procs {
+		b.addFallbacks(proc)
+	}
 	b.finishStatus()
 	b.finishLoader()
 	b.finishCalls()

@@ -130,6 +130,16 @@ func (v *view) mergeFunc(d *model.Decl, sig *Signature, names []string) {
 	}
 }
 
+// addFallbacks runs after every toolkit, so that their order does not matter.
+func (b *builder) addFallbacks(p *Proc) {
+	for _, rule := range b.overlay.Functions {
+		symbol := strings.Replace(rule.Fallback.Value, "{name}", p.CName, 1)
+		if symbol != "" && b.rules.match(rule.Match, p.CName) && !slices.Contains(p.Symbols, symbol) {
+			p.Symbols = slices.Insert(p.Symbols, len(p.Symbols)-1, symbol)
+		}
+	}
+}
+
 // formOf returns the signature of e that sig agrees with, or adds sig under new names.
 func (v *view) formOf(e *entry, d *model.Decl, sig *Signature, names []string) *Signature {
 	var change conflict

@@ -199,3 +199,21 @@ func TestNamesAreUniqueAndNeverMove(t *testing.T) {
 		}
 	})
 }
+
+func TestAFallbackComesAfterEveryRecordedSymbol(t *testing.T) {
+	private := func(major int) release {
+		return release{major, fmt.Sprintf("int __libF_%d(void); static inline int libF(void) { return __libF_%[1]d(); }", major)}
+	}
+	const rules = "functions: [{match: '^libF$', fallback: '__{name}_11'}]"
+	for _, releases := range [][]release{
+		{private(12), private(13)}, {private(13), private(12)}, {private(11), private(12), private(13)},
+	} {
+		p, err := build(t, t.TempDir(), rules, releases...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff([]string{"__libF_13", "__libF_12", "__libF_11", "libF"}, p.Procs[0].Symbols); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
