@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/nvjitlink"
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -31,7 +29,7 @@ type LinkOptions struct {
 func Link(ctx context.Context, images []kernel.Image, opts LinkOptions) (kernel.Image, error) {
 	im, err := link(ctx, images, opts)
 	if err != nil {
-		return kernel.Image{}, &Error{Op: "link", Err: err, Log: im.Log}
+		return kernel.Image{}, &Error{Op: "link", Err: err, Log: im.Log, Hint: linkHint(err, im.Log)}
 	}
 	return im, nil
 }
@@ -115,47 +113,4 @@ func (in input) unpack(arch cuda.Arch) ([]kernel.Part, error) {
 		return nil, fmt.Errorf("%w: it has nothing to link; compile it with Options.Relocatable", kernel.ErrBadImage)
 	}
 	return im.Parts()
-}
-
-var linkInputTypes = map[kernel.Format]nvjitlink.InputType{
-	kernel.PTX: nvjitlink.InputPtx, kernel.Cubin: nvjitlink.InputCubin,
-	kernel.Fatbin: nvjitlink.InputFatbin, kernel.LTOIR: nvjitlink.InputLtoir,
-}
-
-// runLinker returns an image that has the log even when there is an error.
-func runLinker(inputs []input, flags []string) (im kernel.Image, err error) {
-	var (
-		linker nvjitlink.Handle
-		kept   runtime.Pinner // the linker uses code and names until it is destroyed
-	)
-	defer kept.Unpin()
-	defer func() {
-		if linker != 0 { // also after a failed Create
-			im.Log = fetchLog(linker, nvjitlink.GetErrorLogSize, nvjitlink.GetErrorLog) +
-				fetchLog(linker, nvjitlink.GetInfoLogSize, nvjitlink.GetInfoLog)
-			err = errors.Join(err, nvjitlink.Destroy(&linker))
-		}
-	}()
-	if err := nvjitlink.Create(&linker, uint32(len(flags)), flags); err != nil {
-		return im, err
-	}
-	for _, in := range inputs {
-		size := len(in.code)
-		if in.format == kernel.PTX {
-			size++ // with its NUL
-		}
-		name := append([]byte(in.name), 0)
-		kept.Pin(&name[0])
-		kept.Pin(&in.code[0])
-		if err := nvjitlink.AddData(linker, linkInputTypes[in.format], in.address(), uint64(size), &name[0]); err != nil {
-			return im, fmt.Errorf("%s: %w", in.name, err) // Complete would succeed without it
-		}
-	}
-	if err := nvjitlink.Complete(linker); err != nil {
-		return im, err
-	}
-	im.Code, err = fetch(linker, nvjitlink.GetLinkedCubinSize, func(h nvjitlink.Handle, to *byte) error {
-		return nvjitlink.GetLinkedCubin(h, unsafe.Pointer(to))
-	})
-	return im, err
 }

@@ -32,13 +32,13 @@ func openCubin(code []byte) (*cubin, bool) {
 	if err != nil {
 		return nil, false
 	}
-	at := slices.IndexFunc(sections, func(s elf.Section64) bool { return elf.SectionType(s.Type) == elf.SHT_SYMTAB })
-	if at < 0 {
+	table, ok := symbolTable(sections)
+	if !ok {
 		return nil, false
 	}
 	c := &cubin{code: code, sections: sections, allowance: 8 * len(code)}
-	c.table = c.content(sections[at])
-	c.symbolNames = string(c.content(sections[sections[at].Link]))
+	c.table = c.content(table)
+	c.symbolNames = string(c.content(sections[table.Link]))
 	c.sectionNames = string(c.content(sections[namesSection(headers[0], sections[0])]))
 	return c, true
 }

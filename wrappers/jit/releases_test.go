@@ -1,0 +1,101 @@
+package jit_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/cudagen/cudagen/internal/testenv"
+	"github.com/cudagen/cudagen/wrappers/cudatest"
+	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
+	"github.com/cudagen/cudagen/wrappers/jit"
+	"github.com/cudagen/cudagen/wrappers/kernel"
+)
+
+// The tests of this file run with each release of NVRTC and nvJitLink.
+
+// eachLinker leaves out an NVRTC that is too new for its nvJitLink.
+func eachLinker(t *testing.T, test func(*testing.T, testenv.CompilerSet), env ...string) {
+	t.Helper()
+	testenv.EachCompiler(t, func(t *testing.T, set testenv.CompilerSet) {
+		if set.NVRTC > set.Linker {
+			t.Skip("no nvJitLink of this release is packaged")
+		}
+		test(t, set)
+	}, env...)
+}
+
+// onFake loads an image on a fake sm_90, and returns the parameters of a kernel.
+func onFake(t *testing.T, e *Env, im kernel.Image, name string) []kernel.Param {
+	t.Helper()
+	return Must(Must(Keep(kernel.Load(e.GPU, im))(t).Kernel(name))(t).Params())(t)
+}
+
+func newFake(t *testing.T) *Env { return Fake(t, cudatest.FakeOptions{DriverVersion: 13040}) }
+
+var onePointer = []kernel.Param{{Offset: 0, Size: 8}}
+
+func TestEveryReleaseCompilesWhatLoads(t *testing.T) {
+	const source = `__device__ int total; extern "C" __global__ void k(int *p) { printf("%d", total += *p); }`
+	testenv.EachCompiler(t, func(t *testing.T, _ testenv.CompilerSet) {
+		e := newFake(t)
+		for _, opts := range []jit.Options{{}, {LineInfo: true}, {Debug: true}, {Output: jit.PTX}} {
+			opts.Arch = "sm_90"
+			im := compile(t, source, opts)
+			Equal(t, onFake(t, e, im, "k"), onePointer)
+			Equal(t, onFake(t, e, pack(t, false, im), "k"), onePointer)
+			Equal(t, slices.Collect(maps.Keys(Must(im.Parts())(t)[0].Symbols().Kernels)), []string{"k"})
+			if opts.Debug {
+				OK(t, Err(Must(im.Parts())(t)[0].DWARF()))
+			}
+		}
+		for _, arch := range compiler(t).Archs[:1] { // older cubins have another kind of relocation
+			OK(t, compile(t, source, jit.Options{Arch: arch}).Check())
+		}
+	})
+}
+
+func TestEveryReleaseLinksWhatLoads(t *testing.T) {
+	testenv.EachCompiler(t, func(t *testing.T, set testenv.CompilerSet) {
+		e := newFake(t)
+		for _, output := range outputs {
+			im, err := link(t, object(t, caller, output), object(t, callee, output))
+			if set.NVRTC > set.Linker {
+				wantText(t, fmt.Sprint(err), "at least as new as the compiler of images[0]. This one is 13.2, from ")
+				continue
+			}
+			OK(t, err)
+			Equal(t, onFake(t, e, im, "run<6>"), onePointer)
+		}
+	})
+}
+
+// After some refusals, nvJitLink 12.4 to 13.0 hangs on every other thread.
+func TestEveryReleaseLinksAfterARefusal(t *testing.T) {
+	eachLinker(t, func(t *testing.T, set testenv.CompilerSet) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		for80 := jit.Options{Arch: "sm_80", Relocatable: true}
+		good, incomplete := compile(t, storing(1), for80), object(t, caller, jit.Cubin)
+		for name, c := range map[string]struct {
+			image kernel.Image
+			opts  jit.LinkOptions
+		}{
+			"a desktop's cubin for a Jetson": {good, jit.LinkOptions{Arch: "sm_87"}},
+			"an undefined function":          {incomplete, for90},
+			"bad PTX":                        {kernel.Image{Code: []byte(".version 8.0\n.target sm_90\nnonsense")}, for90},
+			"an unknown option":              {good, jit.LinkOptions{Arch: "sm_80", Flags: []string{"-nonsense"}}},
+		} {
+			allowed := c.opts.Arch == "sm_87" && set.Linker >= 1302
+			if _, err := jit.Link(ctx, []kernel.Image{c.image}, c.opts); err == nil && !allowed {
+				t.Errorf("%s links", name)
+			}
+			for range 2 {
+				Must(jit.Link(ctx, []kernel.Image{good}, jit.LinkOptions{Arch: "sm_80"}))(t)
+			}
+		}
+	})
+}
