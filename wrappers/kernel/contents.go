@@ -30,6 +30,9 @@ func (im Image) open() ([]byte, *contents, error) {
 	switch format := im.Format(); {
 	case format == LTOIR:
 		return nil, nil, fmt.Errorf("%w: the driver cannot load LTO-IR; link it with jit.Link", ErrBadImage)
+	case format == Object, format == Archive:
+		return nil, nil, fmt.Errorf("%w: it is an %v from nvcc, which the driver cannot load; "+
+			"compile with nvcc -dc, and link it with jit.Link", ErrBadImage, format)
 	case format == PTX:
 		code = alignedCopy(bytes.ReplaceAll(image.PTXText(code), []byte("\r\n"), []byte("\n")))
 	case uintptr(unsafe.Pointer(&code[0]))%8 != 0:

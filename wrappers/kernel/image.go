@@ -8,7 +8,7 @@ import (
 	"github.com/cudagen/cudagen/wrappers/internal/image"
 )
 
-// Image is compiled device code: PTX, a cubin or a fatbin, or LTO-IR for the linker.
+// Image is compiled device code: PTX, a cubin or a fatbin, or for the linker LTO-IR, an object file or an archive.
 // Package jit makes them; one from a file is Image{Code: data}.
 type Image struct {
 	Code []byte
@@ -35,12 +35,14 @@ const (
 	Cubin                // machine code for one architecture
 	Fatbin               // several of the others in one file
 	LTOIR                // input for link-time optimisation
+	Object               // a .o file from nvcc, which holds a fatbin
+	Archive              // a .a file of those
 )
 
 // String returns the format's usual name.
 func (f Format) String() string { return image.Format(f).String() }
 
-// Part describes the code for one architecture. A fatbin has several parts, and any other image has one.
+// Part describes the code for one architecture. A fatbin, also in an object file or an archive, has several.
 type Part struct {
 	Format Format
 	// Arch is empty for PTX that names no target. Only PTX and fatbins record the "f" of "sm_100f".

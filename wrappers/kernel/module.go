@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"unsafe"
 
@@ -107,7 +106,8 @@ func (m *Module) use(f func(in cu.In) error) error {
 	return f(m.context.In())
 }
 
-// Kernel returns the kernel with that symbol, or with that expression in the image's Names.
+// Kernel returns the kernel with that symbol, with that expression in the image's Names, or with that name in C++.
+// A C++ name, such as "scale" or "ns::scale<float>", must fit only one kernel.
 func (m *Module) Kernel(name string) (k *Kernel, err error) {
 	err = m.call("find the kernel "+name, func(in cu.In) error {
 		m.mu.Lock()
@@ -115,28 +115,18 @@ func (m *Module) Kernel(name string) (k *Kernel, err error) {
 		if k = m.kernels[name]; k != nil {
 			return nil
 		}
-		var raw cu.Function
-		err := in.ModuleGetFunction(&raw, m.raw, m.contents.symbol(name))
-		if errors.Is(err, cuda.ErrNotFound) {
-			return m.noKernel(in)
+		raw, symbol, err := m.findFunction(in, name)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			k, err = newKernel(m, name, raw)
+		if k, err = newKernel(m, symbol, raw); err != nil {
+			return err
 		}
-		if err == nil {
-			m.kernels[name] = k
-		}
-		return err
+		k.name = name
+		m.kernels[name] = k
+		return nil
 	})
 	return k, err
-}
-
-func (m *Module) noKernel(in cu.In) error {
-	text := `the module has no such symbol; a C++ kernel needs extern "C" or a name expression`
-	if names, _ := m.kernelNames(in); len(names) > 0 { // an old driver cannot list them
-		text += ". It has " + strings.Join(names[:min(len(names), 10)], ", ")
-	}
-	return cuda.Refusal(cuda.ErrNotFound, "%s", text)
 }
 
 // KernelNames returns the symbols of the module's kernels, sorted. It needs a CUDA 12.4 driver.

@@ -1,6 +1,7 @@
 package image
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,6 +57,11 @@ func (c Catalog) Kernel(symbol, arch string) (k Kernel, ok bool) {
 		}
 	}
 	return k, true
+}
+
+// KernelSymbols lists, in order, the kernels that a device of that architecture gets.
+func (c Catalog) KernelSymbols(arch string) []string {
+	return slices.Sorted(maps.Keys(c.loadedBy(archNumber(arch)).kernels))
 }
 
 // loadedBy returns the part that the driver picks: the newest cubin that the device runs, or else the newest PTX.

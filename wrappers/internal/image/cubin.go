@@ -76,31 +76,40 @@ func readCubin(code []byte) (Part, error) {
 }
 
 func readSections(code []byte, h elf.Header64) ([]elf.Section64, error) {
-	const what = "the cubin's section table"
-	first, err := readTable[elf.Section64](code, h.Shoff, 1, what)
+	sections, _, err := sectionTable(code, h, "cubin")
 	if err != nil {
 		return nil, err
+	}
+	return sections, checkReferences(code, sections)
+}
+
+// sectionTable checks that each section of an ELF file, and its name, lies inside code.
+func sectionTable(code []byte, h elf.Header64, kind string) (sections []elf.Section64, names []byte, err error) {
+	what := "the " + kind + "'s section table"
+	first, err := readTable[elf.Section64](code, h.Shoff, 1, what)
+	if err != nil {
+		return nil, nil, err
 	}
 	// Numbers too large for the header are kept in section 0.
 	count, namesAt := uint32(h.Shnum), namesSection(h, first[0])
 	if count == 0 {
 		count = uint32(min(first[0].Size, 1<<32-1))
 	}
-	sections, err := readTable[elf.Section64](code, h.Shoff, count, what)
+	sections, err = readTable[elf.Section64](code, h.Shoff, count, what)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if namesAt >= count {
-		return nil, fmt.Errorf("the cubin keeps its section names in section %d of %d", namesAt, count)
+		return nil, nil, fmt.Errorf("the %s keeps its section names in section %d of %d", kind, namesAt, count)
 	}
-	names, err := span(code, sections[namesAt].Off, sections[namesAt].Size, "the cubin's table of section names")
+	names, err = span(code, sections[namesAt].Off, sections[namesAt].Size, "the "+kind+"'s table of section names")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	lastEnd := bytes.LastIndexByte(names, 0)
 	for i, s := range sections {
 		if int64(s.Name) > int64(lastEnd) || s.Link >= count {
-			return nil, fmt.Errorf("section %d of the cubin refers to a name or a section that is not there", i)
+			return nil, nil, fmt.Errorf("section %d of the %s refers to a name or a section that is not there", i, kind)
 		}
 		switch elf.SectionType(s.Type) {
 		case elf.SHT_NULL, elf.SHT_NOBITS, sectionGlobal, sectionLocal, sectionShared, sectionReservedShared:
@@ -108,10 +117,10 @@ func readSections(code []byte, h elf.Header64) ([]elf.Section64, error) {
 		}
 		if _, err := span(code, s.Off, s.Size, "it"); err != nil {
 			name, _, _ := bytes.Cut(names[s.Name:], []byte{0})
-			return nil, fmt.Errorf("section %q of the cubin: %w", name, err)
+			return nil, nil, fmt.Errorf("section %q of the %s: %w", name, kind, err)
 		}
 	}
-	return sections, checkReferences(code, sections)
+	return sections, names, nil
 }
 
 func namesSection(h elf.Header64, first elf.Section64) uint32 {

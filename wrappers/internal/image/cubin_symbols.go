@@ -82,7 +82,7 @@ func cubinSymbols(code []byte) (symbols []Symbol) {
 		info, other := entry[4], entry[5]
 		kind, home := elf.ST_TYPE(info), elf.SectionIndex(binary.LittleEndian.Uint16(entry[6:]))
 		variable := kind == elf.STT_OBJECT || kind == symbolCUDAObject
-		if home == elf.SHN_UNDEF || !variable && kind != elf.STT_FUNC {
+		if !variable && kind != elf.STT_FUNC {
 			continue
 		}
 		s := Symbol{Name: c.name(c.symbolNames, binary.LittleEndian.Uint32(entry)), Variable: variable}
@@ -100,6 +100,8 @@ func cubinSymbols(code []byte) (symbols []Symbol) {
 
 func cubinLinkage(binding elf.SymBind, home elf.SectionIndex) Linkage {
 	switch {
+	case home == elf.SHN_UNDEF:
+		return undefined
 	case binding == elf.STB_LOCAL:
 		return Local
 	case binding == elf.STB_GLOBAL && home != elf.SHN_COMMON:

@@ -18,7 +18,7 @@ type fatbinEntry struct {
 	Size                 uint64
 	PackedSize           uint32
 	OptionsOffset        uint32
-	_                    uint32
+	Minor, Major         uint16 // of the payload's format
 	Arch                 uint32
 	NameOffset, NameSize uint32
 	Flags                uint64
@@ -30,22 +30,29 @@ const (
 	fatbinHeaderSize = 16
 	fatbinEntrySize  = 64
 
+	entryLZ4      = 1 << 13
 	entrySpecific = 1 << 20 // sm_90a
 	entryFamily   = 1 << 21 // sm_100f
 )
 
 var entryFormats = map[uint16]Format{1: PTX, 2: Cubin, 8: LTOIR}
 
-func readFatbin(code []byte) ([]Part, error) {
+// fatbinEntries returns what follows the header, and where that starts.
+func fatbinEntries(code []byte) (start int, entries []byte, err error) {
 	headers, err := readTable[fatbinHeader](code, 0, 1, "the fatbin's header")
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	h := headers[0]
 	if h.HeaderSize < fatbinHeaderSize {
-		return nil, fmt.Errorf("the fatbin's header gives its own size as %d bytes", h.HeaderSize)
+		return 0, nil, fmt.Errorf("the fatbin's header gives its own size as %d bytes", h.HeaderSize)
 	}
-	rest, err := span(code, uint64(h.HeaderSize), h.Size, "the fatbin's content")
+	entries, err = span(code, uint64(h.HeaderSize), h.Size, "the fatbin's content")
+	return int(h.HeaderSize), entries, err
+}
+
+func readFatbin(code []byte) ([]Part, error) {
+	_, rest, err := fatbinEntries(code)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +87,11 @@ func readFatbinEntry(code []byte) (part Part, size uint64, err error) {
 	part.Format = entryFormats[e.Kind]
 	if e.UnpackedSize == 0 {
 		part.Code = payload
+	} else if e.Flags&entryLZ4 != 0 && part.Format != LTOIR { // LTO-IR is scrambled as well
+		part.lz4, part.unpackedSize = payload[:e.PackedSize], e.UnpackedSize
+	}
+	if part.Format == PTX {
+		part.PTXMajor = int(e.Major)
 	}
 	if part.Format == Cubin && part.Code != nil {
 		if part, err = readCubin(payload); err != nil {
@@ -95,4 +107,25 @@ func readFatbinEntry(code []byte) (part Part, size uint64, err error) {
 		part.Arch = archName(e.Arch, "")
 	}
 	return part, uint64(e.HeaderSize) + e.Size, nil
+}
+
+// Unpack gives Code to a cubin or PTX that is compressed with LZ4, as CUDA 12 does, and checks it.
+// It returns any other part as it is: CUDA 13 compresses with Zstandard.
+func (p Part) Unpack() (Part, error) {
+	if p.lz4 == nil {
+		return p, nil
+	}
+	code, err := unpackLZ4(p.lz4, p.unpackedSize)
+	if err != nil {
+		return Part{}, err
+	}
+	p.Code, p.lz4 = code, nil
+	if p.Format == Cubin {
+		cubin, err := readCubin(code)
+		if err != nil {
+			return Part{}, err
+		}
+		p.Linked = cubin.Linked
+	}
+	return p, nil
 }

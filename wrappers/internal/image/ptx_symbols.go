@@ -35,7 +35,10 @@ func ptxSymbols(code []byte) (symbols []Symbol) {
 		case ".global", ".const":
 			symbol.Name, symbol.Variable = s.declaration().name, true
 		}
-		if symbol.Name != "" && defined && !external {
+		if external {
+			linkage = undefined
+		}
+		if symbol.Name != "" && (defined || external) {
 			symbol.Linkage = linkage
 			symbols = append(symbols, symbol)
 		}

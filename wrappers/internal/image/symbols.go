@@ -1,5 +1,7 @@
 package image
 
+import "slices"
+
 // Symbol is a function or a variable that a part defines.
 type Symbol struct {
 	Name     string
@@ -16,6 +18,8 @@ const (
 	Local  Linkage = iota
 	Weak           // other images may define it too
 	Strong         // no other image may
+
+	undefined // another image or the driver must define it
 )
 
 // Kernel is what code tells of a __global__ function.
@@ -40,6 +44,20 @@ const MaxParamBytes = 32764
 
 // Symbols lists what a cubin or PTX defines. Other parts, and compressed ones, give none.
 func (p Part) Symbols() []Symbol {
+	return slices.DeleteFunc(p.allSymbols(), func(s Symbol) bool { return s.Linkage == undefined })
+}
+
+// Undefined lists the symbols that a cubin or PTX leaves to other images, or to the driver.
+func (p Part) Undefined() (names []string) {
+	for _, s := range p.allSymbols() {
+		if s.Linkage == undefined {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
+
+func (p Part) allSymbols() []Symbol {
 	switch p.Format {
 	case PTX:
 		return ptxSymbols(p.Code)

@@ -1,0 +1,78 @@
+package image
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// KernelsNamed returns those of symbols that are C++ functions of that name. The name may leave out template
+// arguments, and also outer namespaces if no function has it in full.
+func KernelsNamed(name string, symbols []string) []string {
+	name = withoutSpaces(name)
+	name, global := strings.CutPrefix(name, "::")
+	var whole, inner []string
+	for _, symbol := range symbols {
+		forms := spellings(symbol)
+		if slices.Contains(forms, name) {
+			whole = append(whole, symbol)
+		}
+		if slices.ContainsFunc(forms, func(form string) bool { return strings.HasSuffix(form, "::"+name) }) {
+			inner = append(inner, symbol)
+		}
+	}
+	if global || len(whole) > 0 {
+		return whole
+	}
+	return inner
+}
+
+// spellings returns a function's qualified name, without and with its template arguments.
+func spellings(symbol string) (forms []string) {
+	symbol = withoutStaticPrefix(symbol)
+	// The identifiers are read apart from the arguments, so that arguments of an unknown form hide no function.
+	d := newDecoder(symbol)
+	nested := d.take("N")
+	path := []string{d.identifier()}
+	for nested && d.rest != "" && strings.ContainsAny(d.rest[:1], "L123456789") {
+		path = append(path, d.identifier())
+	}
+	if d.failed {
+		return nil
+	}
+	forms = append(forms, strings.Join(path, "::"))
+	d = newDecoder(symbol)
+	if whole := d.name(); !d.failed && whole.args != nil {
+		forms = append(forms, withoutSpaces(whole.String()))
+	}
+	return forms
+}
+
+// Declaration spells a function's symbol as in C++, such as "ns::scale<float>(float*, int)", if it can.
+func Declaration(symbol string) (text string, ok bool) {
+	symbol = withoutStaticPrefix(symbol)
+	params, ok := MangledParams(symbol)
+	if !ok {
+		return "", false
+	}
+	return newDecoder(symbol).name().String() + "(" + strings.Join(params, ", ") + ")", true
+}
+
+var staticPrefix = regexp.MustCompile(`^__nv_static_(\d+)_`)
+
+// withoutStaticPrefix drops the file's mark, which relocatable code puts before the symbol of a static kernel.
+func withoutStaticPrefix(symbol string) string {
+	m := staticPrefix.FindStringSubmatch(symbol)
+	if m == nil {
+		return symbol
+	}
+	rest := symbol[len(m[0]):]
+	n, err := strconv.Atoi(m[1])
+	if err != nil || n >= len(rest) {
+		return symbol
+	}
+	return rest[n+1:]
+}
+
+func withoutSpaces(text string) string { return strings.ReplaceAll(text, " ", "") }
