@@ -45,33 +45,39 @@ func fatbin(ctx context.Context, images []kernel.Image, opts FatbinOptions) (ker
 	return im, nil
 }
 
-func checkPackable(inputs []input) error {
-	if err := checkInputs(inputs); err != nil {
-		return err
-	}
+// checkPackable returns the architecture of each input.
+func checkPackable(inputs []input) (archs []cuda.Arch, err error) {
 	type kind struct {
 		Format kernel.Format
 		Arch   cuda.Arch
 	}
 	seen := map[kind]string{}
 	for _, in := range inputs {
-		part := kind{in.format, in.parts[0].Arch}
+		parts, err := kernel.Image{Code: in.code}.Parts()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", in.name, err)
+		}
+		part := kind{in.format, parts[0].Arch}
 		switch {
 		case in.format == kernel.Fatbin:
-			return fmt.Errorf("%s: %w: it is a fatbin already", in.name, kernel.ErrBadImage)
+			return nil, fmt.Errorf("%s: %w: it is a fatbin already", in.name, kernel.ErrBadImage)
+		case in.format == kernel.Object, in.format == kernel.Archive:
+			return nil, fmt.Errorf("%s: %w: it is an %v; make a cubin of it with Link", in.name, kernel.ErrBadImage, in.format)
 		case part.Arch == "":
-			return fmt.Errorf("%s: %w: the %v names no architecture", in.name, kernel.ErrBadImage, in.format)
+			return nil, fmt.Errorf("%s: %w: the %v names no architecture", in.name, kernel.ErrBadImage, in.format)
 		case seen[part] != "":
-			return fmt.Errorf("%w: %s and %s are both %v for %s, and only one would be loaded; join them with Link",
+			return nil, fmt.Errorf("%w: %s and %s are both %v for %s, and only one would be loaded; join them with Link",
 				ErrBadOption, seen[part], in.name, in.format, part.Arch)
 		}
 		seen[part] = in.name
+		archs = append(archs, part.Arch)
 	}
-	return nil
+	return archs, nil
 }
 
 func pack(inputs []input, flags []string) (code []byte, err error) {
-	if err := checkPackable(inputs); err != nil {
+	archs, err := checkPackable(inputs)
+	if err != nil {
 		return nil, err
 	}
 	var packer nvfatbin.Handle
@@ -83,8 +89,8 @@ func pack(inputs []input, flags []string) (code []byte, err error) {
 	if err := nvfatbin.Create(&packer, flags, uint64(len(flags))); err != nil {
 		return nil, fmt.Errorf("options %q: %w", flags, err)
 	}
-	for _, in := range inputs {
-		arch, size := strings.TrimPrefix(string(in.parts[0].Arch), "sm_"), uint64(len(in.code))
+	for i, in := range inputs {
+		arch, size := strings.TrimPrefix(string(archs[i]), "sm_"), uint64(len(in.code))
 		switch in.format {
 		case kernel.PTX:
 			err = nvfatbin.AddPTX(packer, string(in.code), size+1, arch, in.name, "")
@@ -101,8 +107,8 @@ func pack(inputs []input, flags []string) (code []byte, err error) {
 }
 
 // CompileFatbin compiles source to a cubin for each of archs, and to PTX for GPUs newer than them all, and packs
-// these with Fatbin. With no archs it takes the first of each major version that NVRTC supports, whose
-// cubin runs on the rest of that version. opts must leave Arch and Output unset.
+// these with Fatbin. With no archs it takes the [DefaultArchs] of those that NVRTC supports.
+// opts must leave Arch and Output unset.
 func CompileFatbin(ctx context.Context, source string, archs []cuda.Arch, opts Options) (kernel.Image, error) {
 	builds, err := fatbinBuilds(ctx, archs, opts)
 	if err != nil {
@@ -139,7 +145,9 @@ func fatbinBuilds(ctx context.Context, archs []cuda.Arch, opts Options) (builds 
 		if err != nil {
 			return nil, err
 		}
-		archs = slices.CompactFunc(slices.Clone(c.archs), func(a, b cuda.Arch) bool { return a[:len(a)-1] == b[:len(b)-1] })
+		if archs, err = DefaultArchs(c.archs); err != nil {
+			return nil, err
+		}
 	}
 	var newest target // PTX that uses one chip's or one family's features would not run on later ones
 	for i, arch := range archs {

@@ -59,13 +59,29 @@ func TestCompileFatbin(t *testing.T) {
 func TestCompileFatbinCoversEveryGPUByDefault(t *testing.T) {
 	slow(t)
 	want, known := map[int]string{
-		12: "cubin sm_50, cubin sm_60, cubin sm_70, cubin sm_80, cubin sm_90, cubin sm_100, cubin sm_120, PTX sm_120",
-		13: "cubin sm_75, cubin sm_80, cubin sm_90, cubin sm_100, cubin sm_110, cubin sm_120, PTX sm_120",
+		12: "cubin sm_50, cubin sm_60, cubin sm_70, cubin sm_72, cubin sm_80, cubin sm_87, cubin sm_90, cubin sm_100, cubin sm_101, cubin sm_120, PTX sm_120",
+		13: "cubin sm_75, cubin sm_80, cubin sm_87, cubin sm_90, cubin sm_100, cubin sm_110, cubin sm_120, PTX sm_120",
 	}[compiler(t).Major]
 	if !known {
 		t.Skip("an NVRTC of another major version")
 	}
 	Equal(t, partsOf(t, Must(jit.CompileFatbin(t.Context(), storing(1), nil, jit.Options{}))(t)), want)
+}
+
+func TestDefaultArchs(t *testing.T) {
+	for supported, want := range map[string]string{
+		"sm_50 sm_52 sm_60 sm_61 sm_70 sm_72 sm_75 sm_80 sm_86 sm_87 sm_89 sm_90": "[sm_50 sm_60 sm_70 sm_72 sm_80 sm_87 sm_90]",
+		"sm_120 sm_103 sm_100 sm_110 sm_101 sm_121 sm_101 sm_90a sm_100f":         "[sm_100 sm_101 sm_110 sm_120]",
+		"sm_72 sm_75 sm_87 sm_89": "[sm_72 sm_75 sm_87 sm_89]",
+		"":                        "[]",
+	} {
+		var archs []cuda.Arch
+		for name := range strings.FieldsSeq(supported) {
+			archs = append(archs, cuda.Arch(name))
+		}
+		Equal(t, fmt.Sprint(Must(jit.DefaultArchs(archs))(t)), want)
+	}
+	Fails(t, Err(jit.DefaultArchs([]cuda.Arch{"sm_90", "hopper"})), jit.ErrBadOption, "hopper")
 }
 
 func TestTheDriverPicksFromAFatbin(t *testing.T) {

@@ -15,8 +15,15 @@ import (
 type input struct {
 	name   string // in messages
 	format kernel.Format
-	parts  []kernel.Part
 	code   []byte // a private copy, with a NUL after its end
+	// relocatable marks the fatbin of an object file, which tells that even if its parts are compressed.
+	relocatable bool
+}
+
+func privateCopy(code []byte) []byte {
+	private := make([]byte, len(code), len(code)+1)
+	copy(private, code)
+	return private
 }
 
 func (in input) address() unsafe.Pointer { return unsafe.Pointer(&in.code[0]) }
@@ -33,8 +40,7 @@ func copyInputs(images []kernel.Image) (inputs []input, merged kernel.Image, err
 		if in.format == kernel.PTX {
 			code = bytes.ReplaceAll(image.PTXText(code), []byte("\r\n"), []byte("\n"))
 		}
-		in.code = make([]byte, len(code), len(code)+1)
-		copy(in.code, code)
+		in.code = privateCopy(code)
 		inputs = append(inputs, in)
 		for expression, symbol := range im.Names {
 			if other, ok := merged.Names[expression]; ok && other != symbol {
@@ -67,15 +73,4 @@ func mergeSignatures(images []kernel.Image) map[string][]string {
 		return nil
 	}
 	return merged
-}
-
-// checkInputs finds the parts of each.
-func checkInputs(inputs []input) (err error) {
-	for i := range inputs {
-		in := &inputs[i]
-		if in.parts, err = (kernel.Image{Code: in.code}).Parts(); err != nil {
-			return fmt.Errorf("%s: %w", in.name, err)
-		}
-	}
-	return nil
 }

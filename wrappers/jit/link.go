@@ -7,23 +7,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cudagen/cudagen/bindings/nvjitlink"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/image"
 	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
 // LinkOptions say how to link. Only Arch is needed.
 type LinkOptions struct {
-	// Arch is the architecture of the cubin to make.
+	// Arch is the architecture to link for.
 	Arch cuda.Arch
 	// Debug and LineInfo keep that information from inputs that were compiled with it.
 	Debug, LineInfo bool
 	// Flags go to nvJitLink as they are, one option each, such as "-maxrregcount=32".
 	Flags []string
+	// Output is Cubin or PTX. PTX also runs on later GPUs, but every input must then have LTO-IR.
+	Output Output
 }
 
-// Link joins relocatable cubins, PTX, LTO-IR and fatbins of them into one cubin, which has the Names and Signatures of
-// them all. LTO-IR is optimised across its sources. A failure is an [*Error] with the linker's log.
+// Link joins relocatable cubins, PTX, LTO-IR, fatbins of them, and object files and archives from nvcc -dc, into one
+// image, which has the Names and Signatures of them all. LTO-IR is optimised across its sources. Code that launches
+// kernels gets the device runtime from a CUDA installation. A failure is an [*Error] with the linker's log.
 //
 // When ctx ends, Link returns its error at once, and the linker finishes unseen.
 func Link(ctx context.Context, images []kernel.Image, opts LinkOptions) (kernel.Image, error) {
@@ -39,78 +42,106 @@ func link(ctx context.Context, images []kernel.Image, opts LinkOptions) (kernel.
 	if err != nil {
 		return kernel.Image{}, err
 	}
+	if opts.Output != Cubin && opts.Output != PTX {
+		return kernel.Image{}, fmt.Errorf("%w: a link's Output is Cubin or PTX", ErrBadOption)
+	}
 	inputs, merged, err := copyInputs(images)
 	if err != nil {
 		return kernel.Image{}, err
 	}
 	opts.Flags = slices.Clone(opts.Flags)
-	im, err := onLinkerThread(ctx, func() (kernel.Image, error) { return linkInputs(inputs, to, opts) })
+	im, err := onLinkerThread(ctx, func() (kernel.Image, error) {
+		job := linkJob{opts: opts, to: to, defined: definitions{}}
+		for _, in := range inputs {
+			if err := job.add(in); err != nil {
+				return kernel.Image{}, err
+			}
+		}
+		return job.run()
+	})
 	im.Names, im.Signatures = merged.Names, merged.Signatures
 	return im, err
 }
 
-func linkInputs(inputs []input, to target, opts LinkOptions) (im kernel.Image, err error) {
-	if err := checkInputs(inputs); err != nil {
+// A linkJob is one call of Link. It lives on the linker's thread.
+type linkJob struct {
+	opts LinkOptions
+	to   target
+
+	inputs    []input
+	lto       bool        // an input has LTO-IR
+	defined   definitions // these two cover only the inputs that can be read
+	undefined []string
+	opaque    bool   // an input cannot be read
+	warnings  string // ours, for the log
+}
+
+func (j *linkJob) flags() []string {
+	o := j.opts
+	return slices.Concat([]string{"-arch=" + string(o.Arch)},
+		when(j.lto, "-lto"), when(o.Debug, "-g"), when(o.LineInfo && !o.Debug, "-lineinfo"), o.Flags)
+}
+
+func (j *linkJob) run() (im kernel.Image, err error) {
+	if j.opts.Output == PTX {
+		im, err = j.makePTX()
+	} else {
+		im, err = j.makeCubin()
+	}
+	im.Log = j.warnings + im.Log
+	switch {
+	case err != nil:
 		return im, err
-	}
-	lto, defined := false, definitions{}
-	for _, in := range inputs {
-		usable, err := in.linkableParts(to)
-		hasLTO := slices.ContainsFunc(usable, func(p kernel.Part) bool { return p.Format == kernel.LTOIR })
-		if !hasLTO && slices.ContainsFunc(usable, func(p kernel.Part) bool { return p.Code == nil }) {
-			usable, err = in.unpack(opts.Arch)
-		}
-		if err == nil {
-			err = defined.add(in.name, usable)
-		}
-		if err != nil {
-			return im, fmt.Errorf("%s: %w", in.name, err)
-		}
-		lto = lto || hasLTO
-	}
-	flags := slices.Concat([]string{"-arch=" + string(opts.Arch)},
-		when(lto, "-lto"), when(opts.Debug, "-g"), when(opts.LineInfo && !opts.Debug, "-lineinfo"), opts.Flags)
-	if im, err = runLinker(inputs, flags); err != nil {
-		return im, err
-	}
-	if strings.Contains(im.Log, "Multiple definition of") { // between LTO-IR and the rest, only the log tells
+	case strings.Contains(im.Log, "Multiple definition of"): // between LTO-IR and the rest, only the log tells
 		return im, fmt.Errorf("a symbol is %w", ErrDefinedTwice)
-	}
-	if !cubinHas(im.Code, isKernel) {
+	case !slices.ContainsFunc(partOf(im).Symbols(), isKernel):
 		return im, fmt.Errorf("%w; one of the images must define a __global__ function", ErrNoKernels)
 	}
 	return im, nil
 }
 
-// linkableParts refuses what nvJitLink would pass over in silence.
-func (in input) linkableParts(to target) (usable []kernel.Part, err error) {
-	var archs []cuda.Arch
-	for _, p := range in.parts {
-		archs = append(archs, p.Arch)
-		if !to.accepts(p) {
-			continue
+// makeCubin adds the device runtime only to code that calls it, since it brings 200 KB.
+func (j *linkJob) makeCubin() (kernel.Image, error) {
+	// Where the inputs show the need, a first try is spared: older linkers complain on standard error.
+	if call := j.knownRuntimeCall(); call != "" {
+		im, err := j.withDeviceRuntime(call)
+		if !errors.Is(err, ErrNoDeviceRuntime) {
+			return im, err
 		}
-		if p.Linked {
-			return nil, fmt.Errorf("%w: its cubin is already linked; compile it with Options.Relocatable", kernel.ErrBadImage)
+		// The call may yet be in code that no kernel uses.
+		if without, failed := runLinker(j.inputs, j.flags(), Cubin); failed == nil && missingRuntimeCall(without) == "" {
+			return without, nil
 		}
-		usable = append(usable, p)
+		return im, err
 	}
-	if len(usable) == 0 {
-		return nil, fmt.Errorf("%w: the %v is for %v, and cannot be linked for %s", kernel.ErrBadImage, in.format, archs, to.plain())
+	im, err := runLinker(j.inputs, j.flags(), Cubin)
+	if call := missingRuntimeCall(im); call != "" {
+		return j.withDeviceRuntime(call)
 	}
-	return usable, nil
+	return im, err
 }
 
-// unpack returns the code that the linker takes from a compressed fatbin, so that it can be checked like the rest.
-func (in input) unpack(arch cuda.Arch) ([]kernel.Part, error) {
-	im, err := runLinker([]input{in}, []string{"-arch=" + string(arch), "-r"})
-	switch {
-	case errors.Is(err, nvjitlink.ErrUnrecognizedOption):
-		return nil, fmt.Errorf("%w: linking a compressed fatbin needs nvJitLink 13; make it without Compress, or with nvcc -no-compress", kernel.ErrBadImage)
-	case err != nil:
-		return nil, &Error{Op: "unpack", Err: err, Log: im.Log}
-	case !cubinHas(im.Code, isExported):
-		return nil, fmt.Errorf("%w: it has nothing to link; compile it with Options.Relocatable", kernel.ErrBadImage)
+// driverFunctions are the common ones that the driver supplies when it loads code.
+var driverFunctions = []string{"vprintf", "malloc", "free", "__assertfail"}
+
+// makePTX makes up for the linker, which leaves what is undefined in the PTX and reports success.
+func (j *linkJob) makePTX() (kernel.Image, error) {
+	im, err := runLinker(j.inputs, append(j.flags(), "-ptx"), PTX)
+	doubtful := func(symbol string) bool { return !slices.Contains(driverFunctions, symbol) }
+	if err != nil || !slices.ContainsFunc(partOf(im).Undefined(), doubtful) {
+		return im, err
 	}
-	return im.Parts()
+	// The driver supplies more than those, and only a link to a cubin knows which.
+	trial, err := runLinker(j.inputs, j.flags(), Cubin)
+	if call := missingRuntimeCall(trial); call != "" {
+		return kernel.Image{}, fmt.Errorf("%w: the code calls %s of the device runtime, which links only into a cubin",
+			ErrBadOption, call)
+	}
+	im.Log = trial.Log // an undefined variable is only a warning
+	return im, err
+}
+
+// partOf reads the linker's cubin or PTX.
+func partOf(im kernel.Image) image.Part {
+	return image.Part{Format: image.FormatOf(im.Code), Code: im.Code}
 }

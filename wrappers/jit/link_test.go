@@ -62,9 +62,7 @@ func eachLink(t *testing.T, check func(t *testing.T, im kernel.Image, bothLTO bo
 			forms := map[string]kernel.Image{b.Format().String(): b}
 			if first == second {
 				forms["fatbin"] = pack(t, false, b)
-				if first == jit.LTOIR || compiler(t).Major > 12 {
-					forms["compressed"] = pack(t, true, b)
-				}
+				forms["compressed"] = pack(t, true, b)
 			}
 			for name, b := range forms {
 				t.Run(fmt.Sprint(a.Format(), "+", name), func(t *testing.T) {
@@ -164,12 +162,7 @@ func TestBadLinkInputIsAnError(t *testing.T) {
 
 func TestCompressedLinkInputIsCheckedToo(t *testing.T) {
 	good := object(t, storing(1), jit.Cubin)
-	twice := Err(link(t, good, pack(t, true, good)))
-	if compiler(t).Major == 12 {
-		Fails(t, twice, kernel.ErrBadImage, "images[1]", "needs nvJitLink 13")
-		return
-	}
-	Fails(t, twice, jit.ErrDefinedTwice, "store")
+	Fails(t, Err(link(t, good, pack(t, true, good))), jit.ErrDefinedTwice, "store")
 	finished := compile(t, storing(2), jit.Options{Arch: "sm_90"})
 	Fails(t, Err(link(t, good, pack(t, true, finished))), kernel.ErrBadImage, "images[1]", "Relocatable")
 }

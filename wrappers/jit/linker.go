@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"runtime"
@@ -33,20 +34,21 @@ func linkerRelease() (r release) {
 	return r
 }
 
-// A refusedInput is the linker's answer to one input, before it has linked anything.
-type refusedInput struct {
+// A refusedInputError is the linker's answer to one input, before it has linked anything.
+type refusedInputError struct {
 	in  input
 	err error
 }
 
-func (r *refusedInput) Error() string { return r.in.name + ": " + r.err.Error() }
+func (r *refusedInputError) Error() string { return r.in.name + ": " + r.err.Error() }
 
-func (r *refusedInput) Unwrap() error { return r.err }
+func (r *refusedInputError) Unwrap() error { return r.err }
 
 // linkHint adds what the log leaves out: of code from a later release it says only "bad input".
 func linkHint(err error, log string) string {
-	var refused *refusedInput
-	if !errors.As(err, &refused) || errors.Is(err, nvjitlink.ErrPtxCompile) && !strings.Contains(log, "Unsupported .version") {
+	var refused *refusedInputError
+	tooNew := strings.Contains(err.Error()+log, "Unsupported .version")
+	if !errors.As(err, &refused) || errors.Is(err, nvjitlink.ErrPtxCompile) && !tooNew {
 		return ""
 	}
 	path, _ := nvjitlink.LoadedPath() // it has just run
@@ -56,11 +58,11 @@ func linkHint(err error, log string) string {
 
 var linkInputTypes = map[kernel.Format]nvjitlink.InputType{
 	kernel.PTX: nvjitlink.InputPtx, kernel.Cubin: nvjitlink.InputCubin,
-	kernel.Fatbin: nvjitlink.InputFatbin, kernel.LTOIR: nvjitlink.InputLtoir,
+	kernel.Fatbin: nvjitlink.InputFatbin, kernel.LTOIR: nvjitlink.InputLtoir, kernel.Archive: nvjitlink.InputLibrary,
 }
 
 // runLinker returns an image that has the log even when there is an error.
-func runLinker(inputs []input, flags []string) (im kernel.Image, err error) {
+func runLinker(inputs []input, flags []string, output Output) (im kernel.Image, err error) {
 	var (
 		linker nvjitlink.Handle
 		kept   runtime.Pinner // the linker uses code and names until it is destroyed
@@ -85,10 +87,15 @@ func runLinker(inputs []input, flags []string) (im kernel.Image, err error) {
 		kept.Pin(&name[0])
 		kept.Pin(&in.code[0])
 		if err := nvjitlink.AddData(linker, linkInputTypes[in.format], in.address(), uint64(size), &name[0]); err != nil {
-			return im, &refusedInput{in, err} // Complete would succeed without it
+			return im, &refusedInputError{in, err} // Complete would succeed without it
 		}
 	}
 	if err := nvjitlink.Complete(linker); err != nil {
+		return im, err
+	}
+	if output == PTX {
+		im.Code, err = fetch(linker, nvjitlink.GetLinkedPtxSize, nvjitlink.GetLinkedPtx)
+		im.Code = bytes.TrimRight(im.Code, "\x00")
 		return im, err
 	}
 	im.Code, err = fetch(linker, nvjitlink.GetLinkedCubinSize, func(h nvjitlink.Handle, to *byte) error {

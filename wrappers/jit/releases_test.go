@@ -4,22 +4,31 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/cudagen/cudagen/internal/testenv"
+	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/cudatest"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
 	"github.com/cudagen/cudagen/wrappers/jit"
 	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
-// The tests of this file run with each release of NVRTC and nvJitLink.
+// notAgain skips, in the second run that TestWithCUDA12 makes, a test that chooses its own libraries.
+func notAgain(t *testing.T) {
+	t.Helper()
+	if os.Getenv("CUDAGEN_TEST_CUDA12") != "" {
+		t.Skip("it has run already")
+	}
+}
 
 // eachLinker leaves out an NVRTC that is too new for its nvJitLink.
 func eachLinker(t *testing.T, test func(*testing.T, testenv.CompilerSet), env ...string) {
 	t.Helper()
+	notAgain(t)
 	testenv.EachCompiler(t, func(t *testing.T, set testenv.CompilerSet) {
 		if set.NVRTC > set.Linker {
 			t.Skip("no nvJitLink of this release is packaged")
@@ -27,6 +36,9 @@ func eachLinker(t *testing.T, test func(*testing.T, testenv.CompilerSet), env ..
 		test(t, set)
 	}, env...)
 }
+
+// scrubFreedMemory makes glibc overwrite what is freed, so that a library that goes on using it always fails.
+const scrubFreedMemory = "MALLOC_PERTURB_=165"
 
 // onFake loads an image on a fake sm_90, and returns the parameters of a kernel.
 func onFake(t *testing.T, e *Env, im kernel.Image, name string) []kernel.Param {
@@ -40,6 +52,7 @@ var onePointer = []kernel.Param{{Offset: 0, Size: 8}}
 
 func TestEveryReleaseCompilesWhatLoads(t *testing.T) {
 	const source = `__device__ int total; extern "C" __global__ void k(int *p) { printf("%d", total += *p); }`
+	notAgain(t)
 	testenv.EachCompiler(t, func(t *testing.T, _ testenv.CompilerSet) {
 		e := newFake(t)
 		for _, opts := range []jit.Options{{}, {LineInfo: true}, {Debug: true}, {Output: jit.PTX}} {
@@ -59,6 +72,7 @@ func TestEveryReleaseCompilesWhatLoads(t *testing.T) {
 }
 
 func TestEveryReleaseLinksWhatLoads(t *testing.T) {
+	notAgain(t)
 	testenv.EachCompiler(t, func(t *testing.T, set testenv.CompilerSet) {
 		e := newFake(t)
 		for _, output := range outputs {
@@ -71,6 +85,26 @@ func TestEveryReleaseLinksWhatLoads(t *testing.T) {
 			Equal(t, onFake(t, e, im, "run<6>"), onePointer)
 		}
 	})
+}
+
+func TestEveryReleaseTakesTheRightPartOfAFatbin(t *testing.T) {
+	eachLinker(t, func(t *testing.T, set testenv.CompilerSet) {
+		var images []kernel.Image
+		for _, arch := range []cuda.Arch{"sm_86", "sm_87", "sm_80"} {
+			source := fmt.Sprintf(`extern "C" __global__ void %s() {}`, arch)
+			images = append(images, compile(t, source, jit.Options{Arch: arch, Relocatable: true}))
+		}
+		picks := map[cuda.Arch]string{"sm_80": "sm_80", "sm_86": "sm_86", "sm_87": "sm_87", "sm_89": "sm_86"}
+		if set.Linker >= 1302 { // it no longer keeps a Jetson's cubins apart
+			picks["sm_89"] = "sm_87"
+		}
+		for to, want := range picks {
+			for _, compress := range []bool{false, true} {
+				im := Must(jit.Link(t.Context(), []kernel.Image{pack(t, compress, images...)}, jit.LinkOptions{Arch: to}))(t)
+				Equal(t, slices.Collect(maps.Keys(Must(im.Parts())(t)[0].Symbols().Kernels)), []string{want})
+			}
+		}
+	}, scrubFreedMemory)
 }
 
 // After some refusals, nvJitLink 12.4 to 13.0 hangs on every other thread.

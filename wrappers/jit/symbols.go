@@ -2,20 +2,9 @@ package jit
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/cudagen/cudagen/wrappers/internal/image"
-	"github.com/cudagen/cudagen/wrappers/kernel"
 )
-
-func symbolsOf(p kernel.Part) []image.Symbol {
-	return image.Part{Format: image.Format(p.Format), Code: p.Code}.Symbols()
-}
-
-// cubinHas reports whether a cubin defines a symbol of some kind.
-func cubinHas(code []byte, wanted func(image.Symbol) bool) bool {
-	return slices.ContainsFunc(symbolsOf(kernel.Part{Format: kernel.Cubin, Code: code}), wanted)
-}
 
 func isKernel(s image.Symbol) bool { return s.Kernel != nil }
 
@@ -25,22 +14,15 @@ func isExported(s image.Symbol) bool { return s.Linkage != image.Local }
 // nvJitLink writes to standard error and reports success.
 type definitions map[string]string
 
-// add reads the first of an image's parts that it can: they are forms of the same code.
-func (d definitions) add(from string, parts []kernel.Part) error {
-	for _, p := range parts {
-		if p.Code == nil || p.Format == kernel.LTOIR {
+func (d definitions) add(from string, p image.Part) error {
+	for _, s := range p.Symbols() {
+		if s.Linkage != image.Strong {
 			continue
 		}
-		for _, s := range symbolsOf(p) {
-			if s.Linkage != image.Strong {
-				continue
-			}
-			if other, ok := d[s.Name]; ok && other != from {
-				return fmt.Errorf("%s is %w, here and in %s", s.Name, ErrDefinedTwice, other)
-			}
-			d[s.Name] = from
+		if other, ok := d[s.Name]; ok && other != from {
+			return fmt.Errorf("%s is %w, here and in %s", s.Name, ErrDefinedTwice, other)
 		}
-		break
+		d[s.Name] = from
 	}
 	return nil
 }
