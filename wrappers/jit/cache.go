@@ -46,7 +46,7 @@ func (c Cache) Folder() string {
 	return filepath.Join(base, "cudagen", "jit")
 }
 
-// Clear removes every entry, and leaves any other file in the folder.
+// Clear removes every entry, and leaves any other file in the folder, such as the headers that compiles are reading.
 func (c Cache) Clear() error {
 	dir := c.Folder()
 	if dir == "" {
@@ -66,7 +66,7 @@ var compiling sync.Map
 func (c Cache) through(ctx context.Context, compiler *compiler, r *request) (kernel.Image, error) {
 	dir, flags := c.Folder(), readFlags(r.flags)
 	if dir == "" || flags.opaque {
-		return offload(ctx, func() (kernel.Image, error) { return compiler.build(ctx, r) })
+		return compiler.withHeaders(ctx, r, dir, compiler.build)
 	}
 	s, err := chore(ctx, func() (slot, error) {
 		key := r.key(compiler.identity, flags.recordsFolder)
@@ -92,7 +92,9 @@ func (c Cache) through(ctx context.Context, compiler *compiler, r *request) (ker
 		defer close(done)
 		defer compiling.Delete(s.path())
 	}
-	return offload(ctx, func() (kernel.Image, error) { return s.produce(ctx, compiler, r) })
+	return compiler.withHeaders(ctx, r, dir, func(ctx context.Context, r *request) (kernel.Image, error) {
+		return s.produce(ctx, compiler, r)
+	})
 }
 
 // lookUp finds an entry that needs no compiler.

@@ -38,7 +38,7 @@ func (s slot) load() *entry {
 		return nil
 	}
 	e, ok := decodeEntry(data)
-	if !ok || e.Key != s.key {
+	if !ok || e.Key != s.key || slices.ContainsFunc(e.Files, isOthersStandIn) {
 		return nil
 	}
 	same, restamped := recheck(e.Files)

@@ -2,6 +2,8 @@ package jit
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/cudagen/cudagen/wrappers/kernel"
@@ -28,18 +30,34 @@ func Compile(ctx context.Context, source string, opts Options) (kernel.Image, er
 		return kernel.Image{}, fail(err)
 	}
 	im, err := opts.Cache.through(ctx, c, r)
-	if err != nil {
-		e := fail(err)
-		e.Log = im.Log
-		if strings.Contains(im.Log, "open source file") {
-			e.Hint = c.headers.explain(opts.IncludeDirs)
-		}
+	if e := new(Error); errors.As(err, &e) {
+		e.Op = "compile " + opts.fileName()
 		return kernel.Image{}, e
+	}
+	if err != nil {
+		return kernel.Image{}, fail(err)
 	}
 	return im, nil
 }
 
-// build makes the image of r. It has the log even when there is an error.
+// A builder makes the image of a request. It has the log even when there is an error.
+type builder func(ctx context.Context, r *request) (kernel.Image, error)
+
+// withHeaders runs build on a compiler's thread, with every header in reach. Its failure is an [*Error] that lacks Op.
+func (c *compiler) withHeaders(ctx context.Context, r *request, cache string, build builder) (kernel.Image, error) {
+	return offload(ctx, func() (kernel.Image, error) {
+		own := c.installHeaders(cache)
+		im, err := build(ctx, c.searching(r, own))
+		if err == nil {
+			return im, nil
+		}
+		if hasHostCode(im.Log) {
+			err = fmt.Errorf("%w: %w", ErrHostCode, err)
+		}
+		return im, &Error{Err: err, Log: im.Log, Hint: c.hint(im.Log, r.userDirs, own)}
+	})
+}
+
 func (c *compiler) build(ctx context.Context, r *request) (kernel.Image, error) {
 	made, r, err := c.runMended(ctx, r)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/nvrtc"
 	"github.com/cudagen/cudagen/internal/testenv"
+	"github.com/cudagen/cudagen/wrappers/cuda"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
 	"github.com/cudagen/cudagen/wrappers/jit"
 	"github.com/cudagen/cudagen/wrappers/kernel"
@@ -195,4 +196,22 @@ func TestLargeSourcesDoNotOverflowTheStack(t *testing.T) {
 	arms := slices.Repeat([]string{"if (x == 1) x = 2;\n"}, 12_000)
 	source := "__device__ inline int unused(int x) {" + strings.Join(arms, "else ") + "return x; }\n" + storing(77)
 	wantStored(t, compile(t, source, jit.Options{Output: jit.PTX}), 77)
+}
+
+func TestAGPUNewerThanNVRTCGetsPTX(t *testing.T) {
+	known := compiler(t).Archs
+	for arch, want := range map[cuda.Arch]cuda.Arch{"sm_200": known[len(known)-1], "sm_91": "sm_90"} {
+		im := compile(t, storing(7), jit.Options{Arch: arch})
+		Equal(t, partsOf(t, im), "PTX "+string(want))
+		Equal(t, im.Signatures, map[string][]string{"store": {"int*"}})
+	}
+	Fails(t, Err(jit.Compile(t.Context(), "", jit.Options{Arch: "sm_200a"})), jit.ErrUnsupportedArch, "sm_200a")
+}
+
+func TestCompiledCodeIsNotTakenForSource(t *testing.T) {
+	for output, name := range map[jit.Output]string{jit.Cubin: "(cubin)", jit.PTX: "(PTX)", jit.LTOIR: "(LTO-IR)"} {
+		opts := jit.Options{Arch: "sm_80", Output: output}
+		code := compile(t, storing(7), opts).Code
+		Fails(t, Err(jit.Compile(t.Context(), string(code), opts)), jit.ErrBadOption, name, "kernel.Load")
+	}
 }

@@ -21,7 +21,7 @@ type Compiler struct {
 	Path string
 	// Archs are the architectures that it compiles for, oldest first.
 	Archs []cuda.Arch
-	// IncludeDirs are the toolkit's and CCCL's header folders, which every compile searches.
+	// IncludeDirs are the folders of NVIDIA's headers, which every compile searches.
 	IncludeDirs []string
 }
 
@@ -31,17 +31,23 @@ func Info() (Compiler, error) {
 	if err != nil {
 		return Compiler{}, err
 	}
-	return Compiler{c.major, c.minor, c.path, slices.Clone(c.archs), slices.Clone(c.headers.dirs)}, nil
+	var own ownHeaders
+	if c.bundlesHeaders() {
+		own, err = offload(context.Background(), func() (ownHeaders, error) { return c.installHeaders(Cache{}.Folder()), nil })
+	}
+	dirs := slices.Concat(own.bundled, c.headers.dirs, c.headers.libraries)
+	return Compiler{c.major, c.minor, c.path, slices.Clone(c.archs), dirs}, err
 }
 
 type compiler struct {
-	major, minor int
-	path         string
-	identity     string // tells patch releases apart, which the version does not
-	archs        []cuda.Arch
-	headers      toolkitHeaders
-	quietFlags   func() []string
-	checksSyntax func() bool // it knows syntaxOnly
+	major, minor  int
+	path          string
+	identity      string // tells patch releases apart, which the version does not
+	archs         []cuda.Arch
+	headers       toolkitHeaders
+	hasOwnHeaders bool // its installation has every set
+	quietFlags    func() []string
+	checksSyntax  func() bool // it knows syntaxOnly
 }
 
 var loaded atomic.Pointer[compiler]
@@ -82,6 +88,7 @@ func openCompiler() (*compiler, error) {
 		c.identity += fmt.Sprintf(" %d", info.Size())
 	}
 	c.headers = findHeaders(headerRoots(path, c.major), c.major)
+	c.hasOwnHeaders = len(findHeaders(ownRoots(path), c.major).missing) == 0
 	c.checksSyntax = sync.OnceValue(func() bool { return !rejects(syntaxOnly) })
 	loaded.CompareAndSwap(nil, c)
 	return loaded.Load(), nil
@@ -97,6 +104,28 @@ func findQuietFlags() (known []string) {
 		}
 	}
 	return known
+}
+
+// target returns what to compile for arch. A GPU that came after NVRTC runs the PTX of the last one before it.
+func (c *compiler) target(arch cuda.Arch, output Output) (cuda.Arch, Output, error) {
+	err := c.checkArch(arch)
+	if !errors.Is(err, ErrUnsupportedArch) {
+		return arch, output, err
+	}
+	var nearest target
+	want, _ := parseArch(arch) // checkArch has read it
+	for _, known := range c.archs {
+		if t, _ := parseArch(known); t.number() < want.number() && t.number() > nearest.number() {
+			nearest = t
+		}
+	}
+	if want.suffix != "" || nearest == (target{}) {
+		return "", 0, err
+	}
+	if output == Cubin {
+		output = PTX
+	}
+	return nearest.plain(), output, nil
 }
 
 func (c *compiler) checkArch(arch cuda.Arch) error {

@@ -11,8 +11,10 @@ var (
 	// ErrBadOption means that an option, or the text of a source, was refused before any work began.
 	// It also matches [cuda.ErrInvalidValue].
 	ErrBadOption = cuda.Refusal(cuda.ErrInvalidValue, "bad option")
-	// ErrUnsupportedArch means that the NVRTC in use is too old or too new for the architecture.
+	// ErrUnsupportedArch means that the NVRTC in use has no code that would run on the architecture.
 	ErrUnsupportedArch = errors.New("unsupported architecture")
+	// ErrHostCode means that a source has functions, variables or headers of the host, which NVRTC does not compile.
+	ErrHostCode = errors.New("it has host code")
 	// ErrDefinedTwice means that two images of a link define the same function or variable.
 	ErrDefinedTwice = errors.New("defined twice")
 	// ErrNoKernels means that a link left nothing to launch.

@@ -18,6 +18,7 @@ type Output int
 
 const (
 	// Cubin is machine code. It loads at once, also on a driver older than NVRTC within one major version.
+	// For a GPU that is newer than NVRTC, Compile makes PTX instead.
 	Cubin Output = iota
 	// PTX runs on its architecture and later ones, but needs a driver at least as new as NVRTC.
 	PTX
@@ -70,6 +71,7 @@ type request struct {
 	headerNames, headerTexts []string
 	names                    []string
 	flags                    []string
+	userDirs                 []string // for messages
 	output                   Output
 	namesOnly                bool // the code is not wanted
 }
@@ -124,7 +126,16 @@ func (o *Options) checkTexts(source string) error {
 			return err
 		}
 	}
+	if format := compiledFormat(source); format != kernel.UnknownFormat {
+		return fmt.Errorf("%w: %s is compiled code (%v), not source; give it to kernel.Load or Link as a kernel.Image",
+			ErrBadOption, o.fileName(), format)
+	}
 	return checkText(o.fileName(), source)
+}
+
+// compiledFormat reads no further than the comments that open PTX.
+func compiledFormat(source string) kernel.Format {
+	return kernel.Image{Code: []byte(source[:min(len(source), 4096)])}.Format()
 }
 
 func checkText(name, text string) error {
@@ -138,8 +149,8 @@ func checkText(name, text string) error {
 func withoutBOM(text string) string { return strings.TrimPrefix(text, "\ufeff") }
 
 func (c *compiler) newRequest(source string, o *Options) (*request, error) {
-	arch := cmp.Or(o.Arch, c.archs[0])
-	if err := c.checkArch(arch); err != nil {
+	arch, output, err := c.target(cmp.Or(o.Arch, c.archs[0]), o.Output)
+	if err != nil {
 		return nil, err
 	}
 	r := &request{
@@ -147,13 +158,14 @@ func (c *compiler) newRequest(source string, o *Options) (*request, error) {
 		source:      withoutBOM(source),
 		headerNames: slices.Sorted(maps.Keys(o.Headers)),
 		names:       slices.Compact(slices.Sorted(slices.Values(o.Names))),
-		output:      o.Output,
+		userDirs:    slices.Clone(o.IncludeDirs),
+		output:      output,
 	}
 	for _, name := range r.headerNames {
 		r.headerTexts = append(r.headerTexts, withoutBOM(o.Headers[name]))
 	}
 	target := string(arch)
-	if o.Output != Cubin {
+	if output != Cubin {
 		target = strings.Replace(target, "sm_", "compute_", 1)
 	}
 	r.flags = slices.Concat(

@@ -47,7 +47,7 @@ func (c *compiler) run(ctx context.Context, r *request) (im product, err error) 
 	}
 	flags := slices.Concat(c.quietFlags(), r.flags)
 	err = nvrtc.CompileProgram(program, int32(len(flags)), flags)
-	im.Log = fetchLog(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog)
+	im.Log = withoutOwnWarnings(fetchLog(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog))
 	if err != nil {
 		return im, err
 	}
@@ -97,14 +97,20 @@ func loweredNames(program nvrtc.Program, expressions []string) (map[string]strin
 
 // rejects reports whether NVRTC does not know an option. A second, unknown option keeps it from compiling.
 func rejects(flag string) bool {
+	const unknown = "--stop-here"
+	log, _ := compileNothing(flag, unknown) // it fails; the log says at which
+	return !strings.Contains(log, unknown)
+}
+
+// compileNothing runs NVRTC on an empty source, for what its options do.
+func compileNothing(flags ...string) (log string, err error) {
 	var program nvrtc.Program
-	if nvrtc.CreateProgram(&program, "", "", 0, nil, nil) != nil {
-		return true
+	if err := nvrtc.CreateProgram(&program, "", "", 0, nil, nil); err != nil {
+		return "", err
 	}
 	defer nvrtc.DestroyProgram(&program) //nolint:errcheck // the answer stands either way
-	const unknown = "--stop-here"
-	_ = nvrtc.CompileProgram(program, 2, []string{flag, unknown}) // it fails; the log says at which
-	return !strings.Contains(fetchLog(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog), unknown)
+	err = nvrtc.CompileProgram(program, int32(len(flags)), flags)
+	return fetchLog(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog), err
 }
 
 // fetch reads a result that a library hands over in two calls, its size and then its bytes.

@@ -19,10 +19,11 @@ import (
 
 func TestMain(m *testing.M) { Main(m) }
 
+const cuda12Variable = "CUDAGEN_TEST_CUDA12"
+
 // The other tests use NVRTC 13.0. This one runs them all again with the libraries of 12.9.
 func TestWithCUDA12(t *testing.T) {
-	const variable = "CUDAGEN_TEST_CUDA12"
-	if os.Getenv(variable) != "" {
+	if os.Getenv(cuda12Variable) != "" {
 		info := compiler(t)
 		Equal(t, [2]int{info.Major, info.Minor}, [2]int{12, 9})
 		return
@@ -30,7 +31,7 @@ func TestWithCUDA12(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow")
 	}
-	env := append(testenv.CompilerEnv(testenv.Toolkit(t, "runtime-12.9")), variable+"=1", "CUDA_HOME="+testenv.Toolkit(t, "runtime-13.0")) // for the headers
+	env := append(testenv.CompilerEnv(testenv.Toolkit(t, "runtime-12.9")), cuda12Variable+"=1", "CUDA_HOME="+testenv.Toolkit(t, "headers-12.9"))
 	testenv.Run(t, "", env, Must(os.Executable())(t))
 }
 
@@ -97,6 +98,26 @@ func write(t testing.TB, path, text string) {
 func entries(t testing.TB, c jit.Cache) []string {
 	t.Helper()
 	return Must(filepath.Glob(filepath.Join(c.Folder(), "*.jit")))(t)
+}
+
+// once skips a test that chooses its own NVRTC, when TestWithCUDA12 runs it a second time.
+func once(t *testing.T) {
+	t.Helper()
+	slow(t)
+	if os.Getenv(cuda12Variable) != "" {
+		t.Skip("it has run already")
+	}
+}
+
+// contents lists a cache's folder, without the standard headers that every compile keeps there.
+func contents(t testing.TB, dir string) (names []string) {
+	t.Helper()
+	for _, file := range Must(os.ReadDir(dir))(t) {
+		if file.Name() != "headers" {
+			names = append(names, file.Name())
+		}
+	}
+	return names
 }
 
 // cached compiles, and tells a hit by a mark that it first puts in the log of each entry.

@@ -13,14 +13,17 @@ import (
 
 // toolkitHeaders is the result of the search for NVIDIA's headers.
 type toolkitHeaders struct {
-	dirs     []string
-	missing  []string // the sets that were not found
-	searched []string
+	dirs      []string
+	libraries []string // the folders of other packages, such as cuRAND
+	missing   []string // the sets that were not found
+	searched  []string
 }
+
+const ccclSet = "CCCL"
 
 // headerSets are packaged separately by conda and pip. Each is known by one of its files.
 var headerSets = []struct{ name, marker string }{
-	{"CCCL", "cuda/std/type_traits"},
+	{ccclSet, "cuda/std/type_traits"},
 	{"the CUDA runtime", "cuda_fp16.h"},
 	{"the CUDA compiler", "crt/host_defines.h"},
 }
@@ -52,9 +55,7 @@ func glob(root string, patterns ...string) (paths []string) {
 // headerRoots lists installations in order of preference: the one that holds the library,
 // then others of its major version, then the rest.
 func headerRoots(library string, major int) []string {
-	// The library is in ROOT/lib, or one deeper: ROOT/bin/x64, /usr/lib/x86_64-linux-gnu, nvidia/cuda_nvrtc/lib.
-	own := filepath.Dir(filepath.Dir(library))
-	roots := []string{own, filepath.Dir(own)}
+	roots := ownRoots(library)
 	var others []string
 	for _, root := range installations() {
 		if hasRuntime(root, major) {
@@ -64,6 +65,35 @@ func headerRoots(library string, major int) []string {
 		}
 	}
 	return append(roots, others...)
+}
+
+// ownRoots are the installations that hold a library, itself or as a symbolic link. Nix, Spack, Bazel and uv keep each
+// package apart, and join them in a tree of links, while the loader tells only the library's real path.
+func ownRoots(library string) (roots []string) {
+	for _, path := range append([]string{library}, linksTo(library)...) {
+		// It is in ROOT/lib, or one deeper: ROOT/bin/x64, /usr/lib/x86_64-linux-gnu, nvidia/cuda_nvrtc/lib.
+		root := filepath.Dir(filepath.Dir(path))
+		roots = append(roots, root, filepath.Dir(root))
+	}
+	return roots
+}
+
+// linksTo finds a library's other names in the places that the environment gives the loader.
+func linksTo(library string) (links []string) {
+	const name = "*nvrtc*"
+	real, err := os.Stat(library)
+	if err != nil {
+		return nil
+	}
+	for _, place := range append(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), os.Getenv("CUDAGEN_NVRTC_LIBRARY")) {
+		for _, path := range append(glob(place, name, "lib*/"+name, "*/lib/"+name, "targets/*/lib/"+name), place) {
+			if info, err := os.Stat(path); err == nil && os.SameFile(info, real) {
+				path, _ = filepath.Abs(path) // it has just been found
+				links = append(links, path)
+			}
+		}
+	}
+	return links
 }
 
 func installations() []string {
@@ -106,23 +136,48 @@ func findHeaders(roots []string, major int) (h toolkitHeaders) {
 		}
 	}
 	for _, set := range headerSets {
-		i := slices.IndexFunc(candidates, func(dir string) bool {
-			_, err := os.Stat(filepath.Join(dir, set.marker))
-			return err == nil
-		})
+		i := slices.IndexFunc(candidates, func(dir string) bool { return holds(dir, set.marker) })
 		if i < 0 {
 			h.missing = append(h.missing, set.name)
 		} else if !slices.Contains(h.dirs, candidates[i]) {
 			h.dirs = append(h.dirs, candidates[i])
 		}
 	}
+	for _, dir := range libraryFolders(h.searched, candidates, major) {
+		if !slices.Contains(h.dirs, dir) && !slices.Contains(h.libraries, dir) {
+			h.libraries = append(h.libraries, dir)
+		}
+	}
 	return h
+}
+
+// libraryFolders are those of each of pip's packages, and the first with cuRAND, the one library made for kernels.
+func libraryFolders(roots, candidates []string, major int) (dirs []string) {
+	for _, root := range roots {
+		if filepath.Base(root) == "nvidia" {
+			dirs = append(dirs, glob(root, "cu"+strconv.Itoa(major)+"/include", "*/include")...)
+		}
+	}
+	if i := slices.IndexFunc(candidates, func(dir string) bool { return holds(dir, "curand_kernel.h") }); i >= 0 {
+		dirs = append(dirs, candidates[i])
+	}
+	return dirs
+}
+
+func holds(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return err == nil
+}
+
+// hasWholeRuntime reports whether the real cuda_runtime.h would compile. It needs the compiler's headers too.
+func (h toolkitHeaders) hasWholeRuntime() bool {
+	return !slices.ContainsFunc(h.missing, func(set string) bool { return set != ccclSet })
 }
 
 // explain says where a missing header was looked for.
 func (h toolkitHeaders) explain(userDirs []string) string {
 	text := "There are no include folders; add yours to Options.IncludeDirs."
-	if dirs := slices.Concat(userDirs, h.dirs); len(dirs) > 0 {
+	if dirs := slices.Concat(userDirs, h.dirs, h.libraries); len(dirs) > 0 {
 		text = "Include folders searched: " + strings.Join(dirs, ", ") + "."
 	}
 	if len(h.missing) > 0 {

@@ -86,3 +86,41 @@ func TestMissingHeadersAreExplained(t *testing.T) {
 	same(t, findHeaders([]string{"", root, root}, 13).explain(nil), "There are no include folders; add yours to Options.IncludeDirs.\n"+
 		"The headers of CCCL and of the CUDA runtime and of the CUDA compiler are not under any of "+root+"; install them, or set CUDA_HOME.")
 }
+
+func touch(t *testing.T, paths ...string) {
+	t.Helper()
+	for _, path := range paths {
+		check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		check(t, os.WriteFile(path, nil, 0o644))
+	}
+}
+
+func TestEveryPipFolderIsSearched(t *testing.T) {
+	pip := filepath.Join(t.TempDir(), "nvidia")
+	in := func(name string) string { return filepath.Join(pip, name) }
+	touch(t, in("cuda_runtime/include/cuda_fp16.h"), in("curand/include/curand_kernel.h"), in("cublas/include/cublas.h"))
+	found := findHeaders([]string{pip}, 12)
+	same(t, found.dirs, []string{in("cuda_runtime/include")})
+	same(t, found.libraries, []string{in("curand/include"), in("cublas/include")})
+}
+
+func TestHeadersAreFoundInATreeOfLinks(t *testing.T) {
+	top := t.TempDir()
+	in := func(name string) string { return filepath.Join(top, name) }
+	library := in("store/a/nvrtc/lib/libnvrtc.so.13.0")
+	touch(t, library, in("store/b/cudart/include/cuda_fp16.h"), in("tree/lib/other"), in("unrelated/lib/libnvrtc.so.13"),
+		in("unrelated/include/cuda_fp16.h"))
+	if err := os.Symlink(library, in("tree/lib/libnvrtc.so.13")); err != nil {
+		t.Skip("no symbolic links:", err)
+	}
+	check(t, os.Symlink(in("store/b/cudart/include"), in("tree/include")))
+	for _, c := range []struct{ variable, value string }{
+		{"LD_LIBRARY_PATH", in("unrelated/lib") + string(filepath.ListSeparator) + in("tree/lib")},
+		{"CUDAGEN_NVRTC_LIBRARY", in("tree/lib/libnvrtc.so.13")},
+		{"CUDAGEN_NVRTC_LIBRARY", in("tree")},
+	} {
+		t.Setenv("LD_LIBRARY_PATH", "")
+		t.Setenv(c.variable, c.value)
+		same(t, findHeaders(ownRoots(library), 13).dirs, []string{in("tree/include")})
+	}
+}

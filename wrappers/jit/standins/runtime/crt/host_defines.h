@@ -1,0 +1,2 @@
+// NVRTC has built in what device code takes from this header.
+#pragma once

@@ -1,0 +1,2 @@
+// alignas and alignof are keywords of C++.
+#pragma once

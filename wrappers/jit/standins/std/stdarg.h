@@ -1,0 +1,2 @@
+// NVRTC has va_list and its macros built in.
+#pragma once

@@ -1,0 +1,4 @@
+// NVRTC has printf built in. Device code has no files.
+#pragma once
+
+#include <stddef.h>

@@ -1,0 +1,7 @@
+// Code that was written for nvcc on Linux takes these for granted.
+#pragma once
+
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+typedef ptrdiff_t ssize_t;

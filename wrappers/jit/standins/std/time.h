@@ -1,0 +1,2 @@
+// NVRTC has clock and clock_t built in.
+#pragma once
