@@ -20,6 +20,7 @@ var paramTypes = []string{
 	"int", "unsigned", "size_t", "long long", "short", "unsigned char", "char", "bool", "float", "double", "__half",
 	"__nv_bfloat16", "Mode", "Pair", "float2", "float4", "float*", "const int*", "long*", "void*", "char*", "float4*",
 	"Pair*", "float**", "__half*", "float3*", "uchar4*", "float***", "void**", "size_t*",
+	"__nv_bfloat16*", "__half2*",
 }
 
 func kernelFor(param string) string {
@@ -30,7 +31,8 @@ func kernelFor(param string) string {
 // The halves are declared here, since only their names matter and their headers take seconds.
 func typedSource() string {
 	source := `enum Mode { slow, fast }; struct Pair { int a, b; }; struct Tail { int words[64]; };
-		struct __half { unsigned short x; }; struct __nv_bfloat16 { unsigned short x; };`
+		struct __half { unsigned short x; }; struct __nv_bfloat16 { unsigned short x; };
+		struct __half2 { __half x, y; };`
 	for _, param := range paramTypes {
 		source += fmt.Sprintf("\nextern \"C\" __global__ void %s(char, %s) {}", kernelFor(param), param)
 		source += fmt.Sprintf("\nextern \"C\" __global__ void %s_large(char, %s, Tail) {}", kernelFor(param), param)
@@ -97,6 +99,7 @@ func TestValuesArriveAsTheParametersType(t *testing.T) {
 			{"__half", math.Inf(1), "007c"}, {"__half", math.NaN(), "ff7f"},
 			{"__half", mem.Float16(1), "0100"}, {"__half", Half{2}, "0200"},
 			{"__nv_bfloat16", 0.1, "cd3d"}, {"__nv_bfloat16", -2, "00c0"}, {"__nv_bfloat16", BFloat16{3}, "0300"},
+			{"__half", mem.NewFloat16(-0.1), "66ae"}, {"__nv_bfloat16", mem.NewBFloat16(0.1), "cd3d"},
 			{"Mode", 1, "01000000"}, {"Mode", int32(1), "01000000"}, {"Mode", uint32(1), "01000000"},
 			{"Pair", [2]int32{1, 2}, "0100000002000000"}, {"float2", complex64(2i), "0000000000000040"},
 			{"float4", padded{Z: 2}, "00000000000000000000004000000000"}, {"float", [4]byte{1}, "01000000"},
@@ -122,7 +125,9 @@ func TestMemoryThatFits(t *testing.T) {
 			},
 			"float4*": {floats, buffer[[4]float32](e)}, "void*": {floats}, "char*": {floats}, "Pair*": {buffer[int32](e)},
 			"const int*": {buffer[int32](e)}, "long*": {buffer[int64](e), buffer[int](e)},
-			"float**": {buffer[mem.Ptr[float32]](e)}, "__half*": {buffer[mem.Float16](e), buffer[Half](e)},
+			"float**": {buffer[mem.Ptr[float32]](e)}, "__half*": {buffer[mem.Float16](e), buffer[Half](e), mem.Ptr[Half](0)},
+			"__nv_bfloat16*": {buffer[mem.BFloat16](e), buffer[BFloat16](e), mem.Ptr[mem.BFloat16](0)},
+			"__half2*":       {buffer[struct{ X, Y mem.Float16 }](e), buffer[mem.Float16](e)},
 		} {
 			for _, arg := range args {
 				OK(t, launch(param, arg))

@@ -26,3 +26,14 @@ func Example() {
 	}
 	fmt.Println(b.Download(context.Background(), s)) // [1 2 9 9] <nil>
 }
+
+func ExampleFloat16() {
+	halves := mem.AppendFloat16s(nil, []float32{1, 0.1, 1e5})
+	fmt.Println(halves) // [1 0.099975586 +Inf]
+	halves[2] = mem.NewFloat16(2 * halves[0].Float32())
+	floats := mem.AppendFloat32s(nil, halves)
+	fmt.Println(floats, fmt.Sprintf("%#x", halves[0]))
+	// Output:
+	// [1 0.099975586 +Inf]
+	// [1 0.099975586 2] 0x3c00
+}

@@ -7,12 +7,6 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 )
 
-// Float16 is the bits of an IEEE half-precision number. It tells arrays, textures and tensor maps the format.
-type Float16 uint16
-
-// BFloat16 is the upper half of a float32's bits. It tells tensor maps the format.
-type BFloat16 uint16
-
 // A texel is an element as the texture hardware sees it.
 type texel struct {
 	format   cu.ArrayFormat
