@@ -20,7 +20,8 @@ var (
 	// ErrWrongContext means that an object belongs to a context that the work cannot reach.
 	ErrWrongContext = core.ErrWrongContext
 	// ErrPoisoned matches the errors after which the context can do no more work.
-	// Every later wait for work of that context returns one too.
+	// Every later wait for work of that context returns one too. After a kernel's fault, the text names the
+	// kernels that may have been in flight, and says how to find the line.
 	ErrPoisoned = errors.New("the context is unusable, and the process must restart to use the GPU again")
 )
 
@@ -51,11 +52,12 @@ func (e *Error) Is(target error) bool {
 }
 
 // Wrap returns err as an *Error of op, or nil if err is nil.
+// To a kernel's fault it adds the kernels that may have been in flight.
 func Wrap(op string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &Error{op, err}
+	return &Error{op, core.Explain(err)}
 }
 
 // Refusal returns an error with a text of its own that matches status, for what a wrapper refuses in the driver's place.

@@ -41,7 +41,7 @@ func (c *Context) NewEvent(opts EventOptions) (*Event, error) {
 
 func (c *Context) blankEvent(raw cu.Event) *Event {
 	e := &Event{context: c}
-	e.core = core.Event{Context: c.core, Raw: raw, Ref: &e.ref}
+	e.core = core.Event{Context: c.core, Raw: raw, Ref: &e.ref, Exposed: &e.exposed}
 	e.hiddenEvent = core.Hide(&e.core)
 	return e
 }

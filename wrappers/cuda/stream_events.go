@@ -64,7 +64,9 @@ func (s *Stream) record(e *Event) error {
 	}
 	w, in, capture := core.Work{Timeline: s.timeline, Kind: core.Instant}, s.context.In(), s.timeline.Capture()
 	if capture == nil {
-		return w.Do(func() error { return in.EventRecord(e.raw, s.raw) })
+		return w.Do(func() error {
+			return e.core.Record(w.Point(), func() error { return in.EventRecord(e.raw, s.raw) })
+		})
 	}
 	capture.KeepEvent(&e.core)
 	return w.Do(func() error {
@@ -84,5 +86,7 @@ func (s *Stream) await(e *Event) error {
 		capture.KeepEvent(&e.core)
 		flags = cu.EventWaitExternal
 	}
-	return w.Do(func() error { return s.context.In().StreamWaitEvent(s.raw, e.raw, uint32(flags)) })
+	return w.Do(func() error {
+		return e.core.Lead(w.Point(), func() error { return s.context.In().StreamWaitEvent(s.raw, e.raw, uint32(flags)) })
+	})
 }

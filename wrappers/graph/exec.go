@@ -21,12 +21,15 @@ type Exec struct {
 	mu     sync.Mutex // taken before structure
 	source *tree      // whose nodes name this one's
 	parts
+
+	disabled map[*Node]bool
 }
 
 // parts are what an executable took from the graph that it last copied.
 type parts struct {
 	uses     map[*Node]uses        // under nil, what belongs to no one node
 	tally    tally                 // of the same
+	roster   roster                // of the same, but for the nodes that are disabled
 	made     map[*core.Object]bool // the graph's own allocations and conditions
 	leftover []*allocation         // what a launch leaves unfreed
 }
@@ -57,6 +60,7 @@ func (g *Graph) Instantiate(opts ExecOptions) (e *Exec, err error) {
 		}
 		t.instantiated = true
 		e = &Exec{context: t.context, allocates: len(t.allocations) > 0, source: t, parts: t.snapshot(true)}
+		e.disabled = map[*Node]bool{}
 		e.own(raw, t.context.Ref())
 		return nil
 	})
@@ -91,7 +95,9 @@ func (t *tree) snapshot(byNode bool) parts {
 	} else {
 		p.uses[nil] = t.uses().share()
 	}
-	p.tally.add(p.all(), 1)
+	all := p.all()
+	p.tally.add(all, 1)
+	p.roster.replace(nil, all)
 	for u, a := range t.allocations {
 		p.made[u] = true
 		if !a.freed {
@@ -168,6 +174,9 @@ func (e *Exec) start(w *core.Work, launch bool) error {
 		return err
 	}
 	w.UseAll(e.tally.merged)
+	if launch {
+		w.Label = e.roster.label
+	}
 	return w.Do(func() error {
 		switch {
 		case w.Capturing():

@@ -54,6 +54,9 @@ func (e *Exec) set(in cu.In, n *Node, s *step) error {
 	}
 	e.tally.add(s.uses, 1)
 	e.tally.add(e.uses[n], -1)
+	if !e.disabled[n] {
+		e.roster.replace(e.uses[n], s.uses)
+	}
 	e.uses[n], s.uses = s.uses, e.uses[n]
 	return nil
 }
@@ -65,7 +68,17 @@ func (e *Exec) SetEnabled(n *Node, enabled bool) error {
 		flag = 1
 	}
 	return e.onNode("enable or disable the node", n, func(in cu.In) error {
-		return because(in.GraphNodeSetEnabled(e.raw, n.raw, flag), onlyEnabled)
+		if err := in.GraphNodeSetEnabled(e.raw, n.raw, flag); err != nil {
+			return because(err, onlyEnabled)
+		}
+		switch {
+		case enabled && e.disabled[n]:
+			e.roster.replace(nil, e.uses[n])
+		case !enabled && !e.disabled[n]:
+			e.roster.replace(e.uses[n], nil)
+		}
+		e.disabled[n] = !enabled
+		return nil
 	})
 }
 

@@ -25,11 +25,30 @@ func TestFaultPoisons(t *testing.T) {
 		OK(t, fault.Using(b).Launch(e.Stream))
 		var wg sync.WaitGroup
 		for range 50 {
-			wg.Go(func() { Fails(t, e.Stream.Wait(t.Context()), cuda.ErrPoisoned, "wait for the stream", "must restart") })
+			wg.Go(func() {
+				Fails(t, e.Stream.Wait(t.Context()), cuda.ErrPoisoned, "wait for the stream", "in flight: fault", "must restart")
+			})
 		}
 		wg.Wait()
-		Fails(t, fault.Launch(e.Stream), cuda.ErrIllegalAddress, "must restart")
-		Fails(t, b.Close(), cuda.ErrPoisoned)
+		Fails(t, fault.Launch(e.Stream), cuda.ErrIllegalAddress, "in flight: fault", "must restart")
+		Fails(t, b.Close(), cuda.ErrPoisoned, "in flight: fault", "compute-sanitizer")
+	})
+}
+
+// The driver may first report a fault to a call that has nothing to do with streams.
+func TestAnAllocationNamesTheKernelThatFaulted(t *testing.T) {
+	if !testenv.InChild(t) {
+		return
+	}
+	Each(t, func(t *testing.T, e *Env) {
+		if e.Fake != nil {
+			e.Fake.SetFault("fault", true)
+		}
+		OK(t, e.Kernel("nothing").Grid(1).Block(1).Launch(e.Stream))
+		OK(t, Keep(e.Stream.Record())(t).Wait(t.Context()))
+		OK(t, e.Kernel("fault").Grid(1).Block(1).Launch(e.Stream))
+		Fails(t, e.GPU.In().CtxSynchronize(), cuda.ErrIllegalAddress)
+		Fails(t, Err(mem.Alloc[byte](e.GPU, 1)), cuda.ErrIllegalAddress, "in flight: fault; to find the line")
 	})
 }
 
@@ -60,6 +79,6 @@ func TestAbandonedFaultReachesEveryWait(t *testing.T) {
 		Fails(t, e.Stream.Wait(t.Context()), cuda.ErrPoisoned)
 		Fails(t, earlier.Wait(t.Context()), cuda.ErrPoisoned)
 		_ = e.Stream.Close() // it may report the fault; the context must know of it with no stream left
-		Fails(t, e.GPU.Wait(t.Context()), cuda.ErrPoisoned)
+		Fails(t, e.GPU.Wait(t.Context()), cuda.ErrPoisoned, "in flight: fault")
 	})
 }

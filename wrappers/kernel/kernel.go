@@ -16,6 +16,7 @@ type Kernel struct {
 	hiddenNode
 	module *Module
 	raw    cu.Function
+	label  *core.Label
 	name   string
 	table  table
 	limits limits
@@ -44,6 +45,7 @@ type limits struct {
 
 func newKernel(m *Module, name string, raw cu.Function) (*Kernel, error) {
 	k := &Kernel{hiddenNode: core.Hide(describeNode), module: m, raw: raw, name: name}
+	k.label = &core.Label{Kernels: []string{name}}
 	if err := k.readLimits(); err != nil {
 		return nil, err
 	}

@@ -143,6 +143,7 @@ func (c *Config) issue(w *core.Work, config *cu.LaunchConfig, pointers *unsafe.P
 	if c.options&programmatic != 0 {
 		w.Kind = core.Early
 	}
+	w.Label = c.kernel.label
 	err := w.Start()
 	if err != nil {
 		return err
@@ -153,7 +154,8 @@ func (c *Config) issue(w *core.Work, config *cu.LaunchConfig, pointers *unsafe.P
 	} else {
 		err = c.issueWithAttributes(in, *config, pointers, extra)
 	}
-	if w.End(err) != nil {
+	err = w.End(err)
+	if err != nil {
 		return c.explain(err, config)
 	}
 	return nil

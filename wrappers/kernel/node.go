@@ -21,6 +21,7 @@ func describeNode(w *core.Work, c Config, args []any) (*core.Launch, error) {
 	if isEmpty(&g) {
 		return nil, nil
 	}
+	w.Label = c.kernel.label
 	node := &core.Launch{
 		Params: cu.KernelNodeParams{
 			Func:     c.kernel.raw,

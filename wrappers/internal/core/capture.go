@@ -14,6 +14,7 @@ type Capture struct {
 	context   *Context
 	uses      []Use // each with a reference
 	kept      map[Use]struct{}
+	kernels   map[*Label]*View
 	histories map[*Object]*history
 	events    []cu.Event
 	shadows   map[*Event]Point // where in the capture each event was last recorded
@@ -21,7 +22,10 @@ type Capture struct {
 
 // NewCapture starts a capture. The caller keeps c alive until End.
 func NewCapture(c *Context) *Capture {
-	return &Capture{context: c, kept: map[Use]struct{}{}, histories: map[*Object]*history{}, shadows: map[*Event]Point{}}
+	return &Capture{
+		context: c, kept: map[Use]struct{}{}, kernels: map[*Label]*View{},
+		histories: map[*Object]*history{}, shadows: map[*Event]Point{},
+	}
 }
 
 // NewTimeline starts the timeline of a stream of the capture.
@@ -56,6 +60,9 @@ func (c *Capture) Keep(w *Work) error {
 	mu.Lock()
 	defer mu.Unlock()
 	for _, u := range uses {
+		if u.Mode == Execute && w.Label != nil {
+			u.View = c.kernelView(u.View, w.Label)
+		}
 		if _, ok := c.kept[u]; !ok {
 			u.View.Ref.Retain()
 			c.kept[u] = struct{}{}
@@ -65,8 +72,22 @@ func (c *Capture) Keep(w *Work) error {
 	return nil
 }
 
+// kernelView returns a view of a module's code that names one kernel. So the name goes wherever the graph's uses do.
+func (c *Capture) kernelView(code *View, kernel *Label) *View {
+	if c.kernels[kernel] == nil {
+		v := &View{Kernel: kernel}
+		v.Bind(code.Object, code.Ref, code.Value)
+		v.Whole = code.Whole
+		c.kernels[kernel] = v
+	}
+	return c.kernels[kernel]
+}
+
 // KeepEvent keeps an event that is held for as long as the graph needs it.
 func (c *Capture) KeepEvent(e *Event) {
+	mu.Lock()
+	e.place.inGraph = true
+	mu.Unlock()
 	e.Ref.Retain()
 	c.keepUntilDone(e.Ref.Drop)
 }

@@ -63,7 +63,7 @@ func (c *Context) chore(f func() error) {
 
 // tell keeps an error for the context's next wait, or its end.
 func (c *Context) tell(err error) {
-	c.note(err)
+	err = c.note(err)
 	c.unheard = cmp.Or(c.unheard, err)
 }
 

@@ -24,13 +24,14 @@ type Domain struct {
 	contexts  int
 	ended     bool
 	fault     error
-	failure   error // of something that no caller was left to hear of
+	suspects  suspects // of the fault; they never change after it
+	failure   error    // of something that no caller was left to hear of
 	timelines map[*Timeline]struct{}
 	opens     int
 
 	marks    []*mark // all that were made
 	spare    []*mark
-	pinned   int // uses of their events outside mu
+	pinned   int // uses of their events, and probes, outside mu
 	unpinned signal
 
 	poller
@@ -128,20 +129,8 @@ func (d *Domain) Transfers() *Timeline { return d.transfer }
 // MayPrint says that kernels here may call printf. Its text comes out only at a synchronize, which every wait then adds.
 func (d *Domain) MayPrint() { d.prints.Store(true) }
 
-// note remembers err if it is a fault, after which no work runs and no wait may pass for a success.
-func (d *Domain) note(err error) {
-	if d.fault != nil || !IsFault(err) {
-		return
-	}
-	d.fault = err
-	for t := range d.timelines {
-		t.wake(err)
-		t.changed.raise()
-	}
-}
-
 func (d *Domain) report(err error) {
-	d.note(err)
+	err = d.note(err)
 	d.failure = cmp.Or(d.failure, err)
 }
 

@@ -3,7 +3,6 @@ package core
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/owner"
@@ -40,18 +39,6 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.text }
 func (r *refusal) Unwrap() error { return r.status }
-
-var faults = []error{
-	cu.ErrContained, cu.ErrIllegalAddress, cu.ErrLaunchTimeout, cu.ErrAssert, cu.ErrHardwareStackError,
-	cu.ErrIllegalInstruction, cu.ErrMisalignedAddress, cu.ErrInvalidAddressSpace, cu.ErrInvalidPc,
-	cu.ErrLaunchFailed, cu.ErrTensorMemoryLeak, cu.ErrMpsClientTerminated, cu.ErrExternalDevice,
-	cu.ErrEccUncorrectable, cu.ErrNvlinkUncorrectable,
-}
-
-// IsFault reports whether a context can do no more work after err.
-func IsFault(err error) bool {
-	return err != nil && slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) })
-}
 
 // ready turns the result of a query into a yes or a no.
 func ready(err error) (bool, error) {

@@ -105,8 +105,7 @@ func (o *Object) Free(free func() error) error {
 			err = a.call(free)
 		}
 		r.finish()
-		o.context.note(err)
-		return a.give(err)
+		return a.give(o.context.note(err))
 	})
 	mu.Unlock()
 	return a.await()

@@ -50,7 +50,7 @@ func (t *Timeline) seal() error {
 		t.keepMark(m)
 	}
 	if err != nil {
-		t.domain.note(err)
+		err = t.domain.note(err)
 		t.spareMark(m)
 		t.wanted = t.marked
 		return err
@@ -175,7 +175,7 @@ func (t *Timeline) ask(m *mark, query func(in cu.In, event cu.Event) error) erro
 		}
 		return err
 	}))
-	d.note(err)
+	err = d.note(err)
 	if done && position > t.finished {
 		t.finish(position, load)
 		t.synchronize = t.synchronize && (!synchronize || position < t.queued)
@@ -185,6 +185,7 @@ func (t *Timeline) ask(m *mark, query func(in cu.In, event cu.Event) error) erro
 
 func (t *Timeline) finish(position, load uint64) {
 	t.finished, t.doneLoad = position, load
+	t.flights.land(position)
 	if position == t.queued {
 		t.untidy = 0
 	}

@@ -74,6 +74,8 @@ type View struct {
 	Unordered bool
 
 	state atomic.Uint32
+
+	Kernel *Label // in a graph's use of a module: which of its kernels runs
 }
 
 // The bits of View.state.

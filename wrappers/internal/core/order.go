@@ -142,7 +142,7 @@ func (w *Work) prepare() error {
 	if w.seal || len(t.after)+len(t.unsent) > 0 || t.untidy >= tidyEvery || t.load-t.doneLoad >= maxLoad {
 		if err := w.prepareSlowly(); err != nil {
 			w.restore()
-			w.end(nil) // the error may be another domain's
+			_ = w.end(nil) // the error may be another domain's
 			return err
 		}
 	}
@@ -246,8 +246,10 @@ func (t *Timeline) follow(p Point) error {
 		return err
 	}
 	err = other.withEvent(m, func(event cu.Event) error { return t.domain.in.StreamWaitEvent(t.raw, event, 0) })
-	t.domain.note(err)
-	return err
+	if err == nil && t.capture == nil {
+		t.flights.follow(t.flying, p)
+	}
+	return t.domain.note(err)
 }
 
 // restore puts back the uses that the work was to stand for, as it may not have been queued behind them.
@@ -265,8 +267,15 @@ func (w *Work) restore() {
 	}
 }
 
-func (w *Work) end(err error) {
+// end returns err, with what is known of a fault.
+func (w *Work) end(err error) error {
 	t := w.Timeline
+	if label := t.flights.issuing; label != nil {
+		t.flights.issuing = nil
+		if err == nil || ranAndFaulted(err) {
+			t.flights.add(label, t.flying)
+		}
+	}
 	t.flying = 0
 	if w.stalling {
 		endStall()
@@ -276,7 +285,7 @@ func (w *Work) end(err error) {
 		t.after = t.after[:0]
 	}
 	if err != nil {
-		t.domain.note(err)
+		err = t.domain.note(err)
 	}
 	// Work that we do not see may come next. Without the mark, the first who needs it tries again.
 	if t.exposed.Load() && t.capture == nil {
@@ -288,6 +297,7 @@ func (w *Work) end(err error) {
 		brief.leave()
 	}
 	t.leaveTurn()
+	return err
 }
 
 // note gives uses a position behind all that the driver has been given, and orders them after nothing.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/cudagen/cudagen/bindings/cu"
@@ -115,6 +116,9 @@ type Event struct {
 	Context *Context
 	Raw     cu.Event
 	Ref     *owner.Ref
+	Exposed *atomic.Bool // others have the raw event, and may record it
+
+	place place
 }
 
 // Hold keeps the event until its Ref is released.
@@ -136,13 +140,17 @@ type eventWaiter struct {
 // That is not done on the event itself, which somebody may have recorded again.
 func (e *Event) ask(query func(in cu.In, event cu.Event) error) (bool, error) {
 	d := e.Context.Domain
-	done, err := ready(unlocked(func() error {
+	reached, err := e.atPlace(func() error {
 		if err := query(d.in, e.Raw); err != nil {
 			return err
 		}
 		return d.in.StreamSynchronize(d.idle.raw)
-	}))
-	d.note(err)
+	})
+	if reached.timeline != nil {
+		reached.timeline.flights.land(reached.position)
+	}
+	done, err := ready(err)
+	err = d.note(err)
 	return done, cmp.Or(err, d.fault)
 }
 

@@ -53,6 +53,8 @@ type Timeline struct {
 	stashes bool                     // it is in stashing
 	stuck   bool                     // the holder of the turn waits for the GPU or for another stream
 	retirer map[*retirement]struct{} // frees that wait for this stream alone
+
+	flights flights
 }
 
 func newTimeline(d *Domain, raw cu.Stream, ref *owner.Ref, exposed *atomic.Bool) *Timeline {

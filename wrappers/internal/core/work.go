@@ -27,7 +27,9 @@ const (
 // in Run. Until Start it holds nothing, so it can simply be dropped. For a few uses it allocates nothing.
 type Work struct {
 	Timeline *Timeline
-	Kind     Kind
+	// Label names the kernels that it runs, if it does. It is not for Run.
+	Label *Label
+	Kind  Kind
 	// Retained says that the caller keeps what it uses alive, closed or not.
 	Retained bool
 	// MayStall says that the driver may hold up all other calls for it. It is not for Run.
@@ -146,18 +148,21 @@ func (w *Work) Start() error {
 			err = w.prepare()
 		}
 	}
+	if err == nil {
+		w.Timeline.flights.issuing = w.Label
+	}
 	mu.Unlock()
 	return err
 }
 
-// End takes the result of the driver calls, and returns it.
+// End takes the result of the driver calls, and returns it with what is known of a fault.
 func (w *Work) End(err error) error {
 	if w.foreign {
 		w.endForeign()
 		return err
 	}
 	mu.Lock()
-	w.end(err)
+	err = w.end(err)
 	mu.Unlock()
 	return err
 }
@@ -219,9 +224,7 @@ func (w *Work) perform(f func() error) error {
 	if err := w.prepare(); err != nil {
 		return err
 	}
-	err := unlocked(f)
-	w.end(err)
-	return err
+	return w.end(unlocked(f))
 }
 
 // begin is called without mu.
