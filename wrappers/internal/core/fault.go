@@ -32,15 +32,15 @@ func isAny(err error, statuses []error) bool {
 	return err != nil && slices.ContainsFunc(statuses, func(status error) bool { return errors.Is(err, status) })
 }
 
-// A kernelFault is the error of a fault, with the kernels that may have caused it.
-type kernelFault struct {
+// A faultError is the error of a fault, with the kernels that may have caused it.
+type faultError struct {
 	error
 	suspects
 }
 
-func (f *kernelFault) Unwrap() error { return f.error }
+func (f *faultError) Unwrap() error { return f.error }
 
-func (f *kernelFault) Error() string {
+func (f *faultError) Error() string {
 	const hint = `to find the line, compile with jit.Options.LineInfo or "cudagen kernels --line-info", ` +
 		"and run the program under compute-sanitizer"
 	if errors.Is(f.error, cu.ErrLaunchTimeout) { // no line is at fault
@@ -67,7 +67,7 @@ func (s suspects) describe() string {
 }
 
 func lacksSuspects(err error) bool {
-	return isAny(err, kernelFaults) && !errors.As(err, new(*kernelFault))
+	return isAny(err, kernelFaults) && !errors.As(err, new(*faultError))
 }
 
 // note remembers err if it is the first fault, after which no work runs and no wait may pass for a success.
@@ -82,7 +82,7 @@ func (d *Domain) note(err error) error {
 		}
 	}
 	if lacksSuspects(err) {
-		err = &kernelFault{err, d.suspects}
+		err = &faultError{err, d.suspects}
 	}
 	if d.fault == nil {
 		d.fault = err
@@ -108,7 +108,7 @@ func Explain(err error) error {
 	defer mu.Unlock()
 	patience, cancel := context.WithTimeout(forever, probePatience)
 	defer cancel()
-	fault := &kernelFault{error: err}
+	fault := &faultError{error: err}
 	for _, d := range slices.Collect(maps.Values(domains)) {
 		if d.fault == nil && !d.ended {
 			d.probe(patience)
