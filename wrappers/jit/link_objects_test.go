@@ -56,8 +56,7 @@ static __global__ void run(int *p) { *p = helper(6); }
 void start(int *p) { run<<<1, 1>>>(p); }`
 
 func TestWhatNvccMakesLinks(t *testing.T) {
-	slow(t)
-	notAgain(t)
+	once(t)
 	nvcc := testenv.Nvcc(t)
 	if !testenv.InChild(t, testenv.CompilerEnv(testenv.Toolkit(t, testenv.NvccToolkit))...) {
 		return

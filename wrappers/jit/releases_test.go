@@ -20,7 +20,7 @@ import (
 // notAgain skips, in the second run that TestWithCUDA12 makes, a test that chooses its own libraries.
 func notAgain(t *testing.T) {
 	t.Helper()
-	if os.Getenv("CUDAGEN_TEST_CUDA12") != "" {
+	if os.Getenv(cuda12Variable) != "" {
 		t.Skip("it has run already")
 	}
 }

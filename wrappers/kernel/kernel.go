@@ -17,7 +17,8 @@ type Kernel struct {
 	module *Module
 	raw    cu.Function
 	label  *core.Label
-	name   string
+	name   string // that it was asked for by
+	symbol string
 	table  table
 	limits limits
 
@@ -43,13 +44,13 @@ type limits struct {
 	cooperative bool
 }
 
-func newKernel(m *Module, name string, raw cu.Function) (*Kernel, error) {
-	k := &Kernel{hiddenNode: core.Hide(describeNode), module: m, raw: raw, name: name}
+func newKernel(m *Module, name, symbol string, raw cu.Function) (*Kernel, error) {
+	k := &Kernel{hiddenNode: core.Hide(describeNode), module: m, raw: raw, name: name, symbol: symbol}
 	k.label = &core.Label{Kernels: []string{name}}
 	if err := k.readLimits(); err != nil {
 		return nil, err
 	}
-	described, inImage := m.contents.catalog.Kernel(m.contents.symbol(name), string(m.Context().Device().Arch()))
+	described, inImage := m.contents.catalog.Kernel(symbol, string(m.Context().Device().Arch()))
 	if err := k.readTable(described.Params, inImage); err != nil {
 		return nil, err
 	}

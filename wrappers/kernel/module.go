@@ -119,10 +119,9 @@ func (m *Module) Kernel(name string) (k *Kernel, err error) {
 		if err != nil {
 			return err
 		}
-		if k, err = newKernel(m, symbol, raw); err != nil {
+		if k, err = newKernel(m, name, symbol, raw); err != nil {
 			return err
 		}
-		k.name = name
 		m.kernels[name] = k
 		return nil
 	})

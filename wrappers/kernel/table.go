@@ -64,7 +64,7 @@ func (k *Kernel) readTable(described []image.Param, inImage bool) error {
 }
 
 func (k *Kernel) signature() ([]image.Type, bool) {
-	return k.module.contents.signature(k.module.contents.symbol(k.name))
+	return k.module.contents.signature(k.symbol)
 }
 
 func (k *Kernel) driverLayout() (layout []Param, err error) {
@@ -100,7 +100,7 @@ func (k *Kernel) setTable(layout []Param, described []image.Param) error {
 func (k *Kernel) typesFor(layout []Param, described []image.Param) ([]image.Type, error) {
 	types, ok := k.signature()
 	if !ok || !slices.EqualFunc(types, layout, func(t image.Type, p Param) bool { return t.Fits(p.Size) }) {
-		if names, recorded := k.module.contents.signatures[k.module.contents.symbol(k.name)]; recorded {
+		if names, recorded := k.module.contents.signatures[k.symbol]; recorded {
 			return nil, invalid("the image's Signatures give it (%s), but its parameters lie at %v",
 				strings.Join(names, ", "), layout)
 		}

@@ -34,7 +34,7 @@ func (m *Module) Declare(name string, params ...Param) (*Kernel, error) {
 			return err
 		}
 		// Others may be launching the module's own Kernel, so that one stays as it is.
-		if k, err = newKernel(m, name, k.raw); err != nil {
+		if k, err = newKernel(m, name, k.symbol, k.raw); err != nil {
 			return err
 		}
 		return k.setTable(slices.Clone(params), nil)
