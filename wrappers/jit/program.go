@@ -46,6 +46,7 @@ func (c *compiler) run(ctx context.Context, r *request) (im product, err error) 
 		}
 	}
 	flags := slices.Concat(c.quietFlags(), r.flags)
+	c.guardOptimiser(flags)
 	err = nvrtc.CompileProgram(program, int32(len(flags)), flags)
 	im.Log = withoutOwnWarnings(fetchLog(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog))
 	if err != nil {
