@@ -56,11 +56,18 @@ func windowsFile(ts *testscript.TestScript, _ bool, args []string) {
 // These packages need a toolkit, so they are regenerated apart, with: go generate -tags toolkit ./...
 func TestCommittedPackagesAreCurrent(t *testing.T) {
 	directive := regexp.MustCompile(`(?m)^//go:generate go run \S+/cmd/cudagen (.*)$`)
-	for _, folder := range []string{"examples/nbody", "examples/cublas", "wrappers/internal/typedtest"} {
+	for _, folder := range []string{
+		"examples/nbody", "examples/cublas", "examples/severalfiles", "examples/wholeprogram", "wrappers/internal/typedtest",
+	} {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			switch filepath.Base(folder) {
 			case "cublas":
 				testenv.Toolkit(t, "cublas-13.0")
+			case "wholeprogram":
+				if testing.Short() {
+					t.Skip("nvcc is slow")
+				}
+				t.Setenv("CUDAGEN_NVCC", testenv.Nvcc(t))
 			case "typedtest":
 				if testing.Short() {
 					t.Skip("its headers are slow to compile")

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ type api struct {
 	Variables []*goVariable
 	Structs   []*goStruct
 	Enums     []*goEnum
+	Constants []goConstant
 	Uses      map[string]bool // the helpers that it needs
 
 	names   scope
@@ -31,11 +33,24 @@ func (n named) cName() string { return n.CName }
 
 type declaration interface{ cName() string }
 
-type goKernel struct {
+// A method of Module stands for a kernel or a variable.
+type method struct {
 	named
 	Link   string
-	Params []goParam
-	Layout []kernel.Param
+	Module int
+	source string // its file
+	chosen string // by the user, as its name
+}
+
+func newMethod(s *symbol, cName string) method {
+	return method{named{exported(sourceName(s.link)), cName}, s.link, s.module, s.source, s.goName}
+}
+
+type goKernel struct {
+	method
+	Signature []string
+	Params    []goParam
+	Layout    []kernel.Param
 }
 
 type goParam struct {
@@ -44,21 +59,17 @@ type goParam struct {
 }
 
 type goVariable struct {
-	named
-	Link, Element string
-	Len           int
+	method
+	Element string
+	Len     int
 }
 
 // largestOnStack is the most bytes that Go puts in an interface without allocating.
 const largestOnStack = 1024
 
-func newAPI(u *unit, given map[string]string) (*api, error) {
+func newAPI(u *unit, constants []constant) (*api, error) {
 	a := &api{Uses: map[string]bool{}, types: map[*cType]goType{}, records: map[*cType]*goStruct{}, names: newScope(fixedNames...)}
-	var errs []error
-	for _, k := range u.kernels {
-		errs = append(errs, a.addKernel(k))
-	}
-	if err := errors.Join(errs...); err != nil {
+	if err := a.addKernels(u.kernels); err != nil {
 		return nil, err
 	}
 	for _, v := range u.variables {
@@ -67,7 +78,7 @@ func newAPI(u *unit, given map[string]string) (*api, error) {
 	for ; len(a.pending) > 0; a.pending = a.pending[1:] {
 		a.layOut(a.pending[0]) // it may add more
 	}
-	return a, a.nameMethods(given)
+	return a, errors.Join(a.addConstants(constants), a.nameMethods())
 }
 
 // fixedNames are the exported names of the templates.
@@ -95,27 +106,75 @@ func (a *api) notice(format string, args ...any) {
 	}
 }
 
-func (a *api) addKernel(s *symbol) error {
-	k := &goKernel{named: named{exported(sourceName(s.link)), signature(s.link)}, Link: s.link, Layout: s.layout}
-	where := fmt.Sprintf("%s:%d: kernel %s", s.file, s.line, sourceName(s.link))
+// addKernels leaves out those that Go cannot call, unless the user asked for one or none is left.
+// A program's other kernels are of use without them.
+func (a *api) addKernels(kernels []*symbol) error {
+	var refusals []error
+	for _, k := range kernels {
+		switch err := k.whyUncallable(); {
+		case err == nil:
+			if err := a.addKernel(k); err != nil {
+				return err
+			}
+		case k.wanted:
+			return err
+		default:
+			refusals = append(refusals, err)
+			a.notice("%v; the kernel is left out", err)
+		}
+	}
+	if len(a.Kernels) == 0 {
+		return errors.Join(refusals...)
+	}
+	return nil
+}
+
+func (s *symbol) where() string {
+	return fmt.Sprintf("%s:%d: kernel %s", s.file, s.line, sourceName(s.link))
+}
+
+func (s *symbol) whyUncallable() error {
 	if len(s.params) != len(s.layout) {
-		return fmt.Errorf("%s: it has %d parameters, but the debug build describes %d", where, len(s.layout), len(s.params))
+		return fmt.Errorf("%s: it has %d parameters, but the debug build describes %d", s.where(), len(s.layout), len(s.params))
 	}
 	var errs []error
-	for i, name := range paramNames(s.params) {
-		p := s.params[i]
-		expr, err := a.paramType(p.typ)
+	for i, p := range s.params {
+		err := whyNoForm(p.typ)
 		if size := p.typ.sizeOf(); err == nil && size != s.layout[i].Size {
 			err = fmt.Errorf("it has %d bytes, but %d in the debug build", s.layout[i].Size, size)
 		}
 		if err != nil {
-			errs = append(errs, fmt.Errorf("%s: parameter %s has no Go form: %w", where, strings.TrimSuffix(fmt.Sprintf("%d (%s)", i+1, p.name), " ()"), err))
+			which := strings.TrimSuffix(fmt.Sprintf("%d (%s)", i+1, p.name), " ()")
+			errs = append(errs, fmt.Errorf("%s: parameter %s has no Go form: %w", s.where(), which, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (a *api) addKernel(s *symbol) error {
+	k := &goKernel{method: newMethod(s, signature(s.link)), Signature: s.signature, Layout: s.layout}
+	for i, name := range paramNames(s.params) {
+		expr, err := a.paramType(s.params[i].typ)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.where(), err)
 		}
 		k.Params = append(k.Params, goParam{name, expr, s.layout[i].Size > largestOnStack})
 		a.Uses["large"] = a.Uses["large"] || k.Params[i].Large
 	}
 	a.Kernels = append(a.Kernels, k)
-	return errors.Join(errs...)
+	return nil
+}
+
+// addConstants comes after the types, so that asking for a constant renames none of them.
+func (a *api) addConstants(constants []constant) error {
+	for _, c := range constants {
+		name := cmp.Or(c.goName, exported(c.expression))
+		if a.names.claim(name) != name {
+			return fmt.Errorf("%v: the package has another %s; choose a name, as in --const \"Other%[2]s=%s\"", c.request, name, c.expression)
+		}
+		a.Constants = append(a.Constants, goConstant{named: named{name, c.expression}, Value: c.value})
+	}
+	return nil
 }
 
 func (a *api) addVariable(s *symbol) {
@@ -123,7 +182,7 @@ func (a *api) addVariable(s *symbol) {
 	if k := s.typ.resolved().kind; s.typ.isCalled(constQualifier) && k != kindArray && k != kindRecord {
 		return
 	}
-	v := &goVariable{named: named{exported(sourceName(s.link)), sourceName(s.link)}, Link: s.link, Len: 1}
+	v := &goVariable{method: newMethod(s, sourceName(s.link)), Len: 1}
 	t := s.typ.resolved()
 	if t.kind == kindArray {
 		t, v.Len = t.elem, t.length
@@ -136,63 +195,3 @@ func (a *api) addVariable(s *symbol) {
 	v.Element = element.expr
 	a.Variables = append(a.Variables, v)
 }
-
-// nameMethods settles the names of Module's methods. The user's come first.
-func (a *api) nameMethods(given map[string]string) error {
-	overloads := map[string][]*goKernel{}
-	for _, k := range a.Kernels {
-		overloads[sourceName(k.Link)] = append(overloads[sourceName(k.Link)], k)
-	}
-	for _, set := range overloads {
-		nameOverloads(set)
-	}
-	var methods []*named
-	var chosen []string
-	for _, k := range a.Kernels {
-		methods, chosen = append(methods, &k.named), append(chosen, given[k.Link])
-	}
-	for _, v := range a.Variables {
-		methods, chosen = append(methods, &v.named), append(chosen, given[v.Link])
-	}
-	taken := newScope("Close", "Kernels")
-	for i, m := range methods {
-		if chosen[i] != "" {
-			if m.Name = taken.claim(chosen[i]); m.Name != chosen[i] {
-				return fmt.Errorf("instance %s: Module has another method called %s", m.CName, chosen[i])
-			}
-		}
-	}
-	for i, m := range methods {
-		if want := m.Name; chosen[i] == "" {
-			if m.Name = taken.claim(want); m.Name != want {
-				a.notice("%s is called %s, because %s is taken", m.CName, m.Name, want)
-			}
-		}
-	}
-	return nil
-}
-
-// nameOverloads appends the parameters' types, from the first that differs and for as long as two names are the same.
-func nameOverloads(set []*goKernel) {
-	longest := 0
-	for _, k := range set {
-		longest = max(longest, len(k.Params))
-	}
-	for i := range longest {
-		words, groups := map[*goKernel]string{}, map[string][]*goKernel{}
-		for _, k := range set {
-			if groups[k.Name] = append(groups[k.Name], k); i < len(k.Params) {
-				words[k] = exported(typeNoise.Replace(k.Params[i].Type))
-			}
-		}
-		for _, group := range groups {
-			if slices.ContainsFunc(group, func(k *goKernel) bool { return words[k] != words[group[0]] }) {
-				for _, k := range group {
-					k.Name += words[k]
-				}
-			}
-		}
-	}
-}
-
-var typeNoise = strings.NewReplacer("*mem.Buffer", "", "*mem.", "", "mem.", "")

@@ -2,10 +2,7 @@ package kernels
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -15,129 +12,111 @@ import (
 	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
-// A source is a text with the options that all its compiles share.
-type source struct {
-	text string
-	opts jit.Options
-}
-
-// A build is the code to embed, and what it declares for each of its architectures.
+// A build is all that one compiler makes of the inputs: the code to embed, and what it declares.
 type build struct {
-	file   string
-	fatbin kernel.Image
-	ptx    cuda.Arch // empty if it has none
-	archs  []cuda.Arch
-	units  []*unit
+	toolchainFacts
+	tools     toolchain
+	sources   []source
+	groups    []*group
+	units     [][]*unit // by source, and then by architecture
+	constants []constant
+	notices   []string
+
+	warnings struct {
+		sync.Mutex
+		list []string // in no order
+	}
 }
 
-func (s source) build(ctx context.Context, archs []cuda.Arch, log io.Writer) (*build, error) {
-	fatbin, err := jit.CompileFatbin(ctx, s.text, archs, s.opts)
-	if err != nil {
-		return nil, err
-	}
-	if warnings := strings.TrimSpace(fatbin.Log); warnings != "" {
-		fmt.Fprintln(log, warnings)
-	}
-	parts, err := fatbin.Parts()
-	if err != nil {
-		return nil, err
-	}
-	b := &build{file: s.opts.FileName, fatbin: fatbin}
-	for _, arch := range archs { // the parts have lost the "f" of sm_100f
-		if !slices.Contains(b.archs, arch) {
-			b.archs = append(b.archs, arch)
-		}
-	}
-	for _, part := range parts {
-		if part.Format == kernel.PTX {
-			b.ptx = part.Arch
-		} else if len(archs) == 0 {
-			b.archs = append(b.archs, part.Arch)
-		}
-	}
-	b.units = make([]*unit, len(b.archs))
-	errs := make([]error, len(b.archs))
-	var wg sync.WaitGroup
-	for i, arch := range b.archs {
-		wg.Go(func() { b.units[i], errs[i] = s.describe(ctx, arch) })
-	}
-	wg.Wait()
-	for _, err := range errs {
-		if err != nil {
+// A task is a source for one architecture.
+type task struct {
+	source
+	arch cuda.Arch
+}
+
+func (in *inputs) buildWith(ctx context.Context, tools toolchain) (*build, error) {
+	b := &build{toolchainFacts: tools.facts(), tools: tools, sources: slices.Clone(in.sources)}
+	if len(b.sources) > 1 && len(in.instances) > 0 {
+		// A file's own errors come first, or they would read as an instance that it lacks.
+		if err := b.findGroups(ctx); err != nil {
 			return nil, err
 		}
 	}
+	if err := b.placeInstances(ctx, in.instances); err != nil {
+		return nil, err
+	}
+	if err := b.divide(ctx); err != nil {
+		return nil, err
+	}
+	outlines, err := b.outlineAll(ctx, in.instances)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.evaluate(ctx, in.constants); err != nil {
+		return nil, err
+	}
+	if err := b.makeFatbins(ctx, outlines); err != nil {
+		return nil, err
+	}
+	// The debug builds come last, since NVRTC makes other code for sm_100 once it has made one.
+	units, err := inParallel(ctx, slices.Concat(outlines...), b.describe)
+	if err != nil {
+		return nil, err
+	}
+	b.units = slices.Collect(slices.Chunk(units, len(b.archs)))
+	slices.Sort(b.warnings.list)
+	b.notices = slices.Concat(slices.Compact(b.warnings.list), b.notices)
 	return b, nil
 }
 
-// describe returns the kernels and variables of the optimised code, with the types that a debug build gives them.
-func (s source) describe(ctx context.Context, arch cuda.Arch) (*unit, error) {
-	s.opts.Arch = arch
-	opts := s.opts
-	opts.Output = jit.PTX
-	ptx, err := jit.Compile(ctx, s.text, opts)
-	if err != nil {
-		return nil, err
+// divide settles the groups. A lone file is linked only if it must be, which spares the usual one a compile.
+func (b *build) divide(ctx context.Context) error {
+	if len(b.sources) > 1 {
+		return b.findGroups(ctx)
 	}
-	symbols := kernel.Part{Format: kernel.PTX, Code: ptx.Code}.Symbols() // what the optimiser has left
-	u, err := s.debugBuild(ctx, "", symbols)
-	if err != nil {
-		return nil, err
+	b.groups = []*group{{members: []int{0}}}
+	_, whole := b.compile(ctx, task{b.sources[0], b.newest()}, jit.Cubin)
+	if whole != nil && (b.findGroups(ctx) != nil || !b.groups[0].linked) {
+		return whole
 	}
-	return s.complete(ctx, u, symbols)
+	return nil
 }
 
-func (s source) debugBuild(ctx context.Context, probe string, symbols kernel.Symbols) (*unit, error) {
-	s.opts.Debug = true
-	cubin, err := jit.Compile(ctx, s.text+probe, s.opts)
-	if err != nil {
-		return nil, fmt.Errorf("the debug build, which gives the signatures: %w", err)
-	}
-	compiler, err := jit.Info()
-	if err != nil {
-		return nil, err
-	}
-	u, err := readUnit(cubin.Code, symbols, compiler.IncludeDirs)
-	if err != nil {
-		return nil, fmt.Errorf("%s: reading the debug build: %w", s.opts.FileName, err)
-	}
-	return u, nil
+// newest is the architecture for which a source can use the most.
+func (b *build) newest() cuda.Arch {
+	return slices.MaxFunc(b.archs, func(x, y cuda.Arch) int { return archNumber(x) - archNumber(y) })
 }
 
-// plan decides the Go package, which must be the same for every architecture. given has the user's names, by symbol.
-func (b *build) plan(given map[string]string) (*api, error) {
-	var first *api
-	for i, u := range b.units {
-		a, err := newAPI(u, given)
-		if err != nil {
-			return nil, err
-		}
-		if first == nil {
-			first = a
-		} else if name := firstDifference(first, a); name != "" {
-			return nil, fmt.Errorf("%s: %s is not the same for %s and %s; test __CUDA_ARCH__ only inside functions, or choose other architectures",
-				b.file, name, b.archs[0], b.archs[i])
+func (b *build) tasks(sources []source) (list []task) {
+	for _, s := range sources {
+		for _, arch := range b.archs {
+			list = append(list, task{s, arch})
 		}
 	}
-	if first == nil || len(first.Kernels) == 0 {
-		return nil, errors.New(b.file + " has no kernels; it needs a __global__ function, or for a template an --instance such as scale<float>")
-	}
-	return first, nil
+	return list
 }
 
-// firstDifference names a declaration that only one of the two has in that form.
-func firstDifference(a, b *api) string {
-	x, y := a.declarations(), b.declarations()
-	for _, pair := range [][2][]declaration{{x, y}, {y, x}} {
-		forms := map[string][]declaration{}
-		for _, d := range pair[1] {
-			forms[d.cName()] = append(forms[d.cName()], d)
-		}
-		for _, d := range pair[0] {
-			if !slices.ContainsFunc(forms[d.cName()], func(other declaration) bool { return reflect.DeepEqual(d, other) }) {
-				return d.cName()
-			}
+func (b *build) compile(ctx context.Context, t task, output jit.Output) (kernel.Image, error) {
+	im, err := b.tools.compile(ctx, t.source, job{arch: t.arch, output: output})
+	if err != nil {
+		return im, fmt.Errorf("%s: %w", t.arch, err)
+	}
+	return im, nil
+}
+
+// warn keeps each warning once, since every architecture and every file with the same header repeats it.
+func (b *build) warn(log string) {
+	b.warnings.Lock()
+	defer b.warnings.Unlock()
+	for warning := range strings.SplitSeq(log, "\n\n") {
+		if warning = strings.TrimSpace(warning); warning != "" && !strings.HasPrefix(warning, "Remark: ") {
+			b.warnings.list = append(b.warnings.list, warning)
 		}
 	}
-	return ""
+}
+
+func (b *build) notice(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(b.notices, text) {
+		b.notices = append(b.notices, text)
+	}
 }

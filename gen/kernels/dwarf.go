@@ -54,9 +54,6 @@ type debugInfo struct {
 // readUnit describes the symbols from a debug cubin. Variables that are declared in the toolkit's folders are left out.
 func readUnit(cubin []byte, symbols kernel.Symbols, toolkit []string) (*unit, error) {
 	u := new(unit)
-	if len(symbols.Kernels) == 0 { // there may be no DWARF either
-		return u, nil
-	}
 	data, err := kernel.Part{Format: kernel.Cubin, Code: cubin}.DWARF()
 	if err != nil {
 		return nil, err
@@ -76,13 +73,14 @@ func readUnit(cubin []byte, symbols kernel.Symbols, toolkit []string) (*unit, er
 		for _, n := range root.children {
 			s := &symbol{link: cmp.Or(n.text(attrMIPSLinkageName), n.text(dwarf.AttrLinkageName), n.text(dwarf.AttrName))}
 			path := files[n.number(dwarf.AttrDeclFile)]
+			s.path = filepath.Clean(path)
 			s.file, s.line = strings.TrimPrefix(path, root.text(dwarf.AttrCompDir)+"/"), n.number(dwarf.AttrDeclLine)
 			switch {
 			case n.Tag == dwarf.TagSubprogram && missing[s.link] != nil:
 				s.params, s.layout = d.members(n, dwarf.TagFormalParameter), missing[s.link]
 				u.kernels = append(u.kernels, s)
 				delete(missing, s.link)
-			case n.Tag == dwarf.TagVariable && variables[s.link] && !strings.HasPrefix(s.link, localPrefix) && !isUnder(path, toolkit):
+			case n.Tag == dwarf.TagVariable && variables[s.link] && !strings.HasPrefix(withoutStaticPrefix(s.link), localPrefix) && !isUnder(path, toolkit):
 				s.typ = d.typeOf(n)
 				u.variables = append(u.variables, s)
 			}

@@ -16,7 +16,6 @@ import (
 	"text/template"
 
 	bindings "github.com/cudagen/cudagen/gen/emit"
-	"github.com/cudagen/cudagen/wrappers/jit"
 )
 
 //go:embed templates
@@ -36,22 +35,42 @@ func comment(text string) string {
 type page struct {
 	*api
 	Marker, Package, File string
-	Compiler              jit.Compiler
-	Targets               string
-	Fatbin                []string            // in lines of base64
-	Signatures            map[string][]string // by symbol
-	Imports               map[string]bool     // by the package's name
+	Compiler, Targets     string
+	Modules               []module
+	Imports               map[string]bool // by the package's name
+}
+
+// A module is a group's share of the package.
+type module struct {
+	Files     string
+	Fatbin    []string // in lines of base64
+	Kernels   []*goKernel
+	Variables []*goVariable
+}
+
+func (b *build) modules(a *api) []module {
+	modules := make([]module, len(b.groups))
+	for i, g := range b.groups {
+		var names []string
+		for _, member := range g.members {
+			names = append(names, filepath.Base(b.sources[member].file))
+		}
+		modules[i].Files = strings.Join(names, ", ")
+		for line := range slices.Chunk(g.fatbin.Code, 90) {
+			modules[i].Fatbin = append(modules[i].Fatbin, base64.StdEncoding.EncodeToString(line))
+		}
+	}
+	for _, k := range a.Kernels {
+		modules[k.Module].Kernels = append(modules[k.Module].Kernels, k)
+	}
+	for _, v := range a.Variables {
+		modules[v.Module].Variables = append(modules[v.Module].Variables, v)
+	}
+	return modules
 }
 
 func (b *build) emit(pkg string, a *api) (code, image []byte, err error) {
-	p := page{api: a, Marker: bindings.Marker, Package: pkg, File: filepath.Base(b.file), Targets: b.targets()}
-	p.Signatures = b.fatbin.Signatures
-	if p.Compiler, err = jit.Info(); err != nil {
-		return nil, nil, err
-	}
-	for line := range slices.Chunk(b.fatbin.Code, 90) {
-		p.Fatbin = append(p.Fatbin, base64.StdEncoding.EncodeToString(line))
-	}
+	p := page{api: a, Marker: bindings.Marker, Package: pkg, File: b.title(), Compiler: b.name, Targets: b.targets(), Modules: b.modules(a)}
 	if image, err = p.render("fatbin.go.tmpl"); err != nil {
 		return nil, nil, err
 	}
@@ -99,8 +118,8 @@ func (b *build) targets() string {
 	for _, arch := range b.archs {
 		list = append(list, string(arch))
 	}
-	if b.ptx != "" {
-		list = append(list, "PTX for "+string(b.ptx)+" and later")
+	if !slices.ContainsFunc(b.groups, func(g *group) bool { return !g.hasPTX }) {
+		list = append(list, "PTX for "+string(ptxArch(b.archs))+" and later")
 	}
 	return strings.Join(list, ", ")
 }

@@ -101,13 +101,8 @@ func TestGoForms(t *testing.T) {
 	for _, c := range forms {
 		t.Run(c.name, func(t *testing.T) {
 			r := run(t, c.source, Options{Instances: c.instances})
-			if diff := cmp.Diff(c.want, r.outline(t)); diff != "" {
-				t.Errorf("(-want +got)\n%s", diff)
-			}
+			r.want(t, c.want...)
 			wantPhrases(t, r.log, c.log...)
-			if _, errs := typeCheck(t, r.code, "package k; const cudagenFatbin = ``"); len(errs) > 0 {
-				t.Errorf("the package does not compile: %v", errs)
-			}
 		})
 	}
 }
@@ -159,14 +154,15 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"no Go form", `struct V { virtual __device__ void f() {} };
 			__global__ void first(int ok, int &count, V v) {}
-			namespace ns { __global__ void second(void (*)(int), __int128 wide) {} }`, Options{Flags: []string{"--device-int128"}}, []string{
+			namespace ns { __global__ void second(void (*)(int), __int128 wide) {} }`, Options{NVRTCFlags: []string{"--device-int128"}}, []string{
 			"k.cu:2: kernel first: parameter 2 (count) has no Go form: it is a reference",
 			"k.cu:2: kernel first: parameter 3 (v) has no Go form: V has virtual functions",
 			"k.cu:3: kernel ns::second: parameter 1 has no Go form: it is a function pointer",
 			"k.cu:3: kernel ns::second: parameter 2 (wide) has no Go form: there is no 128-bit Go number",
 		}},
 		{"empty", "", Options{}, []string{"k.cu has no kernels"}},
-		{"only a template", "template <class T> __global__ void k(T) {}", Options{}, []string{"has no kernels", "--instance"}},
+		{"only a template", "template <class T> __global__ void k(T) {}", Options{}, []string{"has no kernels, only templates: k<class T>", `--instance "k<...>"`}},
+		{"compiled code", "\x7fELF\x02\x01\x01\x00", Options{}, []string{"k.cu is compiled code (cubin)"}},
 		{"unknown instance", k, Options{Instances: []string{"scale<float>"}}, []string{`"scale" is undefined`}},
 		{"unexported instance", k, Options{Instances: []string{"f=k"}}, []string{`"f" is not an exported Go name`}},
 		{"instance of nothing", k, Options{Instances: []string{"F="}}, []string{"needs an expression"}},
@@ -182,6 +178,18 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestAKernelThatGoCannotCallIsLeftOut(t *testing.T) {
+	const source = "__global__ void good(int n) {}\ntemplate <class T> __global__ void bad(T f) {}\ntemplate __global__ void bad(void (*)());"
+	r := run(t, source, Options{})
+	r.want(t, "Good(…, n int32)")
+	wantPhrases(t, r.log, "k.cu:2: kernel bad<void (*)()>: parameter 1 (f) has no Go form", "the kernel is left out")
+	wantPhrases(t, run(t, source, Options{Instances: []string{"bad<void (*)()>"}}).problem, "has no Go form")
+}
+
+func TestANamespaceCalledCudaIsTheUsers(t *testing.T) {
+	run(t, "namespace cuda { __global__ void k() {} }", Options{}).want(t, "CudaK(…)")
+}
+
 func TestAHugeSourceIsNotRead(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "huge.cu")
 	f := must(os.Create(file))
@@ -189,7 +197,7 @@ func TestAHugeSourceIsNotRead(t *testing.T) {
 	if err := f.Truncate(1<<28 + 1); err != nil {
 		t.Fatal(err)
 	}
-	_, err := Generate(t.Context(), Options{File: file, Package: "k", Out: t.TempDir()})
+	_, err := Generate(t.Context(), Options{Files: []string{file}, Package: "k", Out: t.TempDir()})
 	wantPhrases(t, fmt.Sprint(err), "huge.cu has 268435457 bytes, and the limit is 268435456")
 }
 
@@ -219,7 +227,7 @@ func TestATemplateWithoutAnInstanceIsNamed(t *testing.T) {
 		template <int N = 2>
 		__global__ void __launch_bounds__(64) idle(int *p) {}
 		// template <class T> __global__ void gone(T x) {}`, Options{Instances: []string{"used<int>"}})
-	if _, notice, _ := strings.Cut(r.log, ": "); r.err != nil || notice != "the template idle is left out, since no --instance names it\n" {
+	if _, notice, _ := strings.Cut(r.log, ": "); r.err != nil || notice != "the template idle<int N = 2> is left out, since no --instance names it\n" {
 		t.Errorf("got %q and %v", r.log, r.err)
 	}
 }

@@ -16,8 +16,22 @@ const localPrefix = "_ZZ"
 // hiddenScope matches the namespaces that the compiler wraps around what is private to a file.
 var hiddenScope = regexp.MustCompile(`\(anonymous namespace\)::|\b_(INTERNAL|GLOBAL__N)_\w*::`)
 
+var mangledWord = regexp.MustCompile(`\b_Z\w+`)
+
+// staticPrefix starts what is private to a file that nvcc compiled for linking. The number is the length of the file's name for it.
+var staticPrefix = regexp.MustCompile(`^__nv_static_(\d{1,4})_`)
+
+func withoutStaticPrefix(link string) string {
+	m := staticPrefix.FindStringSubmatch(link)
+	if m == nil {
+		return link
+	}
+	length, _ := strconv.Atoi(m[1]) // it is digits
+	return link[min(len(link)-1, len(m[0])+length+1):]
+}
+
 func demangled(link string, options ...demangle.Option) string {
-	return hiddenScope.ReplaceAllString(demangle.Filter(link, options...), "")
+	return hiddenScope.ReplaceAllString(demangle.Filter(withoutStaticPrefix(link), options...), "")
 }
 
 // sourceName returns a symbol's qualified name, with its template arguments: "ns::scale<float>".
@@ -31,7 +45,7 @@ func functionType(link string) string {
 	if params, ok := strings.CutPrefix(signature(link), sourceName(link)+"("); ok {
 		return "void(" + params
 	}
-	return "decltype(::" + link + ")"
+	return "decltype(::" + sourceName(link) + ")"
 }
 
 // unqualified returns the last part of a name that may be mangled.

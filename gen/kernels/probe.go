@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
 // The compiler leaves out the definition of a struct that is only pointed to. A probe is text after the source that
@@ -38,8 +36,12 @@ __device__ void *__cg_member%[1]d(void *, long);
 // maxProbes bounds the further compiles: one for each link in a chain of structs that only point to each other.
 const maxProbes = 32
 
-// complete adds the definitions that a unit lacks. A struct that no probe reaches stays opaque.
-func (s source) complete(ctx context.Context, u *unit, symbols kernel.Symbols) (*unit, error) {
+// complete repeats a debug build until its unit has the definitions that it lacks. A struct that no probe reaches stays opaque.
+func complete(ctx context.Context, debugBuild func(probe string) (*unit, error)) (*unit, error) {
+	u, err := debugBuild("")
+	if err != nil {
+		return nil, err
+	}
 	p, accepted := probe{asked: map[string]bool{}}, probeHead
 	var batches [][]string
 	for range maxProbes {
@@ -52,7 +54,7 @@ func (s source) complete(ctx context.Context, u *unit, symbols kernel.Symbols) (
 		batch := batches[0]
 		batches = batches[1:]
 		text := accepted + strings.Join(batch, "")
-		switch fuller, err := s.debugBuild(ctx, text, symbols); {
+		switch fuller, err := debugBuild(text); {
 		case err == nil:
 			u, accepted = fuller, text
 		case ctx.Err() != nil:

@@ -1,58 +1,80 @@
 package kernels
 
 import (
+	"encoding/base64"
+	"errors"
+	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/printer"
 	"go/token"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/cudagen/cudagen/bindings/nvfatbin"
 	"github.com/cudagen/cudagen/bindings/nvrtc"
 	"github.com/cudagen/cudagen/internal/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
 func TestMain(m *testing.M) {
 	testenv.UseCompiler()
+	_ = os.Setenv(nvccVariable, "absent") // tests that want nvcc say so
 	os.Exit(m.Run())
 }
 
 // A result is a run of Generate.
 type result struct {
-	code, log string
-	err       error
+	code, image  string
+	log, problem string // without the folder
+	err          error
 }
 
 // run generates from source, in a folder of its own, for one architecture unless opts has others.
-func run(t *testing.T, source string, opts Options) (r result) {
+func run(t *testing.T, source string, opts Options) result {
+	t.Helper()
+	return runFiles(t, files{"k.cu": source}, opts)
+}
+
+// files are texts by their names.
+type files map[string]string
+
+// runFiles is run for the .cu files among several, in the order of their names.
+func runFiles(t *testing.T, texts files, opts Options) (r result) {
 	t.Helper()
 	if nvrtc.Load() != nil || nvfatbin.Load() != nil {
 		testenv.Missing(t, "NVRTC and nvFatbin; run make toolkits")
 	}
 	var log strings.Builder
 	dir := t.TempDir()
-	opts.File, opts.Package, opts.Out, opts.Log = filepath.Join(dir, "k.cu"), "k", filepath.Join(dir, "k"), &log
+	opts.Package, opts.Out, opts.Log = "k", filepath.Join(dir, "k"), &log
 	if opts.Archs == nil {
 		opts.Archs = []cuda.Arch{"sm_80"}
 	}
-	if err := os.WriteFile(opts.File, []byte(source), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	if _, r.err = Generate(t.Context(), opts); r.err == nil {
-		code, err := os.ReadFile(filepath.Join(opts.Out, "kernels_gen.go"))
-		if err != nil {
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(texts[name]), 0o666)); err != nil {
 			t.Fatal(err)
 		}
-		r.code = string(code)
+		if filepath.Ext(name) == ".cu" {
+			opts.Files = append(opts.Files, path)
+		}
+	}
+	if _, r.err = Generate(t.Context(), opts); r.err == nil {
+		r.code = string(must(os.ReadFile(filepath.Join(opts.Out, "kernels_gen.go"))))
+		r.image = string(must(os.ReadFile(filepath.Join(opts.Out, "fatbin_gen.go"))))
 	} else if _, err := os.Stat(opts.Out); err == nil {
 		t.Errorf("a run that failed made its folder")
 	}
-	r.log = log.String()
+	r.log = strings.ReplaceAll(log.String(), dir+string(filepath.Separator), "")
+	r.problem = strings.ReplaceAll(fmt.Sprint(r.err), dir+string(filepath.Separator), "")
 	return r
 }
 
@@ -96,6 +118,66 @@ func (r result) outline(t *testing.T) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// want checks the outline, and that the package compiles.
+func (r result) want(t *testing.T, lines ...string) {
+	t.Helper()
+	if diff := cmp.Diff(lines, r.outline(t)); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+	if _, errs := typeCheck(t, r.image, r.code); len(errs) > 0 {
+		t.Errorf("the package does not compile: %v", errs)
+	}
+}
+
+// parts returns those of each module.
+func (r result) parts(t *testing.T) (modules [][]kernel.Part) {
+	t.Helper()
+	r.file(t)
+	for i, text := range strings.Split(r.image, "`") {
+		if i%2 == 1 {
+			modules = append(modules, must(kernel.Image{Code: must(base64.StdEncoding.DecodeString(text))}.Parts()))
+		}
+	}
+	return modules
+}
+
+// wantModules checks the formats of each module's parts, as in "cubin PTX".
+func (r result) wantModules(t *testing.T, want ...string) {
+	t.Helper()
+	var got []string
+	for _, parts := range r.parts(t) {
+		var formats []string
+		for _, p := range parts {
+			formats = append(formats, p.Format.String())
+			if missing := needs(kernel.Image{Code: p.Code}); len(missing) > 0 {
+				t.Errorf("the %v lacks %v", p.Format, missing)
+			}
+		}
+		got = append(got, strings.Join(formats, " "))
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("modules (-want +got)\n%s", diff)
+	}
+}
+
+func useNvcc(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("nvcc is slow")
+	}
+	t.Setenv(nvccVariable, testenv.Nvcc(t))
+}
+
+// eachCompiler runs test with NVRTC, and with nvcc.
+func eachCompiler(t *testing.T, test func(t *testing.T, c Compiler)) {
+	t.Helper()
+	t.Run("nvrtc", func(t *testing.T) { test(t, NVRTC) })
+	t.Run("nvcc", func(t *testing.T) {
+		useNvcc(t)
+		test(t, Nvcc)
+	})
 }
 
 func wantPhrases(t *testing.T, text string, phrases ...string) {

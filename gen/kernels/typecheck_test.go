@@ -64,7 +64,8 @@ func TestAWrongLaunchDoesNotCompile(t *testing.T) {
 		{"m.Echo(s, c, 1, Inner{}, 2, nil)", "as Awkward value"},
 		{"m.Echo(s, c, 1, Awkward{Mode: TintRed}, 2, nil)", "as Mode value"},
 		{"m.Echo(s, c, 1, Awkward{Values: ints.Ptr()}, 2, nil)", "mem.Ptr[float32] value"},
-		{"m.Echo(s, c, 1, Awkward{Half: 1}, 2, nil)", "as Half value"},
+		{"m.Echo(s, c, 1, Awkward{Half: float32(1)}, 2, nil)", "as Half value"},
+		{"m.Echo(s, c, 1, Awkward{Half: mem.NewFloat16(NewHalf(1).Float32()), Brain: mem.NewBFloat16(1)}, 2, nil)", ""},
 		{"m.Sample(s, c, new(mem.Surface), nil)", "mem.Texture value"},
 	}
 	user := `package typedtest; import ("W/cuda"; "W/kernel"; "W/mem"); ` +

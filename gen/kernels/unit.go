@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cudagen/cudagen/wrappers/kernel"
@@ -20,6 +21,19 @@ type symbol struct {
 	typ    *cType   // of a variable
 	params []member // of a kernel
 	layout []kernel.Param
+
+	path      string   // of file, the same from whichever source it was included
+	source    string   // the file that was compiled
+	module    int      // the group's index
+	signature []string // as kernel.Image has it
+	exported  bool     // other files see it
+	wanted    bool     // an instance names it
+	goName    string   // the user's choice, if any
+}
+
+// takeRequest has s stand for a copy of itself.
+func (s *symbol) takeRequest(copied *symbol) {
+	s.wanted, s.goName = s.wanted || copied.wanted, cmp.Or(s.goName, copied.goName)
 }
 
 type kind int

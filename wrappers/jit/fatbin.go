@@ -140,21 +140,19 @@ func fatbinBuilds(ctx context.Context, archs []cuda.Arch, opts Options) (builds 
 	if opts.Arch != "" || opts.Output != Cubin {
 		return nil, fmt.Errorf("%w: CompileFatbin sets Arch and Output itself", ErrBadOption)
 	}
-	if len(archs) == 0 {
-		c, err := loadCompiler(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if archs, err = DefaultArchs(c.archs); err != nil {
-			return nil, err
-		}
+	c, err := loadCompiler(ctx)
+	if err == nil && len(archs) == 0 {
+		archs, err = DefaultArchs(c.archs)
+	}
+	if err != nil {
+		return nil, err
 	}
 	var newest target // PTX that uses one chip's or one family's features would not run on later ones
 	for i, arch := range archs {
-		t, err := parseArch(arch)
-		if err != nil {
+		if err := c.checkArch(arch); err != nil { // Compile would make PTX for one that it does not know
 			return nil, err
 		}
+		t, _ := parseArch(arch)
 		if t.suffix == "" && t.number() > newest.number() {
 			newest = t
 		}

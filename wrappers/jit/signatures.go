@@ -2,11 +2,14 @@ package jit
 
 import (
 	"context"
+	"debug/dwarf"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/cudagen/cudagen/wrappers/internal/image"
+	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
 // A recording finds the parameter types of the kernels in one compile. Each way is dearer than the one before, and is
@@ -22,7 +25,34 @@ type recording struct {
 // signatures fails only if ctx ends, so that a result with some missing is never kept.
 func (c *compiler) signatures(ctx context.Context, r *request, made product) (map[string][]string, error) {
 	rec := recording{c, r.withoutFiles(), map[string]*image.Kernel{}, map[string][]string{}}
-	for _, s := range (image.Part{Format: image.PTX, Code: rec.ptx(ctx, made)}).Symbols() {
+	rec.readPTX(rec.ptx(ctx, made))
+	rec.probe(ctx, made.Names)
+	rec.readDebugBuild(ctx)
+	if err := ctx.Err(); err != nil || len(rec.found) == 0 {
+		return nil, err
+	}
+	return rec.found, nil
+}
+
+// Signatures returns the Signatures for code that another compiler made, such as nvcc. It needs the source's PTX, and
+// its cubin with debug information (-G) for the kernels whose symbols have no types. It loads no library.
+func Signatures(ptx, debug kernel.Image) (map[string][]string, error) {
+	if ptx.Format() != kernel.PTX {
+		return nil, fmt.Errorf("signatures: %w: the first image is not PTX", kernel.ErrBadImage)
+	}
+	data, err := kernel.Part{Format: debug.Format(), Code: debug.Code}.DWARF()
+	if err != nil {
+		return nil, fmt.Errorf("signatures: %w", err)
+	}
+	rec := recording{kernels: map[string]*image.Kernel{}, found: map[string][]string{}}
+	rec.readPTX(ptx.Code)
+	rec.readDWARF(data)
+	return rec.found, nil
+}
+
+// readPTX lists the kernels, and notes what their symbols tell.
+func (rec *recording) readPTX(code []byte) {
+	for _, s := range (image.Part{Format: image.PTX, Code: code}).Symbols() {
 		if s.Kernel == nil || s.Kernel.Damaged {
 			continue
 		}
@@ -31,12 +61,6 @@ func (c *compiler) signatures(ctx context.Context, r *request, made product) (ma
 			rec.note(s.Name, types)
 		}
 	}
-	rec.probe(ctx, made.Names)
-	rec.readDebugBuild(ctx)
-	if err := ctx.Err(); err != nil || len(rec.found) == 0 {
-		return nil, err
-	}
-	return rec.found, nil
 }
 
 // ptx returns the PTX of what was made. LTO-IR and a cubin from the cache come without.
@@ -75,24 +99,32 @@ func (rec *recording) left() []string {
 }
 
 func (rec *recording) readDebugBuild(ctx context.Context) {
-	left := rec.left()
-	if len(left) == 0 || ctx.Err() != nil {
+	if len(rec.left()) == 0 || ctx.Err() != nil {
 		return
 	}
 	r := rec.request.as(Cubin)
 	r.flags = append(withoutFlags(r.flags, named(optimiserFlags...)), "--device-debug")
-	made, _, err := rec.compiler.runMended(ctx, r)
-	if err != nil {
-		return
-	}
-	data, err := image.Part{Format: image.Cubin, Code: made.Code}.DWARF()
-	if err != nil {
-		return
-	}
-	functions := image.DebugParams(data)
-	for _, symbol := range left {
-		if types, ok := functions[symbol]; ok {
-			rec.note(symbol, types)
+	for _, form := range r.harmlessForms() {
+		made, _, err := rec.compiler.runMended(ctx, form)
+		if err != nil {
+			continue
+		}
+		data, err := image.Part{Format: image.Cubin, Code: made.Code}.DWARF()
+		if err == nil && rec.readDWARF(data) {
+			return
 		}
 	}
+}
+
+// readDWARF reports whether data describes every kernel that was left.
+func (rec *recording) readDWARF(data *dwarf.Data) (whole bool) {
+	functions, whole := image.DebugParams(data), true
+	for _, symbol := range rec.left() {
+		types, ok := functions[symbol]
+		if ok {
+			rec.note(symbol, types)
+		}
+		whole = whole && ok
+	}
+	return whole
 }

@@ -81,13 +81,13 @@ func ownRoots(library string) (roots []string) {
 // linksTo finds a library's other names in the places that the environment gives the loader.
 func linksTo(library string) (links []string) {
 	const name = "*nvrtc*"
-	real, err := os.Stat(library)
+	loaded, err := os.Stat(library)
 	if err != nil {
 		return nil
 	}
 	for _, place := range append(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), os.Getenv("CUDAGEN_NVRTC_LIBRARY")) {
 		for _, path := range append(glob(place, name, "lib*/"+name, "*/lib/"+name, "targets/*/lib/"+name), place) {
-			if info, err := os.Stat(path); err == nil && os.SameFile(info, real) {
+			if info, err := os.Stat(path); err == nil && os.SameFile(info, loaded) {
 				path, _ = filepath.Abs(path) // it has just been found
 				links = append(links, path)
 			}

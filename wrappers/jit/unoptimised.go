@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -10,13 +11,26 @@ import (
 // once, so a thread that has first set it to what it is does no harm.
 //
 // The switch has no public name. An NVRTC that does not know it refuses it, which changes nothing.
+// The optimiser for sm_100 and later has a milder fault of the kind, and no such switch.
 var keepPass = []string{"-Xnvvm=-Xopt", "-Xnvvm=-lsa-opt=1"}
 
 // guardOptimiser must run before a compile with flags, on the same thread.
 func (c *compiler) guardOptimiser(flags []string) {
 	if slices.ContainsFunc(flags, named("G", "device-debug", "Ofc", "Ofast-compile")) {
-		// The pass belongs to the optimiser for GPUs before sm_100.
 		oldest := "--gpu-architecture=" + strings.Replace(string(c.archs[0]), "sm_", "compute_", 1)
 		_, _ = compileNothing(slices.Concat(c.quietFlags(), []string{oldest}, keepPass)...)
 	}
+}
+
+var newOptimiser = regexp.MustCompile(`sm_\d{3}\w*`)
+
+// harmlessForms returns a debug build that is only read, first for an architecture for which guardOptimiser works.
+// CUDA has a kernel's parameters be the same for all.
+func (r *request) harmlessForms() []*request {
+	if !newOptimiser.MatchString(r.flags[0]) {
+		return []*request{r}
+	}
+	older := *r
+	older.flags = slices.Concat([]string{newOptimiser.ReplaceAllString(r.flags[0], "sm_90")}, r.flags[1:])
+	return []*request{&older, r}
 }

@@ -15,7 +15,7 @@ const readsAStruct = "struct Table { int at[64]; };\n__global__ void k(Table t, 
 func TestADebugBuildChangesNoOtherCompile(t *testing.T) {
 	testenv.EachCompiler(t, func(t *testing.T, _ testenv.CompilerSet) {
 		archs := compiler(t).Archs
-		plain := []jit.Options{{Arch: archs[0], Output: jit.PTX}, {Arch: archs[len(archs)-1], Output: jit.PTX}}
+		plain := []jit.Options{{Arch: archs[0], Output: jit.PTX}, {Arch: "sm_90", Output: jit.PTX}}
 		want := []string{string(compile(t, readsAStruct, plain[0]).Code), string(compile(t, readsAStruct, plain[1]).Code)}
 		check := func() {
 			for i, opts := range plain {
@@ -34,5 +34,12 @@ func TestADebugBuildChangesNoOtherCompile(t *testing.T) {
 		check()
 		debugging.Wait()
 		check()
+
+		// This kernel's signature takes a debug build, which the user has not asked for.
+		newest := jit.Options{Arch: archs[len(archs)-1], Output: jit.PTX}
+		before := compile(t, readsAStruct, newest)
+		hidden := compile(t, `namespace inner { extern "C" __global__ void hidden(const int *p) {} }`, newest)
+		Equal(t, hidden.Signatures["hidden"], []string{"const int*"})
+		Equal(t, string(compile(t, readsAStruct, newest).Code), string(before.Code))
 	})
 }

@@ -88,18 +88,25 @@ func (im Image) read() ([]image.Part, error) {
 
 func (p Part) reader() image.Part { return image.Part{Format: image.Format(p.Format), Code: p.Code} }
 
-// Symbols are what a [Part] defines.
+// Symbols are what a [Part] defines and needs.
 type Symbols struct {
 	// Kernels maps each kernel's symbol to its parameters.
 	Kernels map[string][]Param
 	// Variables are the symbols of those in global and constant memory.
 	Variables []string
+	// Exported are the kernels, functions and variables that a link would let other images use.
+	Exported []string
+	// Undefined are those that it uses and leaves to a link, or to the driver.
+	Undefined []string
 }
 
 // Symbols reads a cubin or PTX, with no driver. LTO-IR and compressed parts give none.
 func (p Part) Symbols() Symbols {
-	all := Symbols{Kernels: map[string][]Param{}}
+	all := Symbols{Kernels: map[string][]Param{}, Undefined: p.reader().Undefined()}
 	for _, s := range p.reader().Symbols() {
+		if s.Linkage != image.Local {
+			all.Exported = append(all.Exported, s.Name)
+		}
 		switch {
 		case s.Variable:
 			all.Variables = append(all.Variables, s.Name)

@@ -14,7 +14,7 @@ import (
 
 // Module is nbody.cu, loaded into a context. Any goroutine may use it.
 type Module struct {
-	module  *kernel.Module
+	modules [len(cudagenFatbins)]*kernel.Module
 	kernels Kernels
 }
 
@@ -25,32 +25,41 @@ type Kernels struct {
 }
 
 // Load loads the embedded code into c, and needs only the driver.
-// There is code for sm_75, sm_80, sm_90, sm_100, sm_110, sm_120, PTX for sm_120 and later.
+// There is code for sm_75, sm_80, sm_87, sm_90, sm_100, sm_110, sm_120, PTX for sm_120 and later.
 func Load(c *cuda.Context) (*Module, error) {
-	code, err := base64.StdEncoding.DecodeString(cudagenFatbin)
-	if err != nil {
-		return nil, err
-	}
-	names := map[string]string{
-		"Advance": "_Z7advancePK4BodyPS_i",
-		"Plot":    "_Z4plotPK4Bodyi6Canvas",
-		"Physics": "physics",
-	}
-	signatures := map[string][]string{
-		"_Z4plotPK4Bodyi6Canvas": {"const Body*", "int", "struct Canvas"},
-		"_Z7advancePK4BodyPS_i":  {"const Body*", "Body*", "int"},
-	}
-	mod := new(Module)
-	if mod.module, err = kernel.Load(c, kernel.Image{Code: code, Names: names, Signatures: signatures}); err != nil {
-		return nil, err
+	var (
+		mod    = new(Module)
+		loaded *kernel.Module
+		err    error
+	)
+	load := func(index int, names map[string]string, signatures map[string][]string) {
+		image := kernel.Image{Names: names, Signatures: signatures}
+		if err == nil {
+			image.Code, err = base64.StdEncoding.DecodeString(cudagenFatbins[index])
+		}
+		if err == nil {
+			loaded, err = kernel.Load(c, image)
+			mod.modules[index] = loaded
+		}
 	}
 	declare := func(into **kernel.Kernel, name string, params []kernel.Param) {
 		if err == nil {
-			*into, err = mod.module.Declare(name, params...)
+			*into, err = loaded.Declare(name, params...)
 		}
 	}
+
+	// nbody.cu
+	load(0, map[string]string{
+		"Advance": "_Z7advancePK4BodyPS_i",
+		"Plot":    "_Z4plotPK4Bodyi6Canvas",
+		"Physics": "physics",
+	}, map[string][]string{
+		"_Z7advancePK4BodyPS_i":  {"const Body*", "Body*", "int"},
+		"_Z4plotPK4Bodyi6Canvas": {"const Body*", "int", "struct Canvas"},
+	})
 	declare(&mod.kernels.Advance, "Advance", []kernel.Param{{Offset: 0, Size: 8}, {Offset: 8, Size: 8}, {Offset: 16, Size: 4}})
 	declare(&mod.kernels.Plot, "Plot", []kernel.Param{{Offset: 0, Size: 8}, {Offset: 8, Size: 4}, {Offset: 16, Size: 16}})
+
 	if err != nil {
 		return nil, errors.Join(err, mod.Close())
 	}
@@ -68,7 +77,14 @@ func (mod *Module) orClosed() *Module {
 }
 
 // Close unloads the code after the launches that have been queued. It may be called more than once.
-func (mod *Module) Close() error { return mod.orClosed().module.Close() }
+func (mod *Module) Close() (err error) {
+	for _, module := range mod.orClosed().modules {
+		if failed := module.Close(); err == nil {
+			err = failed
+		}
+	}
+	return err
+}
 
 // Kernels returns the kernels without their types.
 func (mod *Module) Kernels() Kernels { return mod.orClosed().kernels }
@@ -85,7 +101,7 @@ func (mod *Module) Plot(stream *cuda.Stream, config kernel.Config, bodies *mem.B
 
 // Physics returns the variable physics as a view of length 1, which ends with the module.
 func (mod *Module) Physics() (*mem.Buffer[Physics], error) {
-	return kernel.Global[Physics](mod.orClosed().module, "Physics")
+	return kernel.Global[Physics](mod.orClosed().modules[0], "Physics")
 }
 
 // Body is Body, of size 28.

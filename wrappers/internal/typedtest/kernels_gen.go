@@ -6,7 +6,6 @@ package typedtest
 import (
 	"encoding/base64"
 	"errors"
-	"math"
 	"reflect"
 	"strconv"
 	"unsafe"
@@ -18,7 +17,7 @@ import (
 
 // Module is awkward.cu, loaded into a context. Any goroutine may use it.
 type Module struct {
-	module  *kernel.Module
+	modules [len(cudagenFatbins)]*kernel.Module
 	kernels Kernels
 }
 
@@ -41,11 +40,29 @@ type Kernels struct {
 // Load loads the embedded code into c, and needs only the driver.
 // There is code for sm_80, sm_90, PTX for sm_90 and later.
 func Load(c *cuda.Context) (*Module, error) {
-	code, err := base64.StdEncoding.DecodeString(cudagenFatbin)
-	if err != nil {
-		return nil, err
+	var (
+		mod    = new(Module)
+		loaded *kernel.Module
+		err    error
+	)
+	load := func(index int, names map[string]string, signatures map[string][]string) {
+		image := kernel.Image{Names: names, Signatures: signatures}
+		if err == nil {
+			image.Code, err = base64.StdEncoding.DecodeString(cudagenFatbins[index])
+		}
+		if err == nil {
+			loaded, err = kernel.Load(c, image)
+			mod.modules[index] = loaded
+		}
 	}
-	names := map[string]string{
+	declare := func(into **kernel.Kernel, name string, params []kernel.Param) {
+		if err == nil {
+			*into, err = loaded.Declare(name, params...)
+		}
+	}
+
+	// awkward.cu
+	load(0, map[string]string{
 		"Echo":           "echo",
 		"EchoSecond":     "_Z11echo_secondPK7AwkwardPd",
 		"LastWord":       "_Z9last_word5LargePi",
@@ -61,30 +78,20 @@ func Load(c *cuda.Context) (*Module, error) {
 		"OpsBias":        "_ZN3ops4biasE",
 		"OpsCalls":       "_ZN41_INTERNAL_00000000_10_awkward_cu_306f37813ops5callsE",
 		"SharedInner":    "shared_inner",
-	}
-	signatures := map[string][]string{
+	}, map[string][]string{
+		"echo":                                  {"char", "struct Awkward", "short", "double*"},
 		"_Z11echo_secondPK7AwkwardPd":           {"const Awkward*", "double*"},
-		"_Z5localPi":                            {"int*"},
-		"_Z5scaleIdEvPT_S0_":                    {"double*", "double"},
-		"_Z5scaleIfEvPT_S0_":                    {"float*", "float"},
-		"_Z6narrowPKfP6__halfP13__nv_bfloat16i": {"const float*", "__half*", "__nv_bfloat16*", "int"},
-		"_Z6sampleyy":                           {"unsigned long long", "unsigned long long"},
 		"_Z9last_word5LargePi":                  {"struct Large", "int*"},
-		"_Z9map_wordsi11CUtensorMapiPy":         {"int", "struct CUtensorMap", "int", "unsigned long long*"},
+		"_Z6narrowPKfP6__halfP13__nv_bfloat16i": {"const float*", "__half*", "__nv_bfloat16*", "int"},
 		"_ZN3ops4fillEPff":                      {"float*", "float"},
 		"_ZN3ops4fillEPii":                      {"int*", "int"},
 		"_ZN43_GLOBAL__N__00000000_10_awkward_cu_306f37816hiddenEPi": {"int*"},
-		"echo": {"char", "struct Awkward", "short", "double*"},
-	}
-	mod := new(Module)
-	if mod.module, err = kernel.Load(c, kernel.Image{Code: code, Names: names, Signatures: signatures}); err != nil {
-		return nil, err
-	}
-	declare := func(into **kernel.Kernel, name string, params []kernel.Param) {
-		if err == nil {
-			*into, err = mod.module.Declare(name, params...)
-		}
-	}
+		"_Z5localPi":                    {"int*"},
+		"_Z5scaleIdEvPT_S0_":            {"double*", "double"},
+		"_Z5scaleIfEvPT_S0_":            {"float*", "float"},
+		"_Z6sampleyy":                   {"unsigned long long", "unsigned long long"},
+		"_Z9map_wordsi11CUtensorMapiPy": {"int", "struct CUtensorMap", "int", "unsigned long long*"},
+	})
 	declare(&mod.kernels.Echo, "Echo", []kernel.Param{{Offset: 0, Size: 1}, {Offset: 16, Size: 208}, {Offset: 224, Size: 2}, {Offset: 232, Size: 8}})
 	declare(&mod.kernels.EchoSecond, "EchoSecond", []kernel.Param{{Offset: 0, Size: 8}, {Offset: 8, Size: 8}})
 	declare(&mod.kernels.LastWord, "LastWord", []kernel.Param{{Offset: 0, Size: 2000}, {Offset: 2000, Size: 8}})
@@ -97,6 +104,7 @@ func Load(c *cuda.Context) (*Module, error) {
 	declare(&mod.kernels.ScaleFloat, "ScaleFloat", []kernel.Param{{Offset: 0, Size: 8}, {Offset: 8, Size: 4}})
 	declare(&mod.kernels.Sample, "Sample", []kernel.Param{{Offset: 0, Size: 8}, {Offset: 8, Size: 8}})
 	declare(&mod.kernels.MapWords, "MapWords", []kernel.Param{{Offset: 0, Size: 4}, {Offset: -1, Size: 128}, {Offset: -1, Size: 4}, {Offset: -1, Size: 8}})
+
 	if err != nil {
 		return nil, errors.Join(err, mod.Close())
 	}
@@ -114,7 +122,14 @@ func (mod *Module) orClosed() *Module {
 }
 
 // Close unloads the code after the launches that have been queued. It may be called more than once.
-func (mod *Module) Close() error { return mod.orClosed().module.Close() }
+func (mod *Module) Close() (err error) {
+	for _, module := range mod.orClosed().modules {
+		if failed := module.Close(); err == nil {
+			err = failed
+		}
+	}
+	return err
+}
 
 // Kernels returns the kernels without their types.
 func (mod *Module) Kernels() Kernels { return mod.orClosed().kernels }
@@ -181,17 +196,17 @@ func (mod *Module) MapWords(stream *cuda.Stream, config kernel.Config, before in
 
 // OpsBias returns the variable ops::bias as a view of length 2, which ends with the module.
 func (mod *Module) OpsBias() (*mem.Buffer[float32], error) {
-	return kernel.Global[float32](mod.orClosed().module, "OpsBias")
+	return kernel.Global[float32](mod.orClosed().modules[0], "OpsBias")
 }
 
 // OpsCalls returns the variable ops::calls as a view of length 1, which ends with the module.
 func (mod *Module) OpsCalls() (*mem.Buffer[uint32], error) {
-	return kernel.Global[uint32](mod.orClosed().module, "OpsCalls")
+	return kernel.Global[uint32](mod.orClosed().modules[0], "OpsCalls")
 }
 
 // SharedInner returns the variable shared_inner as a view of length 1, which ends with the module.
 func (mod *Module) SharedInner() (*mem.Buffer[Inner], error) {
-	return kernel.Global[Inner](mod.orClosed().module, "SharedInner")
+	return kernel.Global[Inner](mod.orClosed().modules[0], "SharedInner")
 }
 
 // Awkward is Awkward, of size 208.
@@ -379,48 +394,16 @@ func (x Tint) String() string {
 }
 
 // Half is __half, a 16-bit float with 5 bits of exponent.
-type Half struct{ Bits uint16 }
+type Half = mem.Float16
 
 // NewHalf returns the nearest Half, and the even one in a tie.
-func NewHalf(f float32) Half {
-	sign, size := uint16(math.Float32bits(f)>>16)&0x8000, math.Abs(float64(f))
-	switch {
-	case math.IsNaN(size):
-		return Half{0x7fff}
-	case size >= 0x1p16:
-		return Half{sign | 0x7c00}
-	}
-	// The leading 1 of a normal number, and a carry from rounding, both add to the exponent.
-	_, exponent := math.Frexp(max(size, 0x1p-14))
-	return Half{sign | uint16((exponent+13)<<10+int(math.RoundToEven(math.Ldexp(size, 11-exponent))))}
-}
-
-// Float32 returns the same value.
-func (h Half) Float32() float32 {
-	sign, exponent, fraction := uint32(h.Bits&0x8000)<<16, uint32(h.Bits>>10&0x1f), uint32(h.Bits&0x3ff)
-	switch exponent {
-	case 0:
-		return math.Float32frombits(sign | math.Float32bits(float32(fraction)*0x1p-24))
-	case 0x1f:
-		return math.Float32frombits(sign | 0xff<<23 | fraction<<13)
-	}
-	return math.Float32frombits(sign | (exponent+112)<<23 | fraction<<13)
-}
+func NewHalf(f float32) Half { return mem.NewFloat16(f) }
 
 // BFloat16 is __nv_bfloat16, the upper half of a float32.
-type BFloat16 struct{ Bits uint16 }
+type BFloat16 = mem.BFloat16
 
 // NewBFloat16 returns the nearest BFloat16, and the even one in a tie.
-func NewBFloat16(f float32) BFloat16 {
-	if math.IsNaN(float64(f)) {
-		return BFloat16{0x7fff}
-	}
-	bits := math.Float32bits(f)
-	return BFloat16{uint16((bits + 0x7fff + bits>>16&1) >> 16)}
-}
-
-// Float32 returns the same value.
-func (b BFloat16) Float32() float32 { return math.Float32frombits(uint32(b.Bits) << 16) }
+func NewBFloat16(f float32) BFloat16 { return mem.NewBFloat16(f) }
 
 func cudagenBits(data []byte, first, width int, signed bool) (v uint64) {
 	for i := 0; i < width; i++ {

@@ -152,7 +152,7 @@ func boundaries(widen func(bits uint16) float32) (list []float32) {
 
 func TestHalvesRoundAsTheDeviceDoes(t *testing.T) {
 	e := GPU(t)
-	in := append(boundaries(func(b uint16) float32 { return typedtest.Half{Bits: b}.Float32() }), boundaries(func(b uint16) float32 { return typedtest.BFloat16{Bits: b}.Float32() })...)
+	in := append(boundaries(func(b uint16) float32 { return typedtest.Half(b).Float32() }), boundaries(func(b uint16) float32 { return typedtest.BFloat16(b).Float32() })...)
 	halves, brains := upload(e, make([]typedtest.Half, len(in))...), upload(e, make([]typedtest.BFloat16, len(in))...)
 	OK(t, load(e).Narrow(e.Stream, kernel.Cover(len(in)), upload(e, in...), halves, brains, int32(len(in))))
 	h, b := download(e, halves), download(e, brains)
@@ -165,10 +165,10 @@ func TestHalvesRoundAsTheDeviceDoes(t *testing.T) {
 
 func TestHalvesHaveTheirValues(t *testing.T) {
 	for f, bits := range map[float32]uint16{0: 0, 1: 0x3c00, -2.5: 0xc100, 65504: 0x7bff, 0x1p-24: 1, 0x1p-14: 0x400, float32(math.Inf(-1)): 0xfc00} {
-		Equal(t, typedtest.NewHalf(f), typedtest.Half{Bits: bits})
-		Equal(t, typedtest.Half{Bits: bits}.Float32(), f)
+		Equal(t, typedtest.NewHalf(f), typedtest.Half(bits))
+		Equal(t, typedtest.Half(bits).Float32(), f)
 	}
-	Equal(t, []typedtest.Half{typedtest.NewHalf(2049), typedtest.NewHalf(2051), typedtest.NewHalf(65520), typedtest.NewHalf(0x1p-25)}, []typedtest.Half{{Bits: 0x6800}, {Bits: 0x6802}, {Bits: 0x7c00}, {Bits: 0}})
-	Equal(t, []typedtest.BFloat16{typedtest.NewBFloat16(257), typedtest.NewBFloat16(259), typedtest.NewBFloat16(-1)}, []typedtest.BFloat16{{Bits: 0x4380}, {Bits: 0x4382}, {Bits: 0xbf80}})
-	Equal(t, typedtest.BFloat16{Bits: 0xbf80}.Float32(), -1)
+	Equal(t, []typedtest.Half{typedtest.NewHalf(2049), typedtest.NewHalf(2051), typedtest.NewHalf(65520), typedtest.NewHalf(0x1p-25)}, []typedtest.Half{0x6800, 0x6802, 0x7c00, 0})
+	Equal(t, []typedtest.BFloat16{typedtest.NewBFloat16(257), typedtest.NewBFloat16(259), typedtest.NewBFloat16(-1)}, []typedtest.BFloat16{0x4380, 0x4382, 0xbf80})
+	Equal(t, typedtest.BFloat16(0xbf80).Float32(), -1)
 }

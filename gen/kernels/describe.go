@@ -1,0 +1,80 @@
+package kernels
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/cudagen/cudagen/wrappers/jit"
+	"github.com/cudagen/cudagen/wrappers/kernel"
+)
+
+// An outline is what the optimised code of a task defines for the package.
+type outline struct {
+	task
+	ptx     kernel.Image
+	symbols kernel.Symbols
+	wanted  map[string]string // the symbols that the user asked for, and their Go names
+}
+
+func (o outline) hasKernels() bool { return len(o.symbols.Kernels) > 0 }
+
+// libraryName matches what belongs to CCCL, whose kernels a program's host code instantiates by the dozen.
+// People also call namespaces of their own cuda.
+var libraryName = regexp.MustCompile(`^(cub::|thrust::|nv::target::|cuda::(std::|experimental::|__))`)
+
+// outlineAll returns the outlines by source, and then by architecture.
+func (b *build) outlineAll(ctx context.Context, instances []request) ([][]outline, error) {
+	wanted, err := inParallel(ctx, b.sources, func(ctx context.Context, s source) (map[string]string, error) {
+		return b.wantedSymbols(ctx, s, instances)
+	})
+	if err != nil {
+		return nil, err
+	}
+	outlines, err := inParallel(ctx, b.tasks(b.sources), func(ctx context.Context, t task) (outline, error) {
+		ptx, err := b.compile(ctx, t, jit.PTX)
+		b.warn(ptx.Log)
+		o := outline{t, ptx, symbolsOf(ptx), wanted[t.index]}
+		isLibrarys := func(link string) bool {
+			_, asked := o.wanted[link]
+			return !asked && libraryName.MatchString(sourceName(link))
+		}
+		maps.DeleteFunc(o.symbols.Kernels, func(link string, _ []kernel.Param) bool { return isLibrarys(link) })
+		o.symbols.Variables = slices.DeleteFunc(o.symbols.Variables, isLibrarys)
+		return o, err
+	})
+	return slices.Collect(slices.Chunk(outlines, len(b.archs))), err
+}
+
+// describe returns the kernels and variables of an outline, with the types that a debug build gives them.
+func (b *build) describe(ctx context.Context, o outline) (*unit, error) {
+	t, symbols := o.task, o.symbols
+	if !o.hasKernels() && (len(symbols.Variables) == 0 || !t.relocatable) {
+		return new(unit), nil
+	}
+	var debug kernel.Image
+	u, err := complete(ctx, func(probe string) (*unit, error) {
+		cubin, err := b.tools.compile(ctx, t.source, job{arch: t.arch, debug: true, probe: probe})
+		if err != nil {
+			return nil, fmt.Errorf("the debug build, which gives the signatures: %w", err)
+		}
+		debug = cubin
+		u, err := readUnit(cubin.Code, symbols, b.headerDirs)
+		if err != nil {
+			return nil, fmt.Errorf("%s: reading the debug build: %w", t.file, err)
+		}
+		return u, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	signatures, err := b.tools.signatures(o.ptx, debug)
+	for _, s := range slices.Concat(u.kernels, u.variables) {
+		s.source, s.signature = t.file, signatures[s.link]
+		s.goName, s.wanted = o.wanted[s.link]
+		s.exported = slices.Contains(symbols.Exported, s.link)
+	}
+	return u, err
+}

@@ -1,0 +1,115 @@
+package kernels
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/jit"
+	"github.com/cudagen/cudagen/wrappers/kernel"
+)
+
+// A part is one image of a group's fatbin.
+type part struct {
+	group  *group
+	arch   cuda.Arch
+	output jit.Output
+}
+
+// makeFatbins gives each group its code, and drops those with no kernels.
+func (b *build) makeFatbins(ctx context.Context, outlines [][]outline) error {
+	b.groups = slices.DeleteFunc(b.groups, func(g *group) bool {
+		return !slices.ContainsFunc(g.members, func(i int) bool { return slices.ContainsFunc(outlines[i], outline.hasKernels) })
+	})
+	var parts []part
+	for _, g := range b.groups {
+		for _, arch := range b.archs {
+			parts = append(parts, part{g, arch, jit.Cubin})
+		}
+		switch forward := ptxArch(b.archs); {
+		case forward == "":
+		case g.runtime:
+			b.notice("%s: the device runtime links only into machine code, so there is no PTX for later GPUs", b.files(g))
+		default:
+			parts, g.hasPTX = append(parts, part{g, forward, jit.PTX}), true
+		}
+	}
+	images, err := inParallel(ctx, parts, b.makePart)
+	if err != nil {
+		return err
+	}
+	byGroup := map[*group][]kernel.Image{}
+	for i, p := range parts {
+		if p.group.linked {
+			if err := b.checkLinked(p, images[i], outlines); err != nil {
+				return err
+			}
+		}
+		byGroup[p.group] = append(byGroup[p.group], images[i])
+	}
+	for _, g := range b.groups {
+		if g.fatbin, err = b.tools.pack(ctx, byGroup[g]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *build) makePart(ctx context.Context, p part) (kernel.Image, error) {
+	output := p.output
+	if p.group.linked && output == jit.PTX { // only link-time optimisation ends in PTX
+		output = jit.LTOIR
+	}
+	var images []kernel.Image
+	for _, i := range p.group.members {
+		im, err := b.compile(ctx, task{b.sources[i], p.arch}, output)
+		if err != nil {
+			return im, err
+		}
+		b.warn(im.Log)
+		images = append(images, im)
+	}
+	if !p.group.linked {
+		return images[0], nil
+	}
+	im, err := b.tools.link(ctx, images, p.arch, p.output)
+	if err != nil {
+		return im, fmt.Errorf("%s, which need linking: %w", b.files(p.group), readableSymbols{err})
+	}
+	b.warn(im.Log)
+	return im, nil
+}
+
+// checkLinked refuses what nvJitLink only warns of, or passes over.
+func (b *build) checkLinked(p part, im kernel.Image, outlines [][]outline) error {
+	if missing := needs(im); len(missing) > 0 {
+		return fmt.Errorf("%s: %s is used, and no file defines it", b.files(p.group), signature(missing[0]))
+	}
+	present := symbolsOf(im)
+	for _, i := range p.group.members {
+		o := outlines[i][slices.Index(b.archs, p.arch)]
+		for _, link := range slices.Sorted(maps.Keys(o.symbols.Kernels)) {
+			if _, ok := present.Kernels[link]; !ok {
+				return fmt.Errorf("%s: the linker dropped the kernel %s; give it external linkage", o.file, signature(link))
+			}
+		}
+		for _, link := range o.symbols.Variables {
+			if !slices.Contains(present.Variables, link) { // no kernel uses it
+				p.group.dropped = append(p.group.dropped, link)
+			}
+		}
+	}
+	return nil
+}
+
+// readableSymbols spells the symbols in a linker's error as C++ does.
+type readableSymbols struct{ error }
+
+func (e readableSymbols) Unwrap() error { return e.error }
+
+func (e readableSymbols) Error() string {
+	return strings.TrimSpace(mangledWord.ReplaceAllStringFunc(e.error.Error(), signature))
+}

@@ -1,0 +1,105 @@
+package kernels
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cudagen/cudagen/wrappers/jit"
+	"github.com/cudagen/cudagen/wrappers/kernel"
+)
+
+// A group is the sources that become one module: those that use each other's functions or variables, or one alone.
+// One that needs no other is compiled as a whole program, which is how the compiler makes its best code.
+type group struct {
+	members []int // the sources' indexes, in order
+	linked  bool
+	runtime bool // it calls the device runtime
+	fatbin  kernel.Image
+	hasPTX  bool
+	dropped []string // the variables that the linker left out
+}
+
+var (
+	// fromDriver matches the functions that need no link.
+	fromDriver = regexp.MustCompile(`^(vprintf|malloc|free|__assertfail|__cuda_syscall\w*|cudaGraph\w+|\.nv\..*|__UFT.*|__UDT.*)$`)
+	// fromRuntime matches those of the device runtime, once the driver's are left out.
+	fromRuntime = regexp.MustCompile(`^(__cudaCDP|cuda[A-Z])`)
+)
+
+func symbolsOf(im kernel.Image) kernel.Symbols {
+	return kernel.Part{Format: im.Format(), Code: im.Code}.Symbols()
+}
+
+// needs lists what code leaves to a link.
+func needs(im kernel.Image) []string {
+	return slices.DeleteFunc(symbolsOf(im).Undefined, fromDriver.MatchString)
+}
+
+func callsRuntime(im kernel.Image) bool {
+	return slices.ContainsFunc(needs(im), fromRuntime.MatchString)
+}
+
+// findGroups reads what each source needs and offers from relocatable PTX. As a whole program, a source would get
+// a silent copy of its own of an extern variable.
+func (b *build) findGroups(ctx context.Context) error {
+	tasks := b.tasks(b.sources)
+	images, err := inParallel(ctx, tasks, func(ctx context.Context, t task) (kernel.Image, error) {
+		t.relocatable = true
+		return b.compile(ctx, t, jit.PTX)
+	})
+	if err != nil {
+		return err
+	}
+	definers := map[string][]int{}
+	for i, im := range images {
+		for _, name := range symbolsOf(im).Exported {
+			if index := tasks[i].index; !slices.Contains(definers[name], index) {
+				definers[name] = append(definers[name], index)
+			}
+		}
+	}
+	of := make([]*group, len(b.sources))
+	for i := range of {
+		of[i] = &group{members: []int{i}}
+	}
+	for i, im := range images {
+		g := of[tasks[i].index]
+		for _, name := range needs(im) {
+			g.linked = true
+			g.runtime = g.runtime || definers[name] == nil && fromRuntime.MatchString(name)
+			for _, definer := range definers[name] {
+				g.absorb(of[definer], of)
+			}
+		}
+	}
+	b.groups = nil
+	for i, g := range of {
+		b.sources[i].relocatable = g.linked
+		if g.members[0] == i {
+			b.groups = append(b.groups, g)
+		}
+	}
+	return nil
+}
+
+func (g *group) absorb(other *group, of []*group) {
+	if other == g {
+		return
+	}
+	for _, member := range other.members {
+		of[member] = g
+	}
+	g.members = slices.Sorted(slices.Values(slices.Concat(g.members, other.members)))
+	g.runtime = g.runtime || other.runtime
+}
+
+// files names a group in messages.
+func (b *build) files(g *group) string {
+	var names []string
+	for _, i := range g.members {
+		names = append(names, b.sources[i].file)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,125 @@
+package kernels
+
+import (
+	"context"
+	"fmt"
+	"go/token"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A request is an instance or a constant that the user asked for, as [GoName=][FILE:]EXPRESSION.
+type request struct {
+	kind               requestKind
+	goName, expression string
+	file               string // empty for whichever files have it
+}
+
+type requestKind struct{ name, example string }
+
+var (
+	instanceKind = requestKind{"instance", "scale<float>"}
+	constantKind = requestKind{"const", "TILE_SIZE"}
+)
+
+func (r request) String() string { return r.kind.name + " " + r.expression }
+
+// givenName matches no comparison, such as N==4 or f<N=4>.
+var givenName = regexp.MustCompile(`^([^<>(!=]*)=([^=].*|)$`)
+
+func parseRequests(kind requestKind, args, files []string) (list []request, err error) {
+	for _, arg := range args {
+		r := request{kind: kind, expression: strings.TrimSpace(arg)}
+		if m := givenName.FindStringSubmatch(r.expression); m != nil {
+			r.goName, r.expression = strings.TrimSpace(m[1]), strings.TrimSpace(m[2])
+			if !token.IsIdentifier(r.goName) || !token.IsExported(r.goName) {
+				return nil, fmt.Errorf("%s %q: %q is not an exported Go name", kind.name, arg, r.goName)
+			}
+		}
+		r.takeFile(files)
+		if r.expression == "" || strings.ContainsAny(r.expression, "\r\n") {
+			return nil, fmt.Errorf("%s %q: it needs an expression on one line, such as %s", kind.name, arg, kind.example)
+		}
+		if !slices.Contains(list, r) {
+			list = append(list, r)
+		}
+	}
+	return list, nil
+}
+
+// takeFile finds a file's name before the expression: as it was given, or else without its folder.
+func (r *request) takeFile(files []string) {
+	for _, spell := range []func(string) string{func(file string) string { return file }, filepath.Base} {
+		for _, file := range files {
+			if rest, ok := strings.CutPrefix(r.expression, spell(file)+":"); ok {
+				r.file, r.expression = file, strings.TrimSpace(rest)
+				return
+			}
+		}
+	}
+}
+
+// An answer is what one source makes of a request: a symbol, or a value.
+type answer struct {
+	source int
+	text   string
+}
+
+// An asker compiles expressions after a source, and returns the answer to each. One that fails, fails them all.
+type asker func(ctx context.Context, s source, expressions []string) (map[string]string, error)
+
+// askAround returns the answers of the sources that have one, for each request. Only the compiler knows which those are.
+func askAround(ctx context.Context, sources []source, requests []request, ask asker) ([][]answer, error) {
+	type reply struct {
+		text string
+		err  error
+	}
+	replies, err := inParallel(ctx, sources, func(ctx context.Context, s source) (map[request]reply, error) {
+		mine := slices.DeleteFunc(slices.Clone(requests), func(r request) bool { return r.file != "" && r.file != s.file })
+		got := map[request]reply{}
+		try := func(batch ...request) error {
+			var expressions []string
+			for _, r := range batch {
+				expressions = append(expressions, r.expression)
+			}
+			texts, err := ask(ctx, s, expressions)
+			for _, r := range batch {
+				got[r] = reply{texts[r.expression], err}
+			}
+			return err
+		}
+		if len(mine) > 0 && try(mine...) != nil && len(mine) > 1 {
+			for _, r := range mine {
+				_ = try(r) // the reply has it
+			}
+		}
+		return got, ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	answers := make([][]answer, len(requests))
+	for i, r := range requests {
+		failure := fmt.Errorf("%v: no file defines it", r)
+		blamed := false
+		for at, s := range sources {
+			switch got := replies[at][r]; {
+			case got.err == nil && got.text != "":
+				answers[i] = append(answers[i], answer{s.index, got.text})
+			case got.err != nil && (!blamed || r.isMentionedIn(s.text)):
+				failure, blamed = fmt.Errorf("%v: %w", r, got.err), true
+			}
+		}
+		if len(answers[i]) == 0 {
+			return nil, failure
+		}
+	}
+	return answers, nil
+}
+
+// isMentionedIn picks the file whose error says the most.
+func (r request) isMentionedIn(text string) bool {
+	return strings.Contains(text, nameWord.FindString(r.expression))
+}
