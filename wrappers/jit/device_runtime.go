@@ -37,7 +37,7 @@ func (j *linkJob) knownRuntimeCall() string {
 }
 
 // missingRuntimeCall returns a function of the device runtime that a link lacked, or "".
-// Up to 13.0, nvJitLink reports success when those of a launch are missing, and up to 12.4 it has no log of it.
+// It reads the code too, for a linker that has hidden its failure: see hiddenFailure.
 func missingRuntimeCall(linked kernel.Image) string {
 	if m := runtimeComplaint.FindStringSubmatch(linked.Log); m != nil {
 		return m[1]

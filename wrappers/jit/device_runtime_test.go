@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/cudagen/cudagen/bindings/nvjitlink"
 	"github.com/cudagen/cudagen/internal/testenv"
 	. "github.com/cudagen/cudagen/wrappers/internal/gputest"
 	"github.com/cudagen/cudagen/wrappers/jit"
@@ -62,8 +63,7 @@ func TestEveryReleaseLinksAKernelThatLaunchesAKernel(t *testing.T) {
 			}
 			Equal(t, onFake(t, e, im, "parent"), onePointer)
 		}
-		const ofTheDriver = `__global__ void k(cudaGraphExec_t g) { cudaGraphLaunch(g, 0); printf("x"); }`
-		Equal(t, hasRuntime(Must(link(t, object(t, ofTheDriver, jit.Cubin)))(t)), false)
+		Equal(t, hasRuntime(Must(link(t, object(t, callsTheDriver, jit.Cubin)))(t)), false)
 	}, scrubFreedMemory)
 }
 
@@ -78,6 +78,7 @@ func TestEveryReleaseSaysThatTheDeviceRuntimeIsMissing(t *testing.T) {
 			Fails(t, Err(link(t, object(t, launcher, output))), jit.ErrNoDeviceRuntime,
 				"calls __cudaCDP2", "libcudadevrt.a", "cuda-cudart-static", "CUDA_HOME", "/usr/local/cuda")
 		}
+		Fails(t, Err(link(t, futurePTX)), nvjitlink.ErrPtxCompile) // from here on, it reports success for what is undefined
 		other := runtimeHome(t, map[bool]testenv.Release{true: 1300, false: 1200}[set.Linker < 1300])
 		t.Setenv("CUDA_HOME", other)
 		Fails(t, Err(link(t, object(t, launcher, jit.Cubin))), jit.ErrNoDeviceRuntime, "libcudadevrt.a: it is from CUDA 1")

@@ -91,10 +91,14 @@ func (j *linkJob) run() (im kernel.Image, err error) {
 	im.Log = j.warnings + im.Log
 	switch {
 	case err != nil:
-		return im, err
+		return im, j.nameUndefined(err)
 	case strings.Contains(im.Log, "Multiple definition of"): // between LTO-IR and the rest, only the log tells
 		return im, fmt.Errorf("a symbol is %w", ErrDefinedTwice)
-	case !slices.ContainsFunc(partOf(im).Symbols(), isKernel):
+	}
+	if err := hiddenFailure(im); err != nil {
+		return im, err
+	}
+	if !slices.ContainsFunc(partOf(im).Symbols(), isKernel) {
 		return im, fmt.Errorf("%w; one of the images must define a __global__ function", ErrNoKernels)
 	}
 	return im, nil
@@ -120,9 +124,6 @@ func (j *linkJob) makeCubin() (kernel.Image, error) {
 	}
 	return im, err
 }
-
-// driverFunctions are the common ones that the driver supplies when it loads code.
-var driverFunctions = []string{"vprintf", "malloc", "free", "__assertfail"}
 
 // makePTX makes up for the linker, which leaves what is undefined in the PTX and reports success.
 func (j *linkJob) makePTX() (kernel.Image, error) {

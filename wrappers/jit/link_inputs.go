@@ -123,10 +123,10 @@ func (in input) linkableParts(to target) (usable []image.Part, err error) {
 }
 
 // unpackWithLinker returns the code that the linker takes from a fatbin that is compressed with Zstandard.
-// Only nvJitLink 13 can give it back. From 12.8 on its log tells of a second definition, so what is known to be
+// Only nvJitLink 13 can give it back. From 12.9 on its log tells of a second definition, so what is known to be
 // relocatable may go unread there; 12.0 crashes on such input.
 func (j *linkJob) unpackWithLinker(in input) ([]image.Part, error) {
-	if r := linkerRelease(); r.before(13, 0) && in.relocatable && !r.before(12, 8) {
+	if r := linkerRelease(); r.before(13, 0) && in.relocatable && !r.before(12, 9) {
 		return nil, nil
 	}
 	im, err := runLinker([]input{in}, []string{"-arch=" + string(j.opts.Arch), "-r"}, Cubin)

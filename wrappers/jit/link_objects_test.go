@@ -145,7 +145,7 @@ func TestEveryReleaseSurvivesAnObjectOfALaterOne(t *testing.T) {
 	eachLinker(t, func(t *testing.T, set testenv.CompilerSet) {
 		_, err := link(t, kernel.Image{Code: Must(os.ReadFile(path))(t)})
 		switch {
-		case set.Linker < 1208:
+		case set.Linker < 1209:
 			Fails(t, err, kernel.ErrBadImage, "Zstandard needs nvJitLink 13")
 		case set.Linker < 1301:
 			wantText(t, fmt.Sprint(err), "at least as new as the compiler of images[0]")

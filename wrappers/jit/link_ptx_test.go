@@ -22,7 +22,7 @@ func TestEveryReleaseLinksToPTX(t *testing.T) {
 		wantStored(t, im, 42)
 		Equal(t, onFake(t, newFake(t), im, "run<6>"), onePointer)
 		Equal(t, partsOf(t, pack(t, false, im)), "PTX sm_90")
-		ofTheDriver := Must(link(lto(`__global__ void k(cudaGraphExec_t g) { cudaGraphLaunch(g, 0); printf("x"); }`)))(t)
+		ofTheDriver := Must(link(lto(callsTheDriver)))(t)
 		Equal(t, ofTheDriver.Format(), kernel.PTX)
 
 		Fails(t, Err(link(lto(caller), object(t, callee, jit.PTX))), kernel.ErrBadImage, "images[1]", "only LTO-IR")

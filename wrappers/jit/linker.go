@@ -68,6 +68,7 @@ func runLinker(inputs []input, flags []string, output Output) (im kernel.Image, 
 		kept   runtime.Pinner // the linker uses code and names until it is destroyed
 	)
 	defer kept.Unpin()
+	defer func() { linkerHasFailed = linkerHasFailed || err != nil }()
 	defer func() {
 		if linker != 0 { // also after a failed Create
 			im.Log = fetchLog(linker, nvjitlink.GetErrorLogSize, nvjitlink.GetErrorLog) +

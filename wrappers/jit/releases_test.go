@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cudagen/cudagen/bindings/nvjitlink"
 	"github.com/cudagen/cudagen/internal/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/cudatest"
@@ -37,7 +38,7 @@ func eachLinker(t *testing.T, test func(*testing.T, testenv.CompilerSet), env ..
 	}, env...)
 }
 
-// scrubFreedMemory makes glibc overwrite what is freed, so that a library that goes on using it always fails.
+// scrubFreedMemory makes glibc overwrite what is freed, so that a library that goes on using it is likely to crash.
 const scrubFreedMemory = "MALLOC_PERTURB_=165"
 
 // onFake loads an image on a fake sm_90, and returns the parameters of a kernel.
@@ -47,6 +48,12 @@ func onFake(t *testing.T, e *Env, im kernel.Image, name string) []kernel.Param {
 }
 
 func newFake(t *testing.T) *Env { return Fake(t, cudatest.FakeOptions{DriverVersion: 13040}) }
+
+const callsTheDriver = `__global__ void k(cudaGraphExec_t g, void **p) {
+	cudaGraphLaunch(g, 0); printf("x"); free(p[0]); p[1] = malloc(8); assert(p[2]);
+}`
+
+var futurePTX = kernel.Image{Code: []byte(".version 99.0\n.target sm_90\n")}
 
 var onePointer = []kernel.Param{{Offset: 0, Size: 8}}
 
@@ -114,6 +121,8 @@ func TestEveryReleaseLinksAfterARefusal(t *testing.T) {
 		defer cancel()
 		for80 := jit.Options{Arch: "sm_80", Relocatable: true}
 		good, incomplete := compile(t, storing(1), for80), object(t, caller, jit.Cubin)
+		Fails(t, Err(link(t, incomplete)), nvjitlink.ErrInternal, "_Z6helperi")
+		first := Must(jit.Link(ctx, []kernel.Image{good}, jit.LinkOptions{Arch: "sm_80"}))(t)
 		for name, c := range map[string]struct {
 			image kernel.Image
 			opts  jit.LinkOptions
@@ -121,6 +130,7 @@ func TestEveryReleaseLinksAfterARefusal(t *testing.T) {
 			"a desktop's cubin for a Jetson": {good, jit.LinkOptions{Arch: "sm_87"}},
 			"an undefined function":          {incomplete, for90},
 			"bad PTX":                        {kernel.Image{Code: []byte(".version 8.0\n.target sm_90\nnonsense")}, for90},
+			"PTX of a later release":         {futurePTX, for90},
 			"an unknown option":              {good, jit.LinkOptions{Arch: "sm_80", Flags: []string{"-nonsense"}}},
 		} {
 			allowed := c.opts.Arch == "sm_87" && set.Linker >= 1302
@@ -128,8 +138,13 @@ func TestEveryReleaseLinksAfterARefusal(t *testing.T) {
 				t.Errorf("%s links", name)
 			}
 			for range 2 {
-				Must(jit.Link(ctx, []kernel.Image{good}, jit.LinkOptions{Arch: "sm_80"}))(t)
+				Equal(t, Must(jit.Link(ctx, []kernel.Image{good}, jit.LinkOptions{Arch: "sm_80"}))(t).Code, first.Code)
 			}
 		}
+		// Once it has refused PTX of a later release, nvJitLink reports success for these.
+		const callsC = `extern "C" __device__ int absent(); __global__ void k(int *p) { *p = absent(); }`
+		Fails(t, Err(link(t, incomplete)), nvjitlink.ErrInternal, "_Z6helperi")
+		Fails(t, Err(link(t, object(t, callsC, jit.Cubin))), nvjitlink.ErrInternal, "absent")
+		OK(t, Err(link(t, object(t, callsTheDriver, jit.Cubin))))
 	})
 }
