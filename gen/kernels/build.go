@@ -18,7 +18,8 @@ type build struct {
 	tools     toolchain
 	sources   []source
 	groups    []*group
-	units     [][]*unit // by source, and then by architecture
+	defined   map[variable]bool // nil unless findGroups has run
+	units     [][]*unit         // by source, and then by architecture
 	constants []constant
 	notices   []string
 
@@ -104,12 +105,17 @@ func (b *build) compile(ctx context.Context, t task, output jit.Output) (kernel.
 	return im, nil
 }
 
+// externAsStatic is the warning of what isOnlyDeclared finds.
+const externAsStatic = "is treated as a static definition"
+
 // warn keeps each warning once, since every architecture and every file with the same header repeats it.
 func (b *build) warn(log string) {
 	b.warnings.Lock()
 	defer b.warnings.Unlock()
 	for warning := range strings.SplitSeq(log, "\n\n") {
-		if warning = strings.TrimSpace(warning); warning != "" && !strings.HasPrefix(warning, "Remark: ") {
+		warning = strings.TrimSpace(warning)
+		harmless := b.defined != nil && strings.Contains(warning, externAsStatic)
+		if warning != "" && !harmless && !strings.HasPrefix(warning, "Remark: ") {
 			b.warnings.list = append(b.warnings.list, warning)
 		}
 	}

@@ -42,7 +42,9 @@ func (b *build) outlineAll(ctx context.Context, instances []request) ([][]outlin
 			return !asked && libraryName.MatchString(sourceName(link))
 		}
 		maps.DeleteFunc(o.symbols.Kernels, func(link string, _ []kernel.Param) bool { return isLibrarys(link) })
-		o.symbols.Variables = slices.DeleteFunc(o.symbols.Variables, isLibrarys)
+		o.symbols.Variables = slices.DeleteFunc(o.symbols.Variables, func(link string) bool {
+			return isLibrarys(link) || b.isOnlyDeclared(t.source, link)
+		})
 		return o, err
 	})
 	return slices.Collect(slices.Chunk(outlines, len(b.archs))), err

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -64,20 +66,21 @@ func (b *build) makePart(ctx context.Context, p part) (kernel.Image, error) {
 		output = jit.LTOIR
 	}
 	var images []kernel.Image
+	var files []string
 	for _, i := range p.group.members {
 		im, err := b.compile(ctx, task{b.sources[i], p.arch}, output)
 		if err != nil {
 			return im, err
 		}
 		b.warn(im.Log)
-		images = append(images, im)
+		images, files = append(images, im), append(files, b.sources[i].file)
 	}
 	if !p.group.linked {
 		return images[0], nil
 	}
 	im, err := b.tools.link(ctx, images, p.arch, p.output)
 	if err != nil {
-		return im, fmt.Errorf("%s, which need linking: %w", b.files(p.group), readableSymbols{err})
+		return im, linkError{err, files}
 	}
 	b.warn(im.Log)
 	return im, nil
@@ -105,11 +108,28 @@ func (b *build) checkLinked(p part, im kernel.Image, outlines [][]outline) error
 	return nil
 }
 
-// readableSymbols spells the symbols in a linker's error as C++ does.
-type readableSymbols struct{ error }
+// A linkError speaks of the user's files, and spells symbols as C++ does.
+type linkError struct {
+	cause error
+	files []string // of the linker's inputs
+}
 
-func (e readableSymbols) Unwrap() error { return e.error }
+// linkerInput matches jit's name for an input, and that of a file for nvlink.
+var linkerInput = regexp.MustCompile(`images\[(\d+)\]|[^\s']*[/\\](\d+)\.(?:cubin|fatbin)`)
 
-func (e readableSymbols) Error() string {
-	return strings.TrimSpace(mangledWord.ReplaceAllStringFunc(e.error.Error(), signature))
+func (e linkError) Unwrap() error { return e.cause }
+
+func (e linkError) Error() string {
+	text := mangledWord.ReplaceAllStringFunc(e.cause.Error(), signature)
+	text = linkerInput.ReplaceAllStringFunc(text, func(input string) string {
+		m := linkerInput.FindStringSubmatch(input)
+		if i, err := strconv.Atoi(m[1] + m[2]); err == nil && i < len(e.files) {
+			return e.files[i]
+		}
+		return input
+	})
+	if strings.Contains(text, "Undefined reference") || strings.Contains(text, "Unresolved extern") {
+		text += "\nName the file that defines it too."
+	}
+	return "linking " + strings.Join(e.files, ", ") + ": " + text
 }

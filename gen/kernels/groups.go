@@ -53,11 +53,16 @@ func (b *build) findGroups(ctx context.Context) error {
 		return err
 	}
 	definers := map[string][]int{}
+	b.defined = map[variable]bool{}
 	for i, im := range images {
-		for _, name := range symbolsOf(im).Exported {
-			if index := tasks[i].index; !slices.Contains(definers[name], index) {
+		index, symbols := tasks[i].index, symbolsOf(im)
+		for _, name := range symbols.Exported {
+			if !slices.Contains(definers[name], index) {
 				definers[name] = append(definers[name], index)
 			}
+		}
+		for _, link := range symbols.Variables {
+			b.defined[variable{index, sourceName(link)}] = true
 		}
 	}
 	of := make([]*group, len(b.sources))
@@ -82,6 +87,17 @@ func (b *build) findGroups(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// A variable is known by its source and its name there, since linking changes the symbols of static ones.
+type variable struct {
+	source int
+	name   string
+}
+
+// isOnlyDeclared reports whether a variable is the copy that a whole program gets of an extern one that it never uses.
+func (b *build) isOnlyDeclared(s source, link string) bool {
+	return b.defined != nil && !b.defined[variable{s.index, sourceName(link)}]
 }
 
 func (g *group) absorb(other *group, of []*group) {

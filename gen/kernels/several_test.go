@@ -47,7 +47,7 @@ var callers = files{
 		static __global__ void mine(int *p) { *p = calls++; }
 		__global__ void use(int *p) { *p = twice(*p) + offset; }`,
 	"b.cu": "__device__ int offset;\n__device__ int once(int);\n__device__ int twice(int x) { return once(x) + once(x); }",
-	"c.cu": "__global__ void alone() {}",
+	"c.cu": "extern __device__ int offset; // as from a shared header\n__global__ void alone() {}",
 	"d.cu": "__device__ int once(int x) { return x; }",
 }
 
@@ -56,6 +56,9 @@ func wantCallers(t *testing.T, r result) {
 	r.want(t, "Mine(…, p *Buffer[int32])", "Use(…, p *Buffer[int32])", "Alone(…)",
 		"Calls() (*Buffer[int32], error)", "Offset() (*Buffer[int32], error)")
 	r.wantModules(t, "cubin PTX", "cubin PTX")
+	if strings.Contains(r.log, "static definition") {
+		t.Errorf("the log is %q", r.log)
+	}
 	wantPhrases(t, r.image, "// a.cu, b.cu, d.cu\n", "// c.cu\n")
 }
 
@@ -73,7 +76,7 @@ func TestEveryReleaseLinksFiles(t *testing.T) {
 	testenv.EachCompiler(t, func(t *testing.T, set testenv.CompilerSet) {
 		r := runFiles(t, callers, Options{})
 		if set.Linker < set.NVRTC {
-			wantPhrases(t, r.problem, "which need linking", "nvJitLink must be at least as new")
+			wantPhrases(t, r.problem, "linking a.cu, b.cu, d.cu", "must be at least as new as the compiler of a.cu")
 			return
 		}
 		wantCallers(t, r)

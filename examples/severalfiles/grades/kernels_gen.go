@@ -53,8 +53,7 @@ func Load(c *cuda.Context) (*Module, error) {
 
 	// count.cu
 	load(0, map[string]string{
-		"Count":               "_Z5countPK7StudentiPj",
-		"CountPointsPerGrade": "pointsPerGrade",
+		"Count": "_Z5countPK7StudentiPj",
 	}, map[string][]string{
 		"_Z5countPK7StudentiPj": {"const Student*", "int", "unsigned int*"},
 	})
@@ -62,8 +61,8 @@ func Load(c *cuda.Context) (*Module, error) {
 
 	// mark.cu, scale.cu
 	load(1, map[string]string{
-		"Mark":                "_Z4markP7Studenti",
-		"ScalePointsPerGrade": "pointsPerGrade",
+		"Mark":           "_Z4markP7Studenti",
+		"PointsPerGrade": "pointsPerGrade",
 	}, map[string][]string{
 		"_Z4markP7Studenti": {"Student*", "int"},
 	})
@@ -108,14 +107,9 @@ func (mod *Module) Mark(stream *cuda.Stream, config kernel.Config, students *mem
 	return config.For(mod.orClosed().kernels.Mark).Launch(stream, students, n)
 }
 
-// CountPointsPerGrade returns the variable pointsPerGrade as a view of length 1, which ends with the module.
-func (mod *Module) CountPointsPerGrade() (*mem.Buffer[uint16], error) {
-	return kernel.Global[uint16](mod.orClosed().modules[0], "CountPointsPerGrade")
-}
-
-// ScalePointsPerGrade returns the variable pointsPerGrade as a view of length 1, which ends with the module.
-func (mod *Module) ScalePointsPerGrade() (*mem.Buffer[uint16], error) {
-	return kernel.Global[uint16](mod.orClosed().modules[1], "ScalePointsPerGrade")
+// PointsPerGrade returns the variable pointsPerGrade as a view of length 1, which ends with the module.
+func (mod *Module) PointsPerGrade() (*mem.Buffer[uint16], error) {
+	return kernel.Global[uint16](mod.orClosed().modules[1], "PointsPerGrade")
 }
 
 // Student is Student, of size 8.
