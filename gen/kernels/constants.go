@@ -122,7 +122,7 @@ func ptxNumber(text string) (uint64, error) {
 }
 
 // goValue leaves a constant untyped, except for a float: as a float64 its short digits would be another number.
-func goValue(kind, whole uint64, real float64) (string, error) {
+func goValue(kind, whole uint64, number float64) (string, error) {
 	switch {
 	case kind == 'b':
 		return fmt.Sprint("= ", whole != 0), nil
@@ -132,12 +132,12 @@ func goValue(kind, whole uint64, real float64) (string, error) {
 		return fmt.Sprint("= ", whole), nil
 	case kind != 'f' && kind != 'd':
 		return "", fmt.Errorf("the compiler's answer, of kind %d, cannot be read", kind)
-	case math.IsInf(real, 0) || math.IsNaN(real) || real == 0 && math.Signbit(real):
-		return "", fmt.Errorf("it is %v, which no Go constant can be", real)
+	case math.IsInf(number, 0) || math.IsNaN(number) || number == 0 && math.Signbit(number):
+		return "", fmt.Errorf("it is %v, which no Go constant can be", number)
 	case kind == 'f':
-		return "float32 = " + strconv.FormatFloat(real, 'g', -1, 32), nil
+		return "float32 = " + strconv.FormatFloat(number, 'g', -1, 32), nil
 	}
-	digits := strconv.FormatFloat(real, 'g', -1, 64)
+	digits := strconv.FormatFloat(number, 'g', -1, 64)
 	if !strings.ContainsAny(digits, ".e") {
 		digits += ".0"
 	}

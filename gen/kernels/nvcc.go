@@ -46,7 +46,7 @@ func (in *inputs) buildWithNvcc(ctx context.Context, o *Options, why string) (b 
 	if t.scratch, err = os.MkdirTemp("", "cudagen"); err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(t.scratch)
+	defer os.RemoveAll(t.scratch) //nolint:errcheck // the result stands either way
 	if err := t.inquire(ctx, o.Archs); err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func (t *nvccTools) produce(files map[string][]byte, step func(in func(name stri
 	if err != nil {
 		return kernel.Image{}, err
 	}
-	defer os.RemoveAll(dir)
+	defer os.RemoveAll(dir) //nolint:errcheck // the result stands either way
 	in := func(name string) string { return filepath.Join(dir, name) }
 	for name, content := range files {
 		if err := os.WriteFile(in(name), content, 0o600); err != nil {

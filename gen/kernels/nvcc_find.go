@@ -59,9 +59,9 @@ var (
 // inquire asks nvcc what it is, and where it keeps its tools, headers and libraries. Every packager moves them.
 func (t *nvccTools) inquire(ctx context.Context, asked []cuda.Arch) error {
 	// nvcc looks for its settings beside the name that it was called by.
-	if real, err := filepath.EvalSymlinks(t.path); err == nil && filepath.Base(real) == filepath.Base(t.path) {
+	if target, err := filepath.EvalSymlinks(t.path); err == nil && filepath.Base(target) == filepath.Base(t.path) {
 		if _, err := os.Stat(filepath.Join(filepath.Dir(t.path), "nvcc.profile")); err != nil {
-			t.path = real
+			t.path = target
 		}
 	}
 	version, err := t.run(ctx, t.path, "--version")

@@ -100,7 +100,7 @@ func replaceFile(path string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
+	defer os.Remove(file.Name()) //nolint:errcheck // it is gone if all went well
 	_, err = file.Write(text)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err

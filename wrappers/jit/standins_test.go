@@ -123,8 +123,8 @@ func TestTheStandardHeadersGoWithCCCLs(t *testing.T) {
 // pip's CUDA 12 has a folder for each package, and most environments lack the compiler's.
 func TestPipsLayoutWithoutTheCompilersHeaders(t *testing.T) {
 	once(t)
-	real, venv := testenv.Include(t, "headers-12.9"), t.TempDir()
-	for _, file := range Must(os.ReadDir(real))(t) {
+	headers, venv := testenv.Include(t, "headers-12.9"), t.TempDir()
+	for _, file := range Must(os.ReadDir(headers))(t) {
 		folder := "cuda_runtime"
 		switch name := file.Name(); {
 		case name == "crt":
@@ -133,7 +133,7 @@ func TestPipsLayoutWithoutTheCompilersHeaders(t *testing.T) {
 			folder = "curand"
 		}
 		dir := filepath.Join(venv, "lib/python3.12/site-packages/nvidia", folder, "include")
-		OK(t, errors.Join(os.MkdirAll(dir, 0o755), os.Symlink(filepath.Join(real, file.Name()), filepath.Join(dir, file.Name()))))
+		OK(t, errors.Join(os.MkdirAll(dir, 0o755), os.Symlink(filepath.Join(headers, file.Name()), filepath.Join(dir, file.Name()))))
 	}
 	if testenv.InChild(t, append(testenv.CompilerEnv(testenv.Toolkit(t, "runtime-12.9")), "CUDA_HOME=", "VIRTUAL_ENV="+venv)...) {
 		compilesCleanly(t, including("cuda_runtime.h cuComplex.h cuda_fp16.h curand_kernel.h")+
