@@ -2,22 +2,60 @@ package jit
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 )
 
-// bundlesHeaders reports whether NVRTC carries the runtime's and CCCL's headers, as it does from 13.3.
-func (c *compiler) bundlesHeaders() bool { return c.major*100+c.minor >= 1303 }
+// needsBundled reports whether NVRTC carries the runtime's and CCCL's headers, as it does from 13.3, and has none
+// beside it. They suit it better than those of another installation.
+func (c *compiler) needsBundled() bool { return c.major*100+c.minor >= 1303 && !c.hasOwnHeaders }
 
-// installBundled has NVRTC unpack its headers into store, unless they lie beside it. They suit it better than
-// those of another installation. NVRTC holds a lock on the folder, and does nothing if it has been there before.
+const (
+	unpackedMark = ".nvrtc_headers_version" // NVRTC unpacks nothing while this file is there
+	tallyFile    = ".cudagen_tally"
+)
+
+// installBundled has NVRTC unpack its headers into store, under a lock of its own.
 func (c *compiler) installBundled(store string) ([]string, error) {
-	if !c.bundlesHeaders() || c.hasOwnHeaders {
+	if !c.needsBundled() {
 		return nil, nil
 	}
 	dir := filepath.Join(store, fmt.Sprintf("nvrtc-%d.%d-%s", c.major, c.minor, digest([]byte(c.identity))[:16]))
-	if log, err := compileNothing(append([]string{"--use-bundled-headers=" + dir, syntaxOnly}, c.quietFlags()...)...); err != nil {
-		return nil, fmt.Errorf("unpacking NVRTC's headers: %w: %s", err, strings.TrimSpace(log))
+	if !holds(dir, unpackedMark) || !holds(dir, tallyFile) {
+		if log, err := compileNothing(append([]string{"--use-bundled-headers=" + dir, syntaxOnly}, c.quietFlags()...)...); err != nil {
+			return nil, fmt.Errorf("unpacking NVRTC's headers: %w: %s", err, strings.TrimSpace(log))
+		}
+		if err := replaceFile(filepath.Join(dir, tallyFile), tally(dir)); err != nil && !holds(dir, tallyFile) {
+			return nil, err
+		}
 	}
 	return []string{filepath.Join(dir, "cccl"), dir}, nil
+}
+
+// checkBundled has the next install unpack them again if any is gone or cut short, as a cleaner of old files leaves
+// them. It reads thousands of names, so it is only for after a failure.
+func (own ownHeaders) checkBundled() {
+	if len(own.bundled) == 0 {
+		return
+	}
+	if dir := own.bundled[1]; !isInstalled(filepath.Join(dir, tallyFile), tally(dir)) {
+		_ = os.Remove(filepath.Join(dir, unpackedMark)) // another may have done so
+	}
+}
+
+// tally counts the headers below dir, and their bytes.
+func tally(dir string) []byte {
+	var files, bytes int64
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, _ error) error { // what cannot be read is not counted
+		if entry == nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
+			return nil
+		}
+		if info, err := entry.Info(); err == nil {
+			files, bytes = files+1, bytes+info.Size()
+		}
+		return nil
+	})
+	return fmt.Appendf(nil, "%d files, %d bytes\n", files, bytes)
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/cudagen/cudagen/wrappers/kernel"
@@ -46,7 +47,7 @@ func (c Cache) Folder() string {
 	return filepath.Join(base, "cudagen", "jit")
 }
 
-// Clear removes every entry, and leaves any other file in the folder, such as the headers that compiles are reading.
+// Clear removes every entry, and leaves any other file in the folder.
 func (c Cache) Clear() error {
 	dir := c.Folder()
 	if dir == "" {
@@ -70,7 +71,7 @@ func (c Cache) through(ctx context.Context, compiler *compiler, r *request) (ker
 	}
 	s, err := chore(ctx, func() (slot, error) {
 		key := r.key(compiler.identity, flags.recordsFolder)
-		return slot{dir: dir, key: key, limit: cmp.Or(c.MaxBytes, defaultCacheBytes)}, nil
+		return slot{dir: dir, key: key, search: compiler.searchID(), limit: cmp.Or(c.MaxBytes, defaultCacheBytes)}, nil
 	})
 	if err != nil {
 		return kernel.Image{}, err
@@ -114,6 +115,9 @@ func (s slot) produce(ctx context.Context, compiler *compiler, r *request) (im k
 	case e == nil:
 		// The headers are read before the compile and checked after it, so an edit in between is never kept as current.
 		files, known = findIncludes(ctx, r)
+		files = slices.DeleteFunc(files, func(f fileState) bool {
+			return r.store != "" && strings.HasPrefix(f.Path, r.store+string(filepath.Separator))
+		})
 		im, err = compiler.build(ctx, r)
 	case e.LacksSignatures:
 		files, im = e.Files, e.image()
@@ -125,7 +129,7 @@ func (s slot) produce(ctx context.Context, compiler *compiler, r *request) (im k
 		return im, err
 	}
 	if same, _ := recheck(files); same {
-		s.store(&entry{Key: s.key, Files: files, Names: im.Names, Signatures: im.Signatures, Log: im.Log, Code: im.Code})
+		s.store(&entry{Key: s.key, Search: r.search, Files: files, Names: im.Names, Signatures: im.Signatures, Log: im.Log, Code: im.Code})
 	}
 	return im, nil
 }

@@ -23,6 +23,7 @@ const (
 // An entry is one kept compile.
 type entry struct {
 	Key        string
+	Search     string // the searchID, if the compile depends on it
 	Files      []fileState
 	Names      map[string]string
 	Signatures map[string][]string
@@ -43,6 +44,9 @@ func digest(data []byte) string {
 
 func (e *entry) encode() []byte {
 	body := fmt.Appendf(nil, "key\t%s\n", e.Key)
+	if e.Search != "" {
+		body = fmt.Appendf(body, "search\t%s\n", e.Search)
+	}
 	for _, f := range e.Files {
 		body = fmt.Appendf(body, "file\t%q\t%s\t%s\n", f.Path, f.Content, f.Stamp)
 	}
@@ -79,6 +83,8 @@ func decodeEntry(data []byte) (*entry, bool) {
 		switch f := strings.Split(line, "\t"); {
 		case f[0] == "key" && len(f) == 2:
 			e.Key = f[1]
+		case f[0] == "search" && len(f) == 2 && !e.LacksSignatures:
+			e.Search = f[1]
 		case f[0] == "file" && len(f) == 4:
 			e.Files = append(e.Files, fileState{Path: unquote(f[1]), Content: f[2], Stamp: f[3]})
 		case f[0] == "name" && len(f) == 3:

@@ -32,7 +32,7 @@ func TestAReadOnlyCacheStillServes(t *testing.T) {
 	}
 	Equal(t, compile(t, storing(111), opts).Log, "!")
 	wantStored(t, compile(t, storing(222), opts), 222)
-	Equal(t, len(contents(t, dir)), 1)
+	Equal(t, len(Must(os.ReadDir(dir))(t)), 1)
 	Fails(t, opts.Cache.Clear(), os.ErrPermission, "clear the compile cache")
 }
 
@@ -46,8 +46,7 @@ func TestAFullDiskLeavesNothingBehind(t *testing.T) {
 	// As on a full disk, a write takes some bytes and then fails.
 	OK(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 100, Max: limit.Max}))
 	wantStored(t, compile(t, storing(111), opts), 111)
-	Equal(t, len(contents(t, opts.Cache.Dir)), 0)
-	Equal(t, Must(filepath.Glob(filepath.Join(opts.Cache.Dir, "headers/*/*/*.tmp")))(t), nil)
+	Equal(t, len(Must(os.ReadDir(opts.Cache.Dir))(t)), 0)
 
 	OK(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
 	wantCompile(t, storing(111), opts, 111, false)

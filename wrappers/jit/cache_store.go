@@ -14,7 +14,8 @@ import (
 // A slot is the place of one entry in a cache folder.
 type slot struct {
 	dir, key string
-	limit    int64 // of the whole folder
+	search   string // the compiler's searchID
+	limit    int64  // of the whole folder
 }
 
 const (
@@ -38,7 +39,7 @@ func (s slot) load() *entry {
 		return nil
 	}
 	e, ok := decodeEntry(data)
-	if !ok || e.Key != s.key || slices.ContainsFunc(e.Files, isOthersStandIn) {
+	if !ok || e.Key != s.key || e.Search != "" && e.Search != s.search {
 		return nil
 	}
 	same, restamped := recheck(e.Files)

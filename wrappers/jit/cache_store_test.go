@@ -93,7 +93,9 @@ func wantDamageSeen(t *testing.T, whole []byte) {
 	}
 }
 
-func numbered(dir string, n int, limit int64) slot { return slot{dir, fmt.Sprintf("%064x", n), limit} }
+func numbered(dir string, n int, limit int64) slot {
+	return slot{dir: dir, key: fmt.Sprintf("%064x", n), limit: limit}
+}
 
 func (s slot) fill(size int) { s.store(&entry{Key: s.key, Code: make([]byte, size)}) }
 

@@ -188,7 +188,7 @@ func TestACacheThatCannotBeWrittenFailsNoCompile(t *testing.T) {
 	OK(t, os.Remove(path))
 	write(t, filepath.Join(path, "mine"), "") // a folder in the entry's place
 	wantStored(t, compile(t, storing(111), opts), 111)
-	Equal(t, len(contents(t, opts.Cache.Dir)), 1)
+	Equal(t, len(Must(os.ReadDir(opts.Cache.Dir))(t)), 1)
 
 	opts.Cache.Dir = filepath.Join(path, "mine") // a file in the folder's place
 	wantStored(t, compile(t, storing(111), opts), 111)
@@ -216,7 +216,7 @@ func TestProcessesShareACache(t *testing.T) {
 			})
 		}
 	})
-	if kept, all := len(entries(t, cache)), len(contents(t, cache.Dir)); kept == 0 || kept != all {
+	if kept, all := len(entries(t, cache)), len(Must(os.ReadDir(cache.Dir))(t)); kept == 0 || kept != all {
 		t.Errorf("%d entries among %d files", kept, all)
 	}
 }
@@ -242,6 +242,10 @@ func TestMovingClearingAndTurningOff(t *testing.T) {
 		write(t, filepath.Join(moved, name), "mine")
 	}
 	OK(t, jit.Cache{}.Clear())
-	Equal(t, contents(t, moved), slices.Sorted(slices.Values(mine)))
+	var left []string
+	for _, file := range Must(os.ReadDir(moved))(t) {
+		left = append(left, file.Name())
+	}
+	Equal(t, left, slices.Sorted(slices.Values(mine)))
 	OK(t, jit.Cache{Dir: filepath.Join(moved, "absent")}.Clear())
 }

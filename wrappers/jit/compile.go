@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cudagen/cudagen/bindings/nvrtc"
 	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
@@ -43,11 +44,19 @@ func Compile(ctx context.Context, source string, opts Options) (kernel.Image, er
 // A builder makes the image of a request. It has the log even when there is an error.
 type builder func(ctx context.Context, r *request) (kernel.Image, error)
 
-// withHeaders runs build on a compiler's thread, with every header in reach. Its failure is an [*Error] that lacks Op.
+// withHeaders runs build on a compiler's thread. Its failure is an [*Error] that lacks Op.
+//
+// The standard headers and those of libraries come only for a source that fails without them. So one that asks
+// __has_include, and makes do without, means what it does to NVRTC alone, and needs no folder to write to.
 func (c *compiler) withHeaders(ctx context.Context, r *request, cache string, build builder) (kernel.Image, error) {
 	return offload(ctx, func() (kernel.Image, error) {
-		own := c.installHeaders(cache)
-		im, err := build(ctx, c.searching(r, own))
+		own := c.installHeaders(cache, false)
+		im, err := build(ctx, c.searching(r, own, false))
+		if errors.Is(err, nvrtc.ErrCompilation) && ctx.Err() == nil {
+			own.checkBundled()
+			own = c.installHeaders(cache, true)
+			im, err = build(ctx, c.searching(r, own, true))
+		}
 		if err == nil {
 			return im, nil
 		}

@@ -32,8 +32,8 @@ func Info() (Compiler, error) {
 		return Compiler{}, err
 	}
 	var own ownHeaders
-	if c.bundlesHeaders() {
-		own, err = offload(context.Background(), func() (ownHeaders, error) { return c.installHeaders(Cache{}.Folder()), nil })
+	if c.needsBundled() {
+		own, err = offload(context.Background(), func() (ownHeaders, error) { return c.installHeaders(Cache{}.Folder(), false), nil })
 	}
 	dirs := slices.Concat(own.bundled, c.headers.dirs, c.headers.libraries)
 	return Compiler{c.major, c.minor, c.path, slices.Clone(c.archs), dirs}, err
@@ -88,7 +88,7 @@ func openCompiler() (*compiler, error) {
 		c.identity += fmt.Sprintf(" %d", info.Size())
 	}
 	c.headers = findHeaders(headerRoots(path, c.major), c.major)
-	c.hasOwnHeaders = len(findHeaders(ownRoots(path), c.major).missing) == 0
+	c.hasOwnHeaders = len(findHeaders(ownRoots(path, nvrtcVariable), c.major).missing) == 0
 	c.checksSyntax = sync.OnceValue(func() bool { return !rejects(syntaxOnly) })
 	loaded.CompareAndSwap(nil, c)
 	return loaded.Load(), nil

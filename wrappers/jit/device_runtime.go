@@ -82,10 +82,9 @@ func deviceRuntimeFile() string {
 	return "libcudadevrt.a"
 }
 
-// runtimeRoots puts the linker's own installation first. The library is in ROOT/lib, or one deeper.
+// runtimeRoots puts the linker's own installation first.
 func runtimeRoots(linker string) (roots []string) {
-	own := filepath.Dir(filepath.Dir(linker))
-	for _, root := range append([]string{own, filepath.Dir(own)}, installations()...) {
+	for _, root := range append(ownRoots(linker, "CUDAGEN_NVJITLINK_LIBRARY"), installations()...) {
 		if root != "" && !slices.Contains(roots, root) {
 			roots = append(roots, root)
 		}

@@ -12,12 +12,12 @@ import (
 )
 
 func ExampleCompile() {
-	const source = `#include "limits.h"
+	const source = `#include "bounds.h"
 template <typename T> __global__ void clamp(T *x) { x[threadIdx.x] = min(max(x[threadIdx.x], T(LOW)), T(HIGH)); }`
 
 	image, err := jit.Compile(context.Background(), source, jit.Options{
 		Arch:    "sm_90",
-		Headers: map[string]string{"limits.h": "#define LOW 0"},
+		Headers: map[string]string{"bounds.h": "#define LOW 0"},
 		Defines: map[string]string{"HIGH": "255"},
 		Names:   []string{"clamp<float>"},
 	})

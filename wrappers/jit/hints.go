@@ -43,10 +43,26 @@ var declarers = []subject{
 	providing("curand_kernel.h", `curand(State|_)\w*`),
 }
 
+// stdDeclarers are the same for names in std.
+var stdDeclarers = []subject{
+	providing("cstdint", `u?int(_least|_fast)?(\d+|ptr|max)_t`),
+	providing("cstddef", `size_t|ptrdiff_t|nullptr_t`),
+	providing("cmath", `f?abs|(sqrt|cbrt|exp2?|log(2|10|1p)?|pow|a?(sin|cos|tan)h?|atan2|floor|ceil|round|fma|fmod|fmin|fmax|erfc?)f?|is(nan|inf|finite)`),
+	providing("limits", `numeric_limits`),
+	providing("algorithm", `min|max|clamp`),
+	providing("utility", `pair|make_pair|swap|(make_)?(index|integer)_sequence`),
+	providing("tuple", `tuple|make_tuple|tie`),
+	providing("array", `array`),
+	providing("complex", `complex`),
+	providing("type_traits", `is_\w+|(enable_if|conditional|decay|common_type|remove_\w+?|make_(un)?signed)(_t)?|(true|false)_type|integral_constant`),
+}
+
 // packages say what to install for a header.
 var packages = []subject{
 	providing("CCCL: conda's cuda-cccl, or pip's nvidia-cuda-cccl", `(cuda|cub|thrust|nv)/.+`),
 	providing("cuRAND: conda's libcurand-dev, or pip's nvidia-curand", `curand\w*\.h`),
+	providing("the library that it belongs to; but its functions are the host's, which NVRTC does not compile",
+		`(cublas|cufft|cusparse|cusolver|cudnn|nccl|npp)\w*\.h`),
 	providing("the CUDA compiler's headers: conda's cuda-crt, or pip's nvidia-cuda-crt (nvidia-cuda-nvcc for CUDA 12)", `crt/.+`),
 	providing("the CUDA runtime: conda's cuda-cudart-dev, or pip's nvidia-cuda-runtime",
 		`(cuda_(fp\d+|bf16|pipeline\w*|awbarrier\w*)|cooperative_groups(/\w+)?|mma|cuComplex|math_constants|driver_types)\.h`),
@@ -54,7 +70,7 @@ var packages = []subject{
 
 var (
 	missingHeader = regexp.MustCompile(`open source file "([^"\n]+)"`)
-	missingName   = regexp.MustCompile(`identifier "(\w+)" is undefined`)
+	missingName   = regexp.MustCompile(`identifier "(\w+)" is undefined|namespace "std" has no member "(\w+)"`)
 	// CCCL has its own abs, sqrt and so on, which "using namespace std" brings in beside NVRTC's.
 	twinFunction = regexp.MustCompile(`more than one instance of overloaded function "(\w+)".*\n(.*function.*\n)*?.*function.*cuda::std::`)
 	hostCode     = regexp.MustCompile(`host (functions|variables) are not allowed`)
@@ -83,9 +99,13 @@ func (c *compiler) hint(log string, userDirs []string, own ownHeaders) string {
 	}
 	var told []string
 	for _, m := range missingName.FindAllStringSubmatch(log, -1) {
-		if header := providerOf(m[1], declarers); header != "" && !slices.Contains(told, header) {
+		name, header := m[1], providerOf(m[1], declarers)
+		if m[2] != "" {
+			name, header = "std::"+m[2], providerOf(m[2], stdDeclarers)
+		}
+		if header != "" && !slices.Contains(told, header) {
 			told = append(told, header)
-			lines = append(lines, fmt.Sprintf("For %s, add #include <%s>.", m[1], header))
+			lines = append(lines, fmt.Sprintf("For %s, add #include <%s>.", name, header))
 		}
 	}
 	return strings.Join(lines, "\n")

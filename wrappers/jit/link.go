@@ -52,12 +52,15 @@ func link(ctx context.Context, images []kernel.Image, opts LinkOptions) (kernel.
 	opts.Flags = slices.Clone(opts.Flags)
 	im, err := onLinkerThread(ctx, func() (kernel.Image, error) {
 		job := linkJob{opts: opts, to: to, defined: definitions{}}
-		for _, in := range inputs {
-			if err := job.add(in); err != nil {
-				return kernel.Image{}, err
-			}
+		unknown, err := job.retarget()
+		if err != nil {
+			return kernel.Image{}, err
 		}
-		return job.run()
+		im, err := job.link(inputs)
+		if err != nil && unknown != nil {
+			err = fmt.Errorf("%w, and as PTX: %w", unknown, err)
+		}
+		return im, err
 	})
 	im.Names, im.Signatures = merged.Names, merged.Signatures
 	return im, err
@@ -74,6 +77,15 @@ type linkJob struct {
 	undefined []string
 	opaque    bool   // an input cannot be read
 	warnings  string // ours, for the log
+}
+
+func (j *linkJob) link(inputs []input) (kernel.Image, error) {
+	for _, in := range inputs {
+		if err := j.add(in); err != nil {
+			return kernel.Image{}, err
+		}
+	}
+	return j.run()
 }
 
 func (j *linkJob) flags() []string {

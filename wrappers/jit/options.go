@@ -71,6 +71,7 @@ type request struct {
 	headerNames, headerTexts []string
 	names                    []string
 	flags                    []string
+	search, store            string   // where it searches more than its key tells: the searchID, and the folder of our own headers
 	userDirs                 []string // for messages
 	output                   Output
 	namesOnly                bool // the code is not wanted

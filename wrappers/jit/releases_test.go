@@ -148,3 +148,21 @@ func TestEveryReleaseLinksAfterARefusal(t *testing.T) {
 		OK(t, Err(link(t, object(t, callsTheDriver, jit.Cubin))))
 	})
 }
+
+func TestALinkForAGPUNewerThanTheLinker(t *testing.T) {
+	testenv.EachCompiler(t, func(t *testing.T, set testenv.CompilerSet) {
+		if set.Linker < set.NVRTC {
+			t.Skip("its linker takes none of its code")
+		}
+		link := func(arch cuda.Arch, output jit.Output) (kernel.Image, error) {
+			part := compile(t, storing(7), jit.Options{Arch: arch, Output: output, Relocatable: true})
+			return jit.Link(t.Context(), []kernel.Image{part}, jit.LinkOptions{Arch: arch})
+		}
+		known := compiler(t).Archs
+		for _, arch := range known { // the linker of a release knows what its NVRTC does
+			Equal(t, partsOf(t, Must(link(arch, jit.LTOIR))(t)), "cubin "+string(arch))
+		}
+		Equal(t, partsOf(t, Must(link("sm_130", jit.LTOIR))(t)), "PTX "+string(known[len(known)-1]))
+		Fails(t, Err(link("sm_130", jit.Cubin)), jit.ErrUnsupportedArch, "does not know sm_130", "takes only LTO-IR")
+	})
+}

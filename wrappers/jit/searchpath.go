@@ -11,22 +11,25 @@ import (
 
 // ownHeaders are those that a compile finds without an installation.
 type ownHeaders struct {
-	standIns string   // their folder; empty if there is no place to write them
+	store    string   // the folder that has them all
+	standIns string   // their folder; empty if they are not wanted, or there is no place to write them
 	bundled  []string // the folders of NVRTC's own copy of the toolkit's headers, where it is needed
 	err      error    // why some are missing
 }
 
 // installHeaders writes them into the first store that takes them. cache is a Cache.Folder.
-func (c *compiler) installHeaders(cache string) (own ownHeaders) {
+func (c *compiler) installHeaders(cache string, withStandIns bool) (own ownHeaders) {
+	if !withStandIns && !c.needsBundled() {
+		return own
+	}
 	var errs []error
 	for _, open := range headerStores(cache) {
 		store, err := open()
-		var dir string
-		if err == nil {
-			dir, err = installStandIns(store)
+		if err == nil && withStandIns {
+			own.standIns, err = installStandIns(store)
 		}
 		if err == nil {
-			own.standIns = dir
+			own.store = store
 			own.bundled, err = c.installBundled(store)
 		}
 		if err == nil {
@@ -34,18 +37,18 @@ func (c *compiler) installHeaders(cache string) (own ownHeaders) {
 		}
 		errs = append(errs, err)
 	}
-	own.err = errors.Join(errs...)
-	return own
+	return ownHeaders{err: errors.Join(errs...)}
 }
 
-// headerStores ends with shared memory, the one place that a container with a read-only disk can write to.
-func headerStores(cache string) (stores []func() (string, error)) {
-	if cache != "" {
-		stores = append(stores, func() (string, error) { return filepath.Abs(filepath.Join(cache, "headers")) })
-	}
-	stores = append(stores, func() (string, error) { return privateFolder(os.TempDir()) })
+// headerStores has the cache last, since users delete that while programs run. Shared memory is the one place that
+// a container with a read-only disk can write to.
+func headerStores(cache string) []func() (string, error) {
+	stores := []func() (string, error){func() (string, error) { return privateFolder(os.TempDir()) }}
 	if runtime.GOOS == "linux" {
 		stores = append(stores, func() (string, error) { return privateFolder("/dev/shm") })
+	}
+	if cache != "" {
+		stores = append(stores, func() (string, error) { return filepath.Abs(filepath.Join(cache, "headers")) })
 	}
 	return stores
 }
@@ -66,19 +69,27 @@ func privateFolder(shared string) (string, error) {
 	return dir, err
 }
 
-// searching returns r with the folders that are no part of its key, in which the cache still follows every file.
+// searchID stands in the cache for all that searching adds, whose folders are no part of a key.
+func (c *compiler) searchID() string {
+	return digest(fmt.Appendf(nil, "%s %q %v %v", standInsName(), c.headers.libraries, c.headers.hasWholeRuntime(), c.needsBundled()))
+}
+
+// searching returns r with more folders: NVRTC's bundled headers, and if wide, the stand-ins and the libraries' too.
 // The user's folders come first, and the stand-ins before the toolkit's, which on Debian hold the host's C headers too.
-func (c *compiler) searching(r *request, own ownHeaders) *request {
+func (c *compiler) searching(r *request, own ownHeaders, wide bool) *request {
 	standIn := func(name string) []string { return when(own.standIns != "", filepath.Join(own.standIns, name)) }
 	at := len(r.flags) - len(c.headers.dirs)
 	full := *r
+	if wide || len(own.bundled) > 0 {
+		full.search, full.store = c.searchID(), own.store
+	}
 	full.flags = slices.Concat(
 		r.flags[:at],
 		includeFlags(standIn(standardFolder)),
 		includeFlags(own.bundled),
 		when(len(own.bundled) > 0 || !c.headers.hasWholeRuntime(), includeFlags(standIn(runtimeFolder))...),
 		r.flags[at:],
-		includeFlags(c.headers.libraries),
+		when(wide, includeFlags(c.headers.libraries)...),
 	)
 	// Users often name the toolkit's folder themselves. Its cuda.h compiles only where all functions are the device's.
 	at = slices.IndexFunc(full.flags, namesDriverHeaders)

@@ -109,17 +109,6 @@ func once(t *testing.T) {
 	}
 }
 
-// contents lists a cache's folder, without the standard headers that every compile keeps there.
-func contents(t testing.TB, dir string) (names []string) {
-	t.Helper()
-	for _, file := range Must(os.ReadDir(dir))(t) {
-		if file.Name() != "headers" {
-			names = append(names, file.Name())
-		}
-	}
-	return names
-}
-
 // cached compiles, and tells a hit by a mark that it first puts in the log of each entry.
 func cached(t testing.TB, source string, opts jit.Options) (im kernel.Image, hit bool) {
 	t.Helper()

@@ -50,7 +50,7 @@ var standIns = sync.OnceValue(func() map[string][]byte {
 	return files
 })
 
-// standInsName names their folder by its content, so that programs of different releases can share a cache.
+// standInsName names their folder by its content, so that programs of different releases can run side by side.
 var standInsName = sync.OnceValue(func() string {
 	var all []byte
 	for _, path := range slices.Sorted(maps.Keys(standIns())) {
@@ -61,15 +61,7 @@ var standInsName = sync.OnceValue(func() string {
 
 const standInsPrefix = "cudagen-standins-"
 
-var standInsPath = regexp.MustCompile(standInsPrefix + `[0-9a-f]{16}`)
-
-// isOthersStandIn reports whether a compile read f from the stand-ins of another release.
-func isOthersStandIn(f fileState) bool {
-	return f.Content != absent && strings.Contains(f.Path, standInsPrefix) &&
-		standInsPath.MatchString(f.Path) && !strings.Contains(f.Path, standInsName())
-}
-
-// installStandIns writes what is missing or damaged, and returns the folder. It runs before every compile,
+// installStandIns writes what is missing or damaged, and returns the folder. It runs for every compile that uses them,
 // since a program may outlive its temporary files.
 func installStandIns(store string) (string, error) {
 	dir := filepath.Join(store, standInsName())

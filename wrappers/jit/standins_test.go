@@ -1,6 +1,7 @@
 package jit_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -42,12 +43,14 @@ HOLDS(INT_MAX == ~0u / 2 && UINT_MAX == ~0u && LONG_MAX == ~0ul / 2 && LLONG_MIN
 HOLDS(UINT64_C(1) << 63 == 0x8000000000000000 && UINT32_C(0) - 1 == 0xffffffff);
 HOLDS(FLT_MAX == 0x1.fffffep127f && FLT_MIN == 0x1p-126f && FLT_EPSILON == 0x1p-23f && FLT_MANT_DIG == 24);
 HOLDS(DBL_MAX == 0x1.fffffffffffffp1023 && DBL_MIN == 0x1p-1022 && DBL_EPSILON == 0x1p-52);
-HOLDS(INFINITY > FLT_MAX && -HUGE_VAL < -DBL_MAX && NAN != NAN);
+HOLDS(INFINITY > FLT_MAX && -HUGE_VAL < -DBL_MAX);
 HOLDS(M_PI == 0x1.921fb54442d18p1 && M_E == 0x1.5bf0a8b145769p1 && M_SQRT2 == 2 * M_SQRT1_2 && M_2_PI == 2 * M_1_PI);
 HOLDS(sizeof(CUtensorMap) == 128 && alignof(CUtensorMap) == (CUDA_VERSION >= 13000 ? 128 : 64));
 HOLDS(offsetof(dim3, z) == 8);
 TYPE(INFINITY, float); TYPE(FLT_MAX, float); TYPE(sqrt(2), double); TYPE(std::sqrt(2.f), float);
 TYPE(pow(2, 3), double); TYPE(std::fmax(1.f, 2.f), float); TYPE(std::abs(-1.f), float); TYPE(std::abs(-1), int);
+TYPE(fma(1.f, 2.f, 3), double); TYPE(fma(1.f, 2.f, 3.f), float); TYPE(min(uint64_t(1), size_t(2)), uint64_t);
+TYPE(max(2L, int64_t(1)), int64_t); HOLDS(RAND_MAX >= 32767 && EOF < 0 && MAXFLOAT == FLT_MAX);
 __constant__ float lowest = -INFINITY;
 __global__ void k(uint *out, std::size_t n, const __grid_constant__ CUtensorMap map) {
 	assert(n > 0);
@@ -64,7 +67,7 @@ __global__ void twins(std::complex<float> *z, float *out) {
 	std::array<int, 2> a{2, 1};
 	std::swap(a[0], a[1]);
 	auto [first, second] = std::make_pair(std::move(a[0]), std::get<1>(std::make_tuple(1, 2.f)));
-	*out = std::abs(std::exp(*z)) + std::abs(second) + std::norm(std::pow(*z, 2.f));
+	*out = std::abs(std::exp(*z)) + std::abs(second) + std::norm(std::pow(*z, 2.f) + std::pow(2.f, *z));
 	using namespace std;
 	*out += abs(*z) + std::sqrt(*out) + max(first, 1) + numeric_limits<float>::infinity();
 }
@@ -88,6 +91,12 @@ func compilesCleanly(t *testing.T, source string, opts jit.Options) {
 func TestTheCHeadersNeedNoToolkit(t *testing.T) {
 	testenv.EachCompiler(t, func(t *testing.T, _ testenv.CompilerSet) {
 		compilesCleanly(t, including(cHeaders)+usesC, jit.Options{})
+		compilesCleanly(t, "extern \"C\" {\n"+including("math.h stdint.h stdlib.h assert.h")+"}\n"+storing("sqrt(4)"), jit.Options{})
+		ptx := func(source string) string { return string(compile(t, source, jit.Options{Output: jit.PTX}).Code) }
+		wantText(t, ptx(including("math.h")+storing("__float_as_int(NAN) == 0x7fc00000 ? 77 : 0")), ", 77;")
+		const asserts = "__global__ void k(int *p) { assert(*p); }"
+		wantText(t, ptx("#define NDEBUG\n#include <cassert>\n#undef NDEBUG\n#include <cassert>\n"+asserts), "__assertfail")
+		Equal(t, strings.Contains(ptx("#define NDEBUG\n#include <assert.h>\n"+asserts), "__assertfail"), false)
 		compilesCleanly(t, "typedef long int64_t;\n"+storing("sizeof(int64_t)"), jit.Options{})
 		compilesCleanly(t, including("math.h stdio.h")+"typedef long int64_t;\n"+storing("sizeof(int64_t)"), jit.Options{})
 	}, "CUDA_HOME=")
@@ -169,6 +178,15 @@ func TestAUsersHeaderWins(t *testing.T) {
 	}
 }
 
+func TestAUsersHeaderOfAnotherKindSpoilsNoOther(t *testing.T) {
+	compilesCleanly(t, including("math.h cmath")+storing("MINE + std::sqrt(M_PI)"), jit.Options{Headers: map[string]string{"math.h": "#define MINE 1"}})
+}
+
+func TestASourceThatMakesDoWithoutAHeaderStillDoes(t *testing.T) {
+	const source = "#if __has_include(<cstdint>) || __has_include(<charconv>)\n#include <cstdint>\n#include <charconv>\n#endif\ntypedef long int64_t;\n"
+	compilesCleanly(t, source+storing("sizeof(int64_t)"), jit.Options{})
+}
+
 func TestCudaHCompilesWhenTheUserNamesTheToolkit(t *testing.T) {
 	opts := jit.Options{IncludeDirs: []string{testenv.Include(t, "runtime-13.0")}}
 	compilesCleanly(t, including("cuda.h")+storing("sizeof(CUtensorMap)"), opts)
@@ -178,6 +196,7 @@ func TestCudaHCompilesWhenTheUserNamesTheToolkit(t *testing.T) {
 
 func TestTheCacheFollowsTheStandardHeaders(t *testing.T) {
 	mine := t.TempDir()
+	t.Setenv("TMPDIR", t.TempDir())
 	opts := jit.Options{Output: jit.PTX, IncludeDirs: []string{mine}, Cache: jit.Cache{Dir: t.TempDir()}}
 	source := including("limits.h") + storing("SHRT_MAX")
 	step := func(value int, wantHit bool) {
@@ -189,24 +208,41 @@ func TestTheCacheFollowsTheStandardHeaders(t *testing.T) {
 	step(32767, false)
 	step(32767, true)
 
-	ours := Must(filepath.Glob(filepath.Join(opts.Cache.Dir, "headers", "*")))(t)[0]
-	write(t, filepath.Join(ours, "std", "limits.h"), "#define SHRT_MAX 5")
-	step(32767, true)
-	Equal(t, strings.Contains(string(Must(os.ReadFile(filepath.Join(ours, "std", "limits.h")))(t)), "32767"), true)
-
-	// An entry that another release made with its own stand-ins.
-	others := filepath.Join(filepath.Dir(ours), "cudagen-standins-0123456789abcdef")
-	OK(t, os.CopyFS(others, os.DirFS(ours)))
+	// An entry that another release made with its own stand-ins, or a process that has other libraries.
 	entry := entries(t, opts.Cache)[0]
-	write(t, entry, strings.ReplaceAll(string(Must(os.ReadFile(entry))(t)), filepath.Base(ours), filepath.Base(others)))
+	write(t, entry, strings.Replace(string(Must(os.ReadFile(entry))(t)), "\nsearch\t", "\nsearch\tother", 1))
+	step(32767, false)
+
+	// The headers may go at any time. A hit needs none, and a compile mends them.
+	ours := Must(filepath.Glob(filepath.Join(os.TempDir(), "cudagen-headers-*", "*", "std", "limits.h")))(t)[0]
+	write(t, ours, "#define SHRT_MAX 5")
+	step(32767, true)
+	OK(t, opts.Cache.Clear())
 	step(32767, false)
 
 	write(t, filepath.Join(mine, "limits.h"), "#define SHRT_MAX 77")
 	step(77, false)
 }
 
+func TestTheCacheTellsLibrariesApart(t *testing.T) {
+	once(t)
+	const variable = "CUDAGEN_TEST_FOLDER"
+	top := cmp.Or(os.Getenv(variable), t.TempDir())
+	for _, value := range []int{111, 222} {
+		t.Run(fmt.Sprint(value), func(t *testing.T) {
+			venv := filepath.Join(top, fmt.Sprint(value))
+			write(t, filepath.Join(venv, "lib/python3.12/site-packages/nvidia/lib/include/value.h"), fmt.Sprint("#define VALUE ", value))
+			if testenv.InChild(t, variable+"="+top, "VIRTUAL_ENV="+venv) {
+				opts := jit.Options{Output: jit.PTX, Cache: jit.Cache{Dir: filepath.Join(top, "cache")}}
+				wantStored(t, compile(t, including("value.h")+storing("VALUE"), opts), value)
+			}
+		})
+	}
+}
+
 func TestManyFirstCompilesShareOneFolder(t *testing.T) {
 	compiler(t)
+	t.Setenv("TMPDIR", t.TempDir())
 	opts := jit.Options{Output: jit.PTX, Cache: jit.Cache{Dir: t.TempDir()}}
 	var running sync.WaitGroup
 	for i := range 8 {
@@ -217,12 +253,6 @@ func TestManyFirstCompilesShareOneFolder(t *testing.T) {
 		})
 	}
 	running.Wait()
-}
-
-func TestTheStandardHeadersNeedNoCache(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "file")
-	write(t, file, "")
-	compilesCleanly(t, including("stdint.h"), jit.Options{Cache: jit.Cache{Dir: filepath.Join(file, "cache")}})
 }
 
 func TestAFolderThatOthersCanWriteToIsNotUsed(t *testing.T) {
@@ -247,18 +277,22 @@ func TestBundledHeadersNeedNoToolkit(t *testing.T) {
 	if !testenv.InChild(t, env...) {
 		return
 	}
-	t.Setenv("CUDAGEN_CACHE", t.TempDir())
+	t.Setenv("TMPDIR", t.TempDir())
 	headers := including("cuda_fp16.h cuComplex.h cooperative_groups.h " + twinHeaders + " " + cHeaders)
 	// CCCL warns of its own deprecated types and inexact numbers.
 	compilesCleanly(t, headers+usesC+usesCCCL+usesAlgorithm, jit.Options{Flags: []string{"--diag-suppress=1444,1046"}})
 	compile(t, including("cub/warp/warp_reduce.cuh"), jit.Options{Arch: "sm_80"})
-	wantText(t, compiler(t).IncludeDirs[0], os.Getenv("CUDAGEN_CACHE"))
+	unpacked := compiler(t).IncludeDirs[1]
+	wantText(t, unpacked, os.Getenv("TMPDIR"))
+	OK(t, os.Remove(filepath.Join(unpacked, "cuda_fp16.h")))
+	compilesCleanly(t, including("cuda_fp16.h"), jit.Options{})
 }
 
 func TestErrorsSayWhatToIncludeOrInstall(t *testing.T) {
 	compiler(t)
 	for source, want := range map[string][]string{
 		storing("uint8_t(1) + int64_t(1) + FLT_MAX"):                         {"For uint8_t, add #include <stdint.h>.\nFor FLT_MAX, add #include <float.h>."},
+		storing("std::uint8_t(1) + std::sqrt(2.f)"):                          {"For std::uint8_t, add #include <cstdint>.\nFor std::sqrt, add #include <cmath>."},
 		storing("-INFINITY"):                                                 {"add #include <math.h>"},
 		"__global__ void k(half *h) {}":                                      {"add #include <cuda_fp16.h>"},
 		including("curand_absent.h"):                                         {"install cuRAND", "Include folders searched"},

@@ -19,6 +19,8 @@ type toolkitHeaders struct {
 	searched  []string
 }
 
+const nvrtcVariable = "CUDAGEN_NVRTC_LIBRARY"
+
 const ccclSet = "CCCL"
 
 // headerSets are packaged separately by conda and pip. Each is known by one of its files.
@@ -55,7 +57,7 @@ func glob(root string, patterns ...string) (paths []string) {
 // headerRoots lists installations in order of preference: the one that holds the library,
 // then others of its major version, then the rest.
 func headerRoots(library string, major int) []string {
-	roots := ownRoots(library)
+	roots := ownRoots(library, nvrtcVariable)
 	var others []string
 	for _, root := range installations() {
 		if hasRuntime(root, major) {
@@ -69,8 +71,8 @@ func headerRoots(library string, major int) []string {
 
 // ownRoots are the installations that hold a library, itself or as a symbolic link. Nix, Spack, Bazel and uv keep each
 // package apart, and join them in a tree of links, while the loader tells only the library's real path.
-func ownRoots(library string) (roots []string) {
-	for _, path := range append([]string{library}, linksTo(library)...) {
+func ownRoots(library, variable string) (roots []string) {
+	for _, path := range append([]string{library}, linksTo(library, variable)...) {
 		// It is in ROOT/lib, or one deeper: ROOT/bin/x64, /usr/lib/x86_64-linux-gnu, nvidia/cuda_nvrtc/lib.
 		root := filepath.Dir(filepath.Dir(path))
 		roots = append(roots, root, filepath.Dir(root))
@@ -78,14 +80,14 @@ func ownRoots(library string) (roots []string) {
 	return roots
 }
 
-// linksTo finds a library's other names in the places that the environment gives the loader.
-func linksTo(library string) (links []string) {
-	const name = "*nvrtc*"
+// linksTo finds a library's other names in the places that the environment gives the loader. variable is its override.
+func linksTo(library, variable string) (links []string) {
+	const name = "libnv*"
 	loaded, err := os.Stat(library)
 	if err != nil {
 		return nil
 	}
-	for _, place := range append(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), os.Getenv("CUDAGEN_NVRTC_LIBRARY")) {
+	for _, place := range append(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), os.Getenv(variable)) {
 		for _, path := range append(glob(place, name, "lib*/"+name, "*/lib/"+name, "targets/*/lib/"+name), place) {
 			if info, err := os.Stat(path); err == nil && os.SameFile(info, loaded) {
 				path, _ = filepath.Abs(path) // it has just been found

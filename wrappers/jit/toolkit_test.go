@@ -121,6 +121,12 @@ func TestHeadersAreFoundInATreeOfLinks(t *testing.T) {
 	} {
 		t.Setenv("LD_LIBRARY_PATH", "")
 		t.Setenv(c.variable, c.value)
-		same(t, findHeaders(ownRoots(library), 13).dirs, []string{in("tree/include")})
+		same(t, findHeaders(ownRoots(library, nvrtcVariable), 13).dirs, []string{in("tree/include")})
 	}
+
+	linker := in("store/c/link/lib/libnvJitLink.so.13.0")
+	touch(t, linker, in("tree/lib/"+deviceRuntimeFile()))
+	check(t, os.Symlink(linker, in("tree/lib/libnvJitLink.so.13")))
+	t.Setenv("CUDAGEN_NVJITLINK_LIBRARY", in("tree"))
+	same(t, slices.Contains(runtimeRoots(linker), in("tree")), true)
 }

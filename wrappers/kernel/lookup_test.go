@@ -23,6 +23,8 @@ template __global__ void once(float, int, int, int, int, int);
 template <class T, int N> __global__ void many(T, int, int, int, int, int, int) {}
 template __global__ void many<int, 1>(int, int, int, int, int, int, int);
 template __global__ void many<float, 2>(float, int, int, int, int, int, int);
+template <class T, unsigned N, bool B> __global__ void words(T) {}
+template __global__ void words<unsigned, 4, true>(unsigned);
 extern "C" __global__ void plain() {}
 namespace c { __global__ void plain(int) {} }
 __device__ __noinline__ void function() {}`
@@ -31,7 +33,8 @@ func wantLookups(t *testing.T, m *kernel.Module) {
 	t.Helper()
 	for name, count := range map[string]int{
 		"lone": 1, "::lone": 1, "_Z4twinii": 2, "deep": 4, "b::deep": 4, "a::b::deep": 4, "a::lone": 5,
-		"once": 6, "once<float>": 6, "many<float, 2>": 7, "many<int,1>": 7, "plain": 0, "c::plain": 1,
+		"once": 6, "once<float>": 6, "many<float, 2>": 7, "many<int,1>": 7, "plain": 0, "words<unsigned, 4u, true>": 1,
+		"c::plain": 1,
 	} {
 		k := Must(m.Kernel(name))(t)
 		if got := len(Must(k.Params())(t)); got != count || k.Name() != name {

@@ -10,7 +10,7 @@ import (
 // KernelsNamed returns those of symbols that are C++ functions of that name. The name may leave out template
 // arguments, and also outer namespaces if no function has it in full.
 func KernelsNamed(name string, symbols []string) []string {
-	name = withoutSpaces(name)
+	name = withoutSpaces(plainSpelling(name))
 	name, global := strings.CutPrefix(name, "::")
 	var whole, inner []string
 	for _, symbol := range symbols {
@@ -26,6 +26,19 @@ func KernelsNamed(name string, symbols []string) []string {
 		return whole
 	}
 	return inner
+}
+
+var (
+	argumentWords = regexp.MustCompile(`[<,]\s*(true|false|unsigned|\d+[uUlL]+)\s*[,>]`)
+	usualWords    = strings.NewReplacer("true", "1", "false", "0", "unsigned", "unsigned int", "u", "", "U", "", "l", "", "L", "")
+)
+
+// plainSpelling writes template arguments as the decoder does: 1 for true, 4 for 4u, and "unsigned int" in full.
+func plainSpelling(name string) string {
+	for range 2 { // neighbours share a comma
+		name = argumentWords.ReplaceAllStringFunc(name, usualWords.Replace)
+	}
+	return name
 }
 
 // spellings returns a function's qualified name, without and with its template arguments.

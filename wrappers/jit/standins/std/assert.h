@@ -1,2 +1,7 @@
-// NVRTC has assert built in.
-#pragma once
+// As in C, each inclusion looks at NDEBUG anew. NVRTC's own assert has looked before the source began.
+#undef assert
+#ifdef NDEBUG
+#define assert(...) ((void)0)
+#else
+#define assert(...) ((__VA_ARGS__) ? (void)0 : __assertfail(#__VA_ARGS__, __FILE__, __LINE__, __PRETTY_FUNCTION__, sizeof(char)))
+#endif

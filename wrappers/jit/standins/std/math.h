@@ -1,25 +1,34 @@
 // NVRTC has the functions built in, for float and for double.
 #pragma once
 
+extern "C++" { // C headers include this one inside extern "C"
+
 typedef float float_t;
 typedef double double_t;
 
-// Not every NVRTC has a built-in that makes these in a constant expression.
+// Not every NVRTC has a built-in that makes this in a constant expression.
 #pragma nv_diagnostic push
 #pragma nv_diag_suppress 39
-constexpr float __cudagen_infinity = 1.0f / 0.0f, __cudagen_nan = 0.0f / 0.0f;
+constexpr float __cudagen_infinity = 1.0f / 0.0f;
 #pragma nv_diagnostic pop
 
 // CCCL 12.0's are no constant expressions.
 #undef INFINITY
 #define INFINITY (+__cudagen_infinity)
 #undef NAN
-#define NAN (+__cudagen_nan)
+#if __has_builtin(__builtin_bit_cast)
+#define NAN __builtin_bit_cast(float, 0x7fc00000)
+#else // 0.0f / 0.0f would be a constant expression, but has the sign of the host's NaN
+#define NAN __int_as_float(0x7fc00000)
+#endif
 #undef HUGE_VALF
 #define HUGE_VALF INFINITY
 #undef HUGE_VAL
 #define HUGE_VAL ((double)INFINITY)
 
+#ifndef MAXFLOAT
+#define MAXFLOAT 3.402823466e+38F
+#endif
 #ifndef M_E
 #define M_E 2.718281828459045
 #endif
@@ -61,6 +70,7 @@ constexpr float __cudagen_infinity = 1.0f / 0.0f, __cudagen_nan = 0.0f / 0.0f;
 #endif
 
 // As C++ has it, a call with an integer or with mixed types computes in double.
+// Only pow(float, int) does not, since NVRTC has its own.
 template <class __T> struct __cudagen_number {};
 #define __CUDAGEN_NUMBER(type) template <> struct __cudagen_number<type> { typedef double __wide; };
 __CUDAGEN_NUMBER(bool) __CUDAGEN_NUMBER(char) __CUDAGEN_NUMBER(signed char) __CUDAGEN_NUMBER(unsigned char)
@@ -76,6 +86,13 @@ __CUDAGEN_NUMBER(float) __CUDAGEN_NUMBER(double)
 	__device__ inline typename __cudagen_number<__T>::__wide f(__T __x, __U __y) { \
 		return f((double)__x, (double)__y); \
 	}
+#define __CUDAGEN_3(f) \
+	template <class __T, class __U, class __V, class = typename __cudagen_number<__U>::__wide, \
+		class = typename __cudagen_number<__V>::__wide> \
+	__device__ inline typename __cudagen_number<__T>::__wide f(__T __x, __U __y, __V __z) { \
+		return f((double)__x, (double)__y, (double)__z); \
+	}
+__CUDAGEN_3(fma)
 __CUDAGEN_1(acos) __CUDAGEN_1(acosh) __CUDAGEN_1(asin) __CUDAGEN_1(asinh) __CUDAGEN_1(atan) __CUDAGEN_1(atanh)
 __CUDAGEN_1(cbrt) __CUDAGEN_1(ceil) __CUDAGEN_1(cos) __CUDAGEN_1(cosh) __CUDAGEN_1(erf) __CUDAGEN_1(erfc)
 __CUDAGEN_1(exp) __CUDAGEN_1(exp2) __CUDAGEN_1(expm1) __CUDAGEN_1(fabs) __CUDAGEN_1(floor) __CUDAGEN_1(lgamma)
@@ -87,3 +104,5 @@ __CUDAGEN_2(fmod) __CUDAGEN_2(hypot) __CUDAGEN_2(nextafter) __CUDAGEN_2(pow) __C
 #undef __CUDAGEN_NUMBER
 #undef __CUDAGEN_1
 #undef __CUDAGEN_2
+#undef __CUDAGEN_3
+}

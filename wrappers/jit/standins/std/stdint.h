@@ -107,3 +107,15 @@ typedef uint64_t uintptr_t, uintmax_t;
 #define INTMAX_C(x) x##LL
 #define UINTMAX_C(x) x##ULL
 #endif
+
+// For nvcc on Linux int64_t is long, so a call with it and a size_t or a ptrdiff_t has one type there.
+#ifdef __LP64__
+extern "C++" {
+#define __CUDAGEN_MIXED(f, wide, other) \
+	__device__ inline wide (f)(wide __x, other __y) { return (f)(__x, (wide)__y); } \
+	__device__ inline wide (f)(other __x, wide __y) { return (f)((wide)__x, __y); }
+__CUDAGEN_MIXED(min, long long, long) __CUDAGEN_MIXED(min, unsigned long long, unsigned long)
+__CUDAGEN_MIXED(max, long long, long) __CUDAGEN_MIXED(max, unsigned long long, unsigned long)
+#undef __CUDAGEN_MIXED
+}
+#endif

@@ -2,3 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+
+#ifndef EOF
+#define EOF (-1)
+#endif

@@ -5,3 +5,4 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef ptrdiff_t ssize_t;
+typedef long off_t;
