@@ -77,7 +77,7 @@ changes no file.`,
 	flags.StringVar(&opts.Out, "out", "", "write the package to `DIR`")
 	flags.StringSliceVar(&archs, "arch", nil, "compile for these `ARCHS`, such as sm_80,sm_90, and to PTX for later ones (default the first of each generation, and the Jetsons)")
 	flags.StringArrayVar(&opts.Instances, "instance", nil, "instantiate a template, as `EXPRESSION` or [GoName=][FILE:]EXPRESSION")
-	flags.StringArrayVar(&opts.Constants, "const", nil, "make a Go constant of a macro or a constant `EXPRESSION`, in the same forms")
+	flags.StringArrayVar(&opts.Constants, "const", nil, "make a Go constant of a macro or a constant expression, as `EXPRESSION` or [GoName=][FILE:]EXPRESSION")
 	flags.StringArrayVarP(&opts.IncludeDirs, "include", "I", nil, "search `DIR` for headers")
 	flags.StringArrayVarP(&opts.Defines, "define", "D", nil, "define a macro, as `NAME` or NAME=VALUE")
 	flags.BoolVar(&opts.LineInfo, "line-info", false, "keep source lines, for compute-sanitizer and profilers")

@@ -168,6 +168,9 @@ func (a *api) addKernel(s *symbol) error {
 // addConstants comes after the types, so that asking for a constant renames none of them.
 func (a *api) addConstants(constants []constant) error {
 	for _, c := range constants {
+		if c.goName == "" && strings.ContainsAny(c.expression, "+-*/%&|^~!=?") {
+			return fmt.Errorf("%v: it needs a name, as in --const \"Value=%s\"", c.request, c.expression)
+		}
 		name := cmp.Or(c.goName, exported(c.expression))
 		if a.names.claim(name) != name {
 			return fmt.Errorf("%v: the package has another %s; choose a name, as in --const \"Other%[2]s=%s\"", c.request, name, c.expression)

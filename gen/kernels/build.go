@@ -65,6 +65,9 @@ func (in *inputs) buildWith(ctx context.Context, tools toolchain) (*build, error
 		return nil, err
 	}
 	b.units = slices.Collect(slices.Chunk(units, len(b.archs)))
+	b.keepGroups(func(source int) bool {
+		return slices.ContainsFunc(b.units[source], func(u *unit) bool { return len(u.kernels) > 0 })
+	})
 	slices.Sort(b.warnings.list)
 	b.notices = slices.Concat(slices.Compact(b.warnings.list), b.notices)
 	return b, nil

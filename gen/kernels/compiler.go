@@ -85,10 +85,11 @@ func (in *inputs) build(ctx context.Context, o *Options) (*build, error) {
 	b, refusal := in.buildWithNVRTC(ctx, o)
 	hostCode := errors.Is(refusal, jit.ErrHostCode)
 	absent := errors.Is(refusal, nvrtc.ErrLibraryNotFound) || errors.Is(refusal, errNoNvFatbin)
+	refused := errors.Is(refusal, nvrtc.ErrCompilation) || errors.Is(refusal, jit.ErrUnsupportedArch)
 	switch {
 	case chosen == NVRTC && hostCode:
 		return nil, fmt.Errorf("%w\nnvcc takes host code: use --compiler nvcc, with --nvcc-flag for its options", brief(refusal))
-	case chosen == NVRTC || !hostCode && !absent && !errors.Is(refusal, nvrtc.ErrCompilation):
+	case chosen == NVRTC || !absent && !refused:
 		return b, refusal
 	}
 	b, err = in.buildWithNvcc(ctx, o, "since "+reason(refusal))
@@ -97,10 +98,18 @@ func (in *inputs) build(ctx context.Context, o *Options) (*build, error) {
 		return b, nil
 	case errors.Is(err, errNoNvcc) && hostCode:
 		return nil, fmt.Errorf("%s, which needs nvcc, and %w\n%w", reason(refusal), err, brief(refusal))
-	case errors.Is(err, errNoNvcc), !hostCode && !absent && errors.Is(err, errNvccFailed):
+	case errors.Is(err, errNoNvcc), errors.Is(err, jit.ErrUnsupportedArch) && !hostCode && !absent:
 		return nil, refusal
+	case errors.Is(err, errNvccFailed) && !hostCode && !absent && !gotFurther(err, refusal):
+		return nil, refusal // the same error, with jit's hints
 	}
 	return nil, err
+}
+
+// gotFurther reports whether nvcc passed the architecture or the header at which NVRTC stopped.
+func gotFurther(failure, refusal error) bool {
+	return errors.Is(refusal, jit.ErrUnsupportedArch) ||
+		strings.Contains(refusal.Error(), "open source file") && !strings.Contains(failure.Error(), "No such file")
 }
 
 // reason says in a few words why NVRTC did not do.
@@ -109,6 +118,8 @@ func reason(refusal error) string {
 	switch {
 	case errors.Is(refusal, errNoNvFatbin):
 		return "nvFatbin is not installed"
+	case errors.Is(refusal, jit.ErrUnsupportedArch):
+		return "NVRTC lacks one of the architectures"
 	case errors.Is(refusal, nvrtc.ErrLibraryNotFound) || !errors.As(refusal, &e):
 		return "NVRTC is not installed"
 	case errors.Is(refusal, jit.ErrHostCode):

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -12,29 +13,39 @@ import (
 	"github.com/cudagen/cudagen/wrappers/jit"
 )
 
-// The compiler works out each constant as the first value of a device variable, which PTX has in plain text.
-// Only a constant expression can be one. The comparison with zero tells a negative number from a large unsigned one.
+// The compiler works out each constant as the first value of device variables, which PTX has in plain text. Only a
+// constant can be one. The call refuses a macro that is a list. Types are spelt with decltype, since people define
+// double as float.
 const (
 	constantsHead = `
-#define __CG_CONSTANT __host__ __device__ constexpr
-template <class __T> __CG_CONSTANT unsigned long long __cg_whole(__T __v) {
+template <class __T> struct __cg_form {
 	static_assert(sizeof(__T) <= 8, "a constant has at most 64 bits");
-	return static_cast<unsigned long long>(__v);
-}
-__CG_CONSTANT unsigned long long __cg_whole(float) { return 0; }
-__CG_CONSTANT unsigned long long __cg_whole(double) { return 0; }
-template <class __T> __CG_CONSTANT int __cg_kind(__T __v) { return static_cast<double>(__v) < 0 ? 'i' : 'u'; }
-__CG_CONSTANT int __cg_kind(bool) { return 'b'; }
-__CG_CONSTANT int __cg_kind(float) { return 'f'; }
-__CG_CONSTANT int __cg_kind(double) { return 'd'; }
+	enum { __kind = 'i' };
+	typedef __T __whole;
+};
+template <> struct __cg_form<decltype(true)> { enum { __kind = 'b' }; typedef decltype(true) __whole; };
+template <> struct __cg_form<decltype(0.f)> { enum { __kind = 'f' }; typedef decltype(true) __whole; };
+template <> struct __cg_form<decltype(0.0)> { enum { __kind = 'd' }; typedef decltype(true) __whole; };
+template <class __T> __host__ __device__ __cg_form<__T> __cg_one_value(__T);
 `
-	constantProbe = `constexpr auto __cg_value%[1]d = (%[2]s
+	constantProbe = `typedef decltype(__cg_one_value(%[2]s
+)) __cg_form%[1]d;
+__device__ decltype(0) __cg_kind%[1]d = __cg_form%[1]d::__kind;
+__device__ decltype(0.0) __cg_real%[1]d = static_cast<decltype(0.0)>(%[2]s
 );
-__device__ int __cg_kind%[1]d = __cg_kind(__cg_value%[1]d);
-__device__ unsigned long long __cg_whole%[1]d = __cg_whole(__cg_value%[1]d);
-__device__ double __cg_real%[1]d = static_cast<double>(__cg_value%[1]d);
+__device__ decltype(0ull) __cg_whole%[1]d = static_cast<decltype(0ull)>(static_cast<__cg_form%[1]d::__whole>(%[2]s
+));
+`
+	// A const float is no constant expression, but in a kernel it becomes a number in a register.
+	foldedProbe = `__global__ void __cg_folded() {
+	asm volatile("// __cg_folded %%0 %%1" :: "d"(static_cast<decltype(0.0)>(%[1]s
+	)), "n"(decltype(0)(decltype(__cg_one_value(%[1]s
+	))::__kind)));
+}
 `
 )
+
+var foldedValue = regexp.MustCompile(`mov\.[fb]64\s+%\w+, (0d[0-9A-F]{16});\s*// begin inline asm\s*// __cg_folded %\w+ (100|102)\b`)
 
 var initialValue = regexp.MustCompile(`\b(__cg_(?:kind|whole|real)\d+) = (\w+|-\d+);`)
 
@@ -79,6 +90,13 @@ func (b *build) evaluate(ctx context.Context, requests []request) error {
 	return nil
 }
 
+// A noConstantError does not unwrap: NVRTC has taken the file, so this is no reason to try nvcc.
+type noConstantError struct{ cause error }
+
+func (e noConstantError) Error() string {
+	return "it is not one constant number or bool at the end of the file; the compiler's error: " + firstComplaint(e.cause)
+}
+
 func bare(value string) string { return strings.TrimPrefix(value, "= ") }
 
 func (b *build) valuesFor(arch cuda.Arch) asker {
@@ -89,8 +107,13 @@ func (b *build) valuesFor(arch cuda.Arch) asker {
 		}
 		s.instances = nil
 		ptx, err := b.tools.compile(ctx, s, job{arch: arch, output: jit.PTX, probe: probe})
+		if err != nil && len(expressions) == 1 && strings.Contains(err.Error(), "dynamic initialization") {
+			if value, ok := b.folded(ctx, s, arch, expressions[0]); ok {
+				return map[string]string{expressions[0]: value}, nil
+			}
+		}
 		if err != nil {
-			return nil, fmt.Errorf("it is not a constant number or bool at the end of the file: %w", err)
+			return nil, cmp.Or(ctx.Err(), error(noConstantError{err}))
 		}
 		initial := map[string]uint64{} // PTX leaves a zero out
 		for _, m := range initialValue.FindAllStringSubmatch(string(ptx.Code), -1) {
@@ -107,6 +130,19 @@ func (b *build) valuesFor(arch cuda.Arch) asker {
 		}
 		return values, nil
 	}
+}
+
+// folded returns the value of a float or a double that the optimiser knows.
+func (b *build) folded(ctx context.Context, s source, arch cuda.Arch, expression string) (string, bool) {
+	ptx, _ := b.tools.compile(ctx, s, job{arch: arch, output: jit.PTX, probe: constantsHead + fmt.Sprintf(foldedProbe, expression)})
+	m := foldedValue.FindStringSubmatch(string(ptx.Code))
+	if m == nil {
+		return "", false
+	}
+	bits, _ := ptxNumber(m[1]) // the pattern has checked both
+	kind, _ := ptxNumber(m[2])
+	value, err := goValue(kind, 0, math.Float64frombits(bits))
+	return value, err == nil
 }
 
 // ptxNumber returns the bits of an integer or a double.
@@ -126,9 +162,9 @@ func goValue(kind, whole uint64, number float64) (string, error) {
 	switch {
 	case kind == 'b':
 		return fmt.Sprint("= ", whole != 0), nil
-	case kind == 'i':
+	case kind == 'i' && number < 0:
 		return fmt.Sprint("= ", int64(whole)), nil
-	case kind == 'u':
+	case kind == 'i':
 		return fmt.Sprint("= ", whole), nil
 	case kind != 'f' && kind != 'd':
 		return "", fmt.Errorf("the compiler's answer, of kind %d, cannot be read", kind)

@@ -3,7 +3,7 @@ package kernels
 import (
 	"context"
 	"fmt"
-	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -21,10 +21,6 @@ type outline struct {
 
 func (o outline) hasKernels() bool { return len(o.symbols.Kernels) > 0 }
 
-// libraryName matches what belongs to CCCL, whose kernels a program's host code instantiates by the dozen.
-// People also call namespaces of their own cuda.
-var libraryName = regexp.MustCompile(`^(cub::|thrust::|nv::target::|cuda::(std::|experimental::|__))`)
-
 // outlineAll returns the outlines by source, and then by architecture.
 func (b *build) outlineAll(ctx context.Context, instances []request) ([][]outline, error) {
 	wanted, err := inParallel(ctx, b.sources, func(ctx context.Context, s source) (map[string]string, error) {
@@ -37,14 +33,7 @@ func (b *build) outlineAll(ctx context.Context, instances []request) ([][]outlin
 		ptx, err := b.compile(ctx, t, jit.PTX)
 		b.warn(ptx.Log)
 		o := outline{t, ptx, symbolsOf(ptx), wanted[t.index]}
-		isLibrarys := func(link string) bool {
-			_, asked := o.wanted[link]
-			return !asked && libraryName.MatchString(sourceName(link))
-		}
-		maps.DeleteFunc(o.symbols.Kernels, func(link string, _ []kernel.Param) bool { return isLibrarys(link) })
-		o.symbols.Variables = slices.DeleteFunc(o.symbols.Variables, func(link string) bool {
-			return isLibrarys(link) || b.isOnlyDeclared(t.source, link)
-		})
+		o.symbols.Variables = slices.DeleteFunc(o.symbols.Variables, func(link string) bool { return b.isOnlyDeclared(t.source, link) })
 		return o, err
 	})
 	return slices.Collect(slices.Chunk(outlines, len(b.archs))), err
@@ -63,7 +52,10 @@ func (b *build) describe(ctx context.Context, o outline) (*unit, error) {
 			return nil, fmt.Errorf("the debug build, which gives the signatures: %w", err)
 		}
 		debug = cubin
-		u, err := readUnit(cubin.Code, symbols, b.headerDirs)
+		u, err := readUnit(cubin.Code, symbols, func(link, path string) bool {
+			_, asked := o.wanted[link]
+			return !asked && b.isNVIDIAs(link, path)
+		})
 		if err != nil {
 			return nil, fmt.Errorf("%s: reading the debug build: %w", t.file, err)
 		}
@@ -79,4 +71,28 @@ func (b *build) describe(ctx context.Context, o outline) (*unit, error) {
 		s.exported = slices.Contains(symbols.Exported, s.link)
 	}
 	return u, err
+}
+
+var (
+	libraryName = regexp.MustCompile(`^(cub|thrust|cuda|nv)::`)
+	libraryPath = regexp.MustCompile(`(^|/)(cub|thrust|cuda/(std|__\w+)|nv)/|nvrtc_builtin|^$`)
+)
+
+// isNVIDIAs reports whether the toolkit's headers declare a symbol, or a copy of CCCL elsewhere.
+// A program's host code instantiates Thrust's kernels by the dozen.
+func (b *build) isNVIDIAs(link, path string) bool {
+	if libraryName.MatchString(sourceName(link)) && libraryPath.MatchString(filepath.ToSlash(path)) {
+		return true
+	}
+	return slices.ContainsFunc(b.headerDirs, func(dir string) bool {
+		rel, err := filepath.Rel(realPath(dir), realPath(path))
+		return err == nil && filepath.IsLocal(rel)
+	})
+}
+
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
 }

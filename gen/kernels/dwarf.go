@@ -51,8 +51,8 @@ type debugInfo struct {
 	types map[dwarf.Offset]*cType
 }
 
-// readUnit describes the symbols from a debug cubin. Variables that are declared in the toolkit's folders are left out.
-func readUnit(cubin []byte, symbols kernel.Symbols, toolkit []string) (*unit, error) {
+// readUnit describes the symbols from a debug cubin. leaveOut is given the file that declares each.
+func readUnit(cubin []byte, symbols kernel.Symbols, leaveOut func(link, path string) bool) (*unit, error) {
 	u := new(unit)
 	data, err := kernel.Part{Format: kernel.Cubin, Code: cubin}.DWARF()
 	if err != nil {
@@ -73,19 +73,21 @@ func readUnit(cubin []byte, symbols kernel.Symbols, toolkit []string) (*unit, er
 		for _, n := range root.children {
 			s := &symbol{link: cmp.Or(n.text(attrMIPSLinkageName), n.text(dwarf.AttrLinkageName), n.text(dwarf.AttrName))}
 			path := files[n.number(dwarf.AttrDeclFile)]
-			s.path = filepath.Clean(path)
 			s.file, s.line = strings.TrimPrefix(path, root.text(dwarf.AttrCompDir)+"/"), n.number(dwarf.AttrDeclLine)
 			switch {
 			case n.Tag == dwarf.TagSubprogram && missing[s.link] != nil:
 				s.params, s.layout = d.members(n, dwarf.TagFormalParameter), missing[s.link]
-				u.kernels = append(u.kernels, s)
+				if !leaveOut(s.link, path) {
+					u.kernels = append(u.kernels, s)
+				}
 				delete(missing, s.link)
-			case n.Tag == dwarf.TagVariable && variables[s.link] && !strings.HasPrefix(withoutStaticPrefix(s.link), localPrefix) && !isUnder(path, toolkit):
+			case n.Tag == dwarf.TagVariable && variables[s.link] && !strings.HasPrefix(withoutStaticPrefix(s.link), localPrefix) && !leaveOut(s.link, path):
 				s.typ = d.typeOf(n)
 				u.variables = append(u.variables, s)
 			}
 		}
 	}
+	maps.DeleteFunc(missing, func(link string, _ []kernel.Param) bool { return leaveOut(link, "") })
 	if len(missing) > 0 {
 		return nil, fmt.Errorf("it does not describe the kernel %s", slices.Min(slices.Collect(maps.Keys(missing))))
 	}
@@ -95,13 +97,6 @@ func readUnit(cubin []byte, symbols kernel.Symbols, toolkit []string) (*unit, er
 		})
 	}
 	return u, nil
-}
-
-func isUnder(file string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool {
-		rel, err := filepath.Rel(dir, file)
-		return err == nil && filepath.IsLocal(rel)
-	})
 }
 
 // fileNames returns a compilation unit's files by their numbers, or none if its line table is unreadable.

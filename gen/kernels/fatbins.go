@@ -23,9 +23,7 @@ type part struct {
 
 // makeFatbins gives each group its code, and drops those with no kernels.
 func (b *build) makeFatbins(ctx context.Context, outlines [][]outline) error {
-	b.groups = slices.DeleteFunc(b.groups, func(g *group) bool {
-		return !slices.ContainsFunc(g.members, func(i int) bool { return slices.ContainsFunc(outlines[i], outline.hasKernels) })
-	})
+	b.keepGroups(func(source int) bool { return slices.ContainsFunc(outlines[source], outline.hasKernels) })
 	var parts []part
 	for _, g := range b.groups {
 		for _, arch := range b.archs {

@@ -111,6 +111,17 @@ func (g *group) absorb(other *group, of []*group) {
 	g.runtime = g.runtime || other.runtime
 }
 
+// keepGroups drops the groups in which no source has kernels.
+func (b *build) keepGroups(hasKernels func(source int) bool) {
+	b.groups = slices.DeleteFunc(b.groups, func(g *group) bool {
+		idle := !slices.ContainsFunc(g.members, hasKernels)
+		if idle {
+			b.notice("%s is left out: it has no kernels, and no kernel uses it", b.files(g))
+		}
+		return idle
+	})
+}
+
 // files names a group in messages.
 func (b *build) files(g *group) string {
 	var names []string

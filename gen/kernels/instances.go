@@ -3,9 +3,7 @@ package kernels
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/cudagen/cudagen/wrappers/jit"
 )
@@ -69,23 +67,4 @@ func (b *build) wantedSymbols(ctx context.Context, s source, requests []request)
 		}
 	}
 	return wanted, nil
-}
-
-var (
-	templateKernel = regexp.MustCompile(`(?m)^\s*(template\s*<[^;{}]*?)\b__global__\b[^;{}(]*?(?:__\w+__\s*\([^()]*\)[^;{}(]*?)*\b([A-Za-z]\w*)\s*\(`)
-	templateHead   = regexp.MustCompile(`(?s)<.*>`)
-	cComment       = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/`)
-)
-
-// unusedTemplates lists a source's kernel templates that have no instance among the kernels, as "scale<class T>".
-// The compiled code has no trace of them.
-func unusedTemplates(s source, kernels []*symbol) (list []string) {
-	for _, m := range templateKernel.FindAllStringSubmatch(cComment.ReplaceAllString(s.text, " "), -1) {
-		mangled := fmt.Sprint(len(m[2]), m[2], "I")
-		name := m[2] + strings.Join(strings.Fields(templateHead.FindString(m[1])), " ")
-		if !slices.Contains(list, name) && !slices.ContainsFunc(kernels, func(k *symbol) bool { return strings.Contains(k.link, mangled) }) {
-			list = append(list, name)
-		}
-	}
-	return list
 }

@@ -57,7 +57,7 @@ func Generate(ctx context.Context, opts Options) ([]gen.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	api, err := b.plan()
+	api, err := b.plan(opts.IncludeDirs)
 	if err != nil {
 		return nil, err
 	}

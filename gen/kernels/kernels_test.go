@@ -187,7 +187,7 @@ func TestAKernelThatGoCannotCallIsLeftOut(t *testing.T) {
 }
 
 func TestANamespaceCalledCudaIsTheUsers(t *testing.T) {
-	run(t, "namespace cuda { __global__ void k() {} }", Options{}).want(t, "CudaK(…)")
+	run(t, "namespace cuda { __global__ void k() {} }\nnamespace cub { __global__ void k() {} }", Options{}).want(t, "CudaK(…)", "CubK(…)")
 }
 
 func TestAHugeSourceIsNotRead(t *testing.T) {
@@ -230,4 +230,15 @@ func TestATemplateWithoutAnInstanceIsNamed(t *testing.T) {
 	if _, notice, _ := strings.Cut(r.log, ": "); r.err != nil || notice != "the template idle<int N = 2> is left out, since no --instance names it\n" {
 		t.Errorf("got %q and %v", r.log, r.err)
 	}
+}
+
+func TestAFileOfTemplatesListsThem(t *testing.T) {
+	r := runFiles(t, files{
+		"k.cu": "#include \"ops.cuh\"\n#if 0\ntemplate <class T> __global__ void gone() {}\n#endif",
+		"ops.cuh": `#pragma once
+			#include "ops.cuh"
+			namespace ops { template <class T> __global__ void __launch_bounds__((sizeof(T) * 32), 1) _scale(T) {} }
+			template <int N> static __global__ void fill(int (*p)[N]) {}`,
+	}, Options{})
+	wantPhrases(t, r.problem, "only templates: _scale<class T>, fill<int N>; name")
 }

@@ -26,7 +26,8 @@ func (a *api) nameMethods() error {
 	for _, m := range methods {
 		if m.chosen != "" {
 			if m.Name = taken.claim(m.chosen); m.Name != m.chosen {
-				return fmt.Errorf("instance %s: Module has another method called %s", m.CName, m.chosen)
+				return fmt.Errorf("instance %s: Module has another method called %s; if several files have the instance, choose one, as in %[2]s=%s:EXPRESSION",
+					m.CName, m.chosen, m.source)
 			}
 		}
 	}
@@ -55,11 +56,19 @@ func (a *api) nameByFile(methods []*method) {
 	}
 	for _, m := range methods {
 		if m.chosen == "" && shared[m.Name] {
-			base := filepath.Base(m.source)
-			m.Name = exported(strings.TrimSuffix(base, filepath.Ext(base))) + m.Name
+			m.Name = filePrefix(m.source, methods) + m.Name
 			a.notice("%s: its %s is called %s, because another file has one too", m.source, m.CName, m.Name)
 		}
 	}
+}
+
+// filePrefix is a file's name in Go, with its folder's if another file is called the same.
+func filePrefix(file string, methods []*method) string {
+	name := filepath.Base(file)
+	if slices.ContainsFunc(methods, func(m *method) bool { return m.source != file && filepath.Base(m.source) == name }) {
+		name = filepath.Base(filepath.Dir(file)) + " " + name
+	}
+	return exported(strings.TrimSuffix(name, filepath.Ext(file)))
 }
 
 // nameOverloads appends the parameters' types, from the first that differs and for as long as two names are the same.

@@ -43,7 +43,7 @@ func (in *inputs) buildWithNvcc(ctx context.Context, o *Options, why string) (b 
 	if t.path, err = findNvcc(); err != nil {
 		return nil, err
 	}
-	if t.scratch, err = os.MkdirTemp("", "cudagen"); err != nil {
+	if t.scratch, err = os.MkdirTemp(plainTempDir(), "cudagen"); err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(t.scratch) //nolint:errcheck // the result stands either way
@@ -134,7 +134,7 @@ func (t *nvccTools) translate(ctx context.Context, s source, j job) (kernel.Imag
 		return kernel.Image{}, err
 	}
 	// nvcc names what is private to a file by a digest of its path, which --check needs to be the same everywhere.
-	args := []string{"-Xcicc", "--orig_src_path_name=" + stagedName, "-Xcompiler", "@" + t.hostOptions, fmt.Sprint("-rdc=", s.relocatable)}
+	args := []string{"-Xcicc", "--orig_src_path_name=" + stagedName, "-Xcompiler", `"@` + t.hostOptions + `"`, fmt.Sprint("-rdc=", s.relocatable)}
 	switch number := strings.TrimPrefix(string(j.arch), "sm_"); {
 	case j.output == jit.LTOIR:
 		args = append(args, "-fatbin", fmt.Sprintf("-gencode=arch=compute_%s,code=lto_%[1]s", number))

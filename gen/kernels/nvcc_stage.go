@@ -16,6 +16,14 @@ import (
 
 const stagedName = "cudagen.cu"
 
+// plainTempDir passes over a temporary folder whose name nvcc would split, or its shell expand.
+func plainTempDir() string {
+	if runtime.GOOS != "windows" && strings.ContainsAny(os.TempDir(), ",$`\"\\") {
+		return "/tmp"
+	}
+	return os.TempDir()
+}
+
 // stage returns the files that stand for a source.
 func (t *nvccTools) stage(s source, probe string) (map[string][]byte, error) {
 	files, path := map[string][]byte{}, s.file
@@ -85,7 +93,7 @@ func quoteOption(option string) string {
 	return `"` + strings.ReplaceAll(option, `"`, `\"`) + `"`
 }
 
-var stagedInclusion = regexp.MustCompile(`(?m)^In file included from .*cudagen\.cu:1:\n|,\n +from .*cudagen\.cu:1(:)$`)
+var stagedInclusion = regexp.MustCompile(`(?m)^In file included from .*cudagen\.cu:1:\n|,\n +from .*cudagen\.cu:1(:)$|^.* detected in the compilation of .*\n?`)
 
 // tidy makes a log speak of the user's files as the user does.
 func (t *nvccTools) tidy(log string) string {

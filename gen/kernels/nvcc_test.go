@@ -73,6 +73,7 @@ func TestTheErrorIsFromTheCompilerThatCouldHaveDoneIt(t *testing.T) {
 	useNvcc(t)
 	wantPhrases(t, run(t, "__global__ void k() { lost = 1; }", Options{}).problem, "NVRTC_ERROR_COMPILATION", `k.cu(1): error: identifier "lost"`)
 	wantPhrases(t, run(t, program+"\nint broken = lost;", Options{}).problem, "nvcc failed", `k.cu(13): error: identifier "lost"`)
+	wantPhrases(t, run(t, "#include <cfenv>\nint broken = lost;", Options{}).problem, `identifier "lost"`)
 	wantPhrases(t, run(t, program, Options{NvccFlags: []string{"-ccbin=/absent/g++"}}).problem, "nvcc needs a C++ compiler")
 }
 
@@ -114,6 +115,14 @@ func TestTheUsersTextReachesNoShell(t *testing.T) {
 		Constants: []string{"Length=sizeof(TEXT)", "Sum=SUM(FOUND,2)"},
 	})
 	r.want(t, "Length = 32", "Sum = 3", "K(…)")
+	for _, name := range []string{"my files", odd} {
+		temp := filepath.Join(t.TempDir(), name)
+		if err := os.Mkdir(temp, 0o777); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv("TMPDIR", temp)
+		wantCallers(t, runFiles(t, callers, Options{Compiler: Nvcc}))
+	}
 	if _, err := os.Stat("ran"); err == nil {
 		t.Error("a shell ran the text")
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // plan decides the Go package, which must be the same for every architecture.
-func (b *build) plan() (*api, error) {
+func (b *build) plan(includeDirs []string) (*api, error) {
 	var first *api
 	for i, arch := range b.archs {
 		u, err := b.joined(i)
@@ -30,7 +30,7 @@ func (b *build) plan() (*api, error) {
 		}
 	}
 	if len(first.Kernels) == 0 {
-		return nil, b.noKernels()
+		return nil, b.noKernels(includeDirs)
 	}
 	return first, nil
 }
@@ -47,7 +47,7 @@ func (b *build) joined(arch int) (*unit, error) {
 		}
 		kernels, clashes := distinct(kernels)
 		if len(clashes) > 0 {
-			return nil, fmt.Errorf("%s are linked, and two have a static kernel %s; rename one, or put it in an anonymous namespace",
+			return nil, fmt.Errorf("%s are linked, and two have a kernel %s of their own; rename one, or put it in an anonymous namespace",
 				b.files(g), signature(clashes[0].link))
 		}
 		variables, clashes = distinct(variables)
@@ -61,19 +61,18 @@ func (b *build) joined(arch int) (*unit, error) {
 		all.kernels, all.variables = append(all.kernels, kernels...), append(all.variables, variables...)
 	}
 	shareTypes(units)
-	all.kernels = withoutRepeatedInstances(all.kernels)
 	return all, nil
 }
 
 // distinct returns the symbols of one module, each once. Two that are private to their files can have one name,
-// and the driver would give either.
+// and the driver would give either; so would the linker, of two templates.
 func distinct(symbols []*symbol) (kept, clashes []*symbol) {
 	first, clashing := map[string]*symbol{}, map[string]bool{}
 	for _, s := range symbols {
 		switch other := first[s.link]; {
 		case other == nil:
 			first[s.link], kept = s, append(kept, s)
-		case !s.exported || !other.exported:
+		case !s.exported || !other.exported || !s.isCopyOf(other):
 			clashing[s.link], clashes = true, append(clashes, other)
 		default:
 			other.takeRequest(s)
@@ -82,36 +81,16 @@ func distinct(symbols []*symbol) (kept, clashes []*symbol) {
 	return slices.DeleteFunc(kept, func(s *symbol) bool { return clashing[s.link] }), clashes
 }
 
-// withoutRepeatedInstances keeps the first of the copies that files make of a template in a header, as C++ does.
-func withoutRepeatedInstances(kernels []*symbol) []*symbol {
-	first := map[string]*symbol{}
-	return slices.DeleteFunc(kernels, func(k *symbol) bool {
-		if !k.exported || !strings.HasSuffix(sourceName(k.link), ">") {
-			return false
-		}
-		key := fmt.Sprint(k.link, " ", k.line, " ", k.path)
-		if other := first[key]; other != nil {
-			other.takeRequest(k)
-			return true
-		}
-		first[key] = k
-		return false
-	})
-}
-
 func (b *build) noteTemplates(u *unit) {
 	for _, s := range b.sources {
-		for _, name := range unusedTemplates(s, u.kernels) {
+		for _, name := range unusedTemplates(s.text, u.kernels) {
 			b.notice("%s: the template %s is left out, since no --instance names it", s.file, name)
 		}
 	}
 }
 
-func (b *build) noKernels() error {
-	var templates []string
-	for _, s := range b.sources {
-		templates = append(templates, unusedTemplates(s, nil)...)
-	}
+func (b *build) noKernels(includeDirs []string) error {
+	templates := unusedTemplates(withOwnHeaders(b.sources, includeDirs), nil)
 	subject := b.sources[0].file + " has"
 	if len(b.sources) > 1 {
 		subject = "the files have"
@@ -120,7 +99,7 @@ func (b *build) noKernels() error {
 		return errors.New(subject + " no kernels; a kernel is a __global__ function, or for a template an --instance such as scale<float>")
 	}
 	name, _, _ := strings.Cut(templates[0], "<")
-	return fmt.Errorf("%s no kernels, only templates: %s; name the ones to make, as in --instance \"%s<...>\"",
+	return fmt.Errorf("%s no kernels, only templates: %s; name the ones to make, with any namespace, as in --instance \"%s<...>\"",
 		subject, strings.Join(templates, ", "), name)
 }
 

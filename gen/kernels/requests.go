@@ -38,7 +38,9 @@ func parseRequests(kind requestKind, args, files []string) (list []request, err 
 				return nil, fmt.Errorf("%s %q: %q is not an exported Go name", kind.name, arg, r.goName)
 			}
 		}
-		r.takeFile(files)
+		if err := r.takeFile(files); err != nil {
+			return nil, fmt.Errorf("%s %q: %w", kind.name, arg, err)
+		}
 		if r.expression == "" || strings.ContainsAny(r.expression, "\r\n") {
 			return nil, fmt.Errorf("%s %q: it needs an expression on one line, such as %s", kind.name, arg, kind.example)
 		}
@@ -49,16 +51,27 @@ func parseRequests(kind requestKind, args, files []string) (list []request, err 
 	return list, nil
 }
 
-// takeFile finds a file's name before the expression: as it was given, or else without its folder.
-func (r *request) takeFile(files []string) {
-	for _, spell := range []func(string) string{func(file string) string { return file }, filepath.Base} {
-		for _, file := range files {
-			if rest, ok := strings.CutPrefix(r.expression, spell(file)+":"); ok {
-				r.file, r.expression = file, strings.TrimSpace(rest)
-				return
-			}
+// namedFile matches a file's name before an expression. "ns::x" has none.
+var namedFile = regexp.MustCompile(`^(.*\.\w+):([^:].*|::.*|)$`)
+
+// takeFile finds the file that the request names: by its path, or else without its folder.
+func (r *request) takeFile(files []string) error {
+	m := namedFile.FindStringSubmatch(r.expression)
+	if m == nil || strings.Contains(m[1], "?") { // as in a ? 0.5:1
+		return nil
+	}
+	for _, spell := range []func(string) string{filepath.Clean, filepath.Base} {
+		matches := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return spell(file) != filepath.Clean(m[1]) })
+		switch len(matches) {
+		case 0:
+		case 1:
+			r.file, r.expression = matches[0], strings.TrimSpace(m[2])
+			return nil
+		default:
+			return fmt.Errorf("%s may be any of %s; give its folder too", m[1], strings.Join(matches, ", "))
 		}
 	}
+	return fmt.Errorf("%s is not one of the files", m[1])
 }
 
 // An answer is what one source makes of a request: a symbol, or a value.
@@ -103,13 +116,15 @@ func askAround(ctx context.Context, sources []source, requests []request, ask as
 	answers := make([][]answer, len(requests))
 	for i, r := range requests {
 		failure := fmt.Errorf("%v: no file defines it", r)
-		blamed := false
 		for at, s := range sources {
 			switch got := replies[at][r]; {
 			case got.err == nil && got.text != "":
 				answers[i] = append(answers[i], answer{s.index, got.text})
-			case got.err != nil && (!blamed || r.isMentionedIn(s.text)):
-				failure, blamed = fmt.Errorf("%v: %w", r, got.err), true
+			case got.err == nil:
+			case r.isUnknown(got.err):
+				failure = fmt.Errorf("%v: %s", r, firstComplaint(got.err))
+			default: // the file has it, and to pass over that would be to guess
+				return nil, fmt.Errorf("%v: in %s, %w", r, s.file, got.err)
 			}
 		}
 		if len(answers[i]) == 0 {
@@ -119,7 +134,23 @@ func askAround(ctx context.Context, sources []source, requests []request, ask as
 	return answers, nil
 }
 
-// isMentionedIn picks the file whose error says the most.
-func (r request) isMentionedIn(text string) bool {
-	return strings.Contains(text, nameWord.FindString(r.expression))
+var (
+	complaint   = regexp.MustCompile(`\berror(?: #\S+)? ?: (.*)`)
+	unknownName = regexp.MustCompile(`^identifier "(\w+)" is undefined|has no member "(\w+)"|^name followed by "::" must be`)
+)
+
+// firstComplaint leaves out the line and its text, which the user has not written.
+func firstComplaint(err error) string {
+	if m := complaint.FindStringSubmatch(err.Error()); m != nil {
+		return strings.TrimSpace(m[1])
+	}
+	return err.Error()
 }
+
+// isUnknown reports whether a compile failed for a name in the request that the file does not have.
+func (r request) isUnknown(err error) bool {
+	m := unknownName.FindStringSubmatch(firstComplaint(err))
+	return m != nil && (m[1]+m[2] == "" || slices.Contains(identifier.FindAllString(r.expression, -1), m[1]+m[2]))
+}
+
+var identifier = regexp.MustCompile(`\w+`)

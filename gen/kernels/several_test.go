@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -30,12 +31,12 @@ func TestFilesAreTheirOwnTranslationUnits(t *testing.T) {
 			"unused.cu": "__device__ int nobody() { return 1; }",
 		}, Options{Compiler: c})
 		r.want(t,
-			"StepLocal(…, n *Buffer[Node], l Local, s *Buffer[Secret])", "StepLocal2(…, n *Buffer[Node], l Local2, s *Buffer[Secret])",
+			"StepLocal(…, n *Buffer[Node], l Local, s *Buffer[byte])", "StepLocal2(…, n *Buffer[Node], l Local2, s *Buffer[Secret])",
 			"Other(…, n Node, k Kind)", "AGain() (*Buffer[float32], error)", "BGain() (*Buffer[float32], error)",
-			"Node struct { Next Ptr[Node] Kind Kind Inner NodeInnerType }", "Local struct { A int32 }", "Secret struct { S int16 }",
-			"Local2 struct { B float32 }", "NodeInnerType struct { W float32 }", "Kind int32", "KindSoft Kind = 0", "KindHard Kind = 1")
+			"Node struct { Next Ptr[Node] Kind Kind Inner NodeInnerType }", "Local struct { A int32 }", "Local2 struct { B float32 }",
+			"Secret struct { S int16 }", "NodeInnerType struct { W float32 }", "Kind int32", "KindSoft Kind = 0", "KindHard Kind = 1")
 		r.wantModules(t, "cubin PTX", "cubin PTX")
-		wantPhrases(t, r.log, "b.cu: its gain is called BGain, because another file has one too")
+		wantPhrases(t, r.log, "b.cu: its gain is called BGain, because another file has one too", "unused.cu is left out")
 	})
 }
 
@@ -132,7 +133,11 @@ func TestStaticNamesInLinkedFiles(t *testing.T) {
 	wantPhrases(t, r.log, "the variable n is left out, since two linked files each have one")
 
 	const static = "static __global__ void clear() { n = 0; }"
-	wantPhrases(t, runFiles(t, files{"a.cu": a + static, "b.cu": b + static}, Options{}).problem, "static kernel clear()")
+	wantPhrases(t, runFiles(t, files{"a.cu": a + static, "b.cu": b + static}, Options{}).problem, "kernel clear() of their own")
+
+	const op = "template <class T> __global__ void op() { n = %d; }"
+	r = runFiles(t, files{"a.cu": a + fmt.Sprintf(op, 1), "b.cu": b + fmt.Sprintf(op, 2)}, Options{Instances: []string{"op<int>"}})
+	wantPhrases(t, r.problem, "kernel op<int>() of their own")
 }
 
 func TestAnInstanceFindsItsFile(t *testing.T) {
@@ -142,9 +147,19 @@ func TestAnInstanceFindsItsFile(t *testing.T) {
 		"b.cu":     "#include \"shared.h\"\ntemplate <class T> __global__ void scale(T *p) { *p *= 2; }\ntemplate <int N> __global__ void own(int b) {}",
 	}
 	eachCompiler(t, func(t *testing.T, c Compiler) {
-		runFiles(t, texts, Options{Compiler: c, Instances: []string{"Fill=fill<int>", "scale<float>", "b.cu:own<1>"}}).want(t,
-			"Fill(…, p *Buffer[int32])", "ScaleFloat(…, p *Buffer[float32])", "Own1(…, b int32)")
+		// Each file's copy of a header's template has that file's macros and statics, so none stands for another.
+		runFiles(t, texts, Options{Compiler: c, Instances: []string{"fill<int>", "One=a.cu:fill<char>", "Two=b.cu:fill<char>", "scale<float>", "b.cu:own<1>"}}).want(t,
+			"One(…, p *Buffer[int8])", "AFillInt(…, p *Buffer[int32])",
+			"ScaleFloat(…, p *Buffer[float32])", "Own1(…, b int32)", "Two(…, p *Buffer[int8])", "BFillInt(…, p *Buffer[int32])")
 	})
+	wantPhrases(t, runFiles(t, texts, Options{Instances: []string{"Fill=fill<int>"}}).problem, "choose one, as in Fill=b.cu:")
 	wantPhrases(t, runFiles(t, texts, Options{Instances: []string{"absent<int>"}}).problem, "instance absent<int>", `"absent" is undefined`)
 	wantPhrases(t, runFiles(t, files{"a.cu": "oops", "b.cu": texts["a.cu"]}, Options{Instances: []string{"own<1>"}}).problem, "compile a.cu")
+}
+
+func TestFilesOfOneName(t *testing.T) {
+	texts := files{"x/k.cu": "#define N 1\n__global__ void step() {}", "y/k.cu": "#define N 2\n__global__ void step() {}"}
+	runFiles(t, texts, Options{}).want(t, "XKStep(…)", "YKStep(…)")
+	wantPhrases(t, runFiles(t, texts, Options{Constants: []string{"k.cu:N"}}).problem, "k.cu may be any of", "give its folder")
+	wantPhrases(t, runFiles(t, texts, Options{Constants: []string{"z.cu:N"}}).problem, "z.cu is not one of the files")
 }

@@ -4,7 +4,6 @@ import "slices"
 
 // shareTypes makes the units use one cType for a struct or an enum that they declare alike, so that Go has it once.
 func shareTypes(units []*unit) {
-	defineOpaque(units)
 	known := map[string][]*cType{} // by name, from the units before
 	for _, u := range units {
 		own := u.namedTypes()
@@ -30,40 +29,12 @@ func shareTypes(units []*unit) {
 	}
 }
 
-// defineOpaque gives a struct that a unit only declares the definition of the others, if they agree on one.
-func defineOpaque(units []*unit) {
-	definitions := map[string][]*cType{}
-	for _, u := range units {
-		for _, t := range u.namedTypes() {
-			if t.size > 0 {
-				definitions[typeKey(t)] = append(definitions[typeKey(t)], t)
-			}
-		}
-	}
-	for _, u := range units {
-		own := u.namedTypes()
-		u.eachType(func(t **cType) {
-			found := definitions[typeKey(*t)]
-			if (*t).kind != kindRecord || (*t).size > 0 || len(found) == 0 || slices.Contains(own, found[0]) {
-				return
-			}
-			if !slices.ContainsFunc(found, func(other *cType) bool { return other.size != found[0].size || !sameNames(other, found[0]) }) {
-				*t = found[0]
-			}
-		})
-	}
-}
-
 // typeKey drops what differs between files: the numbers of unnamed types, and an anonymous namespace.
 func typeKey(t *cType) string {
 	if madeUp.MatchString(t.name) {
 		return ""
 	}
 	return sourceName(t.name)
-}
-
-func sameNames(a, b *cType) bool {
-	return slices.EqualFunc(flatten(a), flatten(b), func(x, y member) bool { return x.name == y.name && x.offset == y.offset })
 }
 
 // pairs are the types that are taken to be alike while their members are compared.

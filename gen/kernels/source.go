@@ -45,10 +45,14 @@ func readInputs(o *Options) (in *inputs, err error) {
 	if in.sources, err = readSources(o.Files); err != nil {
 		return nil, err
 	}
-	if in.instances, err = parseRequests(instanceKind, o.Instances, o.Files); err != nil {
+	var files []string
+	for _, s := range in.sources {
+		files = append(files, s.file)
+	}
+	if in.instances, err = parseRequests(instanceKind, o.Instances, files); err != nil {
 		return nil, err
 	}
-	if in.constants, err = parseRequests(constantKind, o.Constants, o.Files); err != nil {
+	if in.constants, err = parseRequests(constantKind, o.Constants, files); err != nil {
 		return nil, err
 	}
 	for _, define := range o.Defines {

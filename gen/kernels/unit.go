@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"github.com/cudagen/cudagen/wrappers/kernel"
@@ -22,13 +23,18 @@ type symbol struct {
 	params []member // of a kernel
 	layout []kernel.Param
 
-	path      string   // of file, the same from whichever source it was included
 	source    string   // the file that was compiled
 	module    int      // the group's index
 	signature []string // as kernel.Image has it
 	exported  bool     // other files see it
 	wanted    bool     // an instance names it
 	goName    string   // the user's choice, if any
+}
+
+// isCopyOf reports whether s and other come from one definition, in a header, and go by one name.
+func (s *symbol) isCopyOf(other *symbol) bool {
+	sameName := s.goName == "" || other.goName == "" || s.goName == other.goName
+	return sameName && s.line == other.line && filepath.Base(s.file) == filepath.Base(other.file)
 }
 
 // takeRequest has s stand for a copy of itself.

@@ -61,8 +61,6 @@ var stdDeclarers = []subject{
 var packages = []subject{
 	providing("CCCL: conda's cuda-cccl, or pip's nvidia-cuda-cccl", `(cuda|cub|thrust|nv)/.+`),
 	providing("cuRAND: conda's libcurand-dev, or pip's nvidia-curand", `curand\w*\.h`),
-	providing("the library that it belongs to; but its functions are the host's, which NVRTC does not compile",
-		`(cublas|cufft|cusparse|cusolver|cudnn|nccl|npp)\w*\.h`),
 	providing("the CUDA compiler's headers: conda's cuda-crt, or pip's nvidia-cuda-crt (nvidia-cuda-nvcc for CUDA 12)", `crt/.+`),
 	providing("the CUDA runtime: conda's cuda-cudart-dev, or pip's nvidia-cuda-runtime",
 		`(cuda_(fp\d+|bf16|pipeline\w*|awbarrier\w*)|cooperative_groups(/\w+)?|mma|cuComplex|math_constants|driver_types)\.h`),
@@ -73,10 +71,10 @@ var (
 	missingName   = regexp.MustCompile(`identifier "(\w+)" is undefined|namespace "std" has no member "(\w+)"`)
 	// CCCL has its own abs, sqrt and so on, which "using namespace std" brings in beside NVRTC's.
 	twinFunction = regexp.MustCompile(`more than one instance of overloaded function "(\w+)".*\n(.*function.*\n)*?.*function.*cuda::std::`)
-	hostCode     = regexp.MustCompile(`host (functions|variables) are not allowed`)
+	hostCode     = regexp.MustCompile(`host (functions|variables) are not allowed|__host__ function is not allowed`)
 	hostHeader   = regexp.MustCompile(`^(iostream|[fios]stream|iomanip|iosfwd|string|vector|list|deque|queue|stack|` +
 		`(unordered_)?(map|set)|thread|mutex|future|condition_variable|random|regex|filesystem|stdexcept|exception|typeinfo|` +
-		`valarray|locale|c(ctype|errno|signal)|(ctype|errno|signal|fcntl|unistd|getopt|pthread|omp|mpi|windows|dlfcn|sys/\w+)\.h)$`)
+		`bits/stdc\+\+\.h|(cublas|cufft|cusparse|cusolver|cudnn|nccl|npp)\w*\.h|valarray|locale|c(ctype|errno|signal)|(ctype|errno|signal|fcntl|unistd|getopt|pthread|omp|mpi|windows|dlfcn|sys/\w+)\.h)$`)
 )
 
 // hasHostCode reports whether a log shows what only a compiler for the host would take.

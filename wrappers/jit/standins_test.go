@@ -301,7 +301,7 @@ func TestErrorsSayWhatToIncludeOrInstall(t *testing.T) {
 	} {
 		Fails(t, Err(jit.Compile(t.Context(), source, jit.Options{Arch: "sm_80"})), nvrtc.ErrCompilation, want...)
 	}
-	for _, source := range []string{including("iostream"), "int main() {}", "int counter;"} {
+	for _, source := range []string{including("iostream"), including("cublas_v2.h"), "int main() {}", "__host__ void f() {}", "int counter;"} {
 		err := Err(jit.Compile(t.Context(), source, jit.Options{Arch: "sm_80"}))
 		Fails(t, err, jit.ErrHostCode, "has host code", "__CUDACC_RTC__")
 		Fails(t, err, nvrtc.ErrCompilation)
