@@ -67,3 +67,16 @@ func TestAConstantOfSeveralFiles(t *testing.T) {
 	texts["c.cu"] = "#define SAME UNDECLARED"
 	wantPhrases(t, runFiles(t, texts, Options{Constants: []string{"SAME"}}).problem, "const SAME: in c.cu", `"UNDECLARED" is undefined`)
 }
+
+func TestAFileMeansOneThingInAllItsCompiles(t *testing.T) {
+	const source = `
+		#if __has_include(<cfloat>)
+		#include <cfloat>
+		#define EPS FLT_EPSILON
+		#else
+		const float EPS = 0.5f;
+		#endif
+		__global__ void k(float *p) { *p = EPS; }`
+	run(t, source, Options{Constants: []string{"EPS"}}).want(t, "EPS float32 = 0.5", "K(…, p *Buffer[float32])")
+	run(t, "#include <stdint.h>"+source, Options{Constants: []string{"EPS"}}).want(t, "EPS float32 = 1.1920929e-07", "K(…, p *Buffer[float32])")
+}

@@ -3,8 +3,6 @@ package kernels
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/cudagen/cudagen/wrappers/jit"
@@ -16,14 +14,14 @@ type outline struct {
 	task
 	ptx     kernel.Image
 	symbols kernel.Symbols
-	wanted  map[string]string // the symbols that the user asked for, and their Go names
+	wanted  map[string]request // by symbol
 }
 
 func (o outline) hasKernels() bool { return len(o.symbols.Kernels) > 0 }
 
 // outlineAll returns the outlines by source, and then by architecture.
 func (b *build) outlineAll(ctx context.Context, instances []request) ([][]outline, error) {
-	wanted, err := inParallel(ctx, b.sources, func(ctx context.Context, s source) (map[string]string, error) {
+	wanted, err := inParallel(ctx, b.sources, func(ctx context.Context, s source) (map[string]request, error) {
 		return b.wantedSymbols(ctx, s, instances)
 	})
 	if err != nil {
@@ -54,7 +52,8 @@ func (b *build) describe(ctx context.Context, o outline) (*unit, error) {
 		debug = cubin
 		u, err := readUnit(cubin.Code, symbols, func(link, path string) bool {
 			_, asked := o.wanted[link]
-			return !asked && b.isNVIDIAs(link, path)
+			_, isKernel := symbols.Kernels[link]
+			return !asked && (isCCCLs(link, path) || !isKernel && isUnder(path, b.headerDirs))
 		})
 		if err != nil {
 			return nil, fmt.Errorf("%s: reading the debug build: %w", t.file, err)
@@ -67,32 +66,10 @@ func (b *build) describe(ctx context.Context, o outline) (*unit, error) {
 	signatures, err := b.tools.signatures(o.ptx, debug)
 	for _, s := range slices.Concat(u.kernels, u.variables) {
 		s.source, s.signature = t.file, signatures[s.link]
-		s.goName, s.wanted = o.wanted[s.link]
+		r, wanted := o.wanted[s.link]
+		s.goName, s.wanted, s.ofItsFile = r.goName, wanted, r.file != ""
+		s.path = realPath(s.path)
 		s.exported = slices.Contains(symbols.Exported, s.link)
 	}
 	return u, err
-}
-
-var (
-	libraryName = regexp.MustCompile(`^(cub|thrust|cuda|nv)::`)
-	libraryPath = regexp.MustCompile(`(^|/)(cub|thrust|cuda/(std|__\w+)|nv)/|nvrtc_builtin|^$`)
-)
-
-// isNVIDIAs reports whether the toolkit's headers declare a symbol, or a copy of CCCL elsewhere.
-// A program's host code instantiates Thrust's kernels by the dozen.
-func (b *build) isNVIDIAs(link, path string) bool {
-	if libraryName.MatchString(sourceName(link)) && libraryPath.MatchString(filepath.ToSlash(path)) {
-		return true
-	}
-	return slices.ContainsFunc(b.headerDirs, func(dir string) bool {
-		rel, err := filepath.Rel(realPath(dir), realPath(path))
-		return err == nil && filepath.IsLocal(rel)
-	})
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }

@@ -73,6 +73,7 @@ func readUnit(cubin []byte, symbols kernel.Symbols, leaveOut func(link, path str
 		for _, n := range root.children {
 			s := &symbol{link: cmp.Or(n.text(attrMIPSLinkageName), n.text(dwarf.AttrLinkageName), n.text(dwarf.AttrName))}
 			path := files[n.number(dwarf.AttrDeclFile)]
+			s.path = path
 			s.file, s.line = strings.TrimPrefix(path, root.text(dwarf.AttrCompDir)+"/"), n.number(dwarf.AttrDeclLine)
 			switch {
 			case n.Tag == dwarf.TagSubprogram && missing[s.link] != nil:

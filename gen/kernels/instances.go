@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -45,8 +46,8 @@ func (b *build) definedInstances(ctx context.Context, s source, expressions []st
 	return found, err
 }
 
-// wantedSymbols returns the symbols of a source's instances, each with the Go name that the user chose, or "".
-func (b *build) wantedSymbols(ctx context.Context, s source, requests []request) (map[string]string, error) {
+// wantedSymbols returns the symbols of a source's instances, each with what the user asked of it.
+func (b *build) wantedSymbols(ctx context.Context, s source, requests []request) (map[string]request, error) {
 	if len(s.instances) == 0 {
 		return nil, nil
 	}
@@ -54,17 +55,18 @@ func (b *build) wantedSymbols(ctx context.Context, s source, requests []request)
 	if err != nil {
 		return nil, err
 	}
-	wanted := map[string]string{}
+	wanted := map[string]request{}
 	for _, r := range requests {
 		symbol, ok := symbols[r.expression]
 		if !ok || r.file != "" && r.file != s.file {
 			continue
 		}
-		if other := wanted[symbol]; other == "" {
-			wanted[symbol] = r.goName
-		} else if r.goName != "" && r.goName != other {
-			return nil, fmt.Errorf("%v: it cannot be both %s and %s", r, other, r.goName)
+		other := wanted[symbol]
+		if r.goName != "" && other.goName != "" && r.goName != other.goName {
+			return nil, fmt.Errorf("%v: it cannot be both %s and %s", r, other.goName, r.goName)
 		}
+		r.goName, r.file = cmp.Or(r.goName, other.goName), cmp.Or(r.file, other.file)
+		wanted[symbol] = r
 	}
 	return wanted, nil
 }

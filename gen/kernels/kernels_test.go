@@ -187,7 +187,7 @@ func TestAKernelThatGoCannotCallIsLeftOut(t *testing.T) {
 }
 
 func TestANamespaceCalledCudaIsTheUsers(t *testing.T) {
-	run(t, "namespace cuda { __global__ void k() {} }\nnamespace cub { __global__ void k() {} }", Options{}).want(t, "CudaK(…)", "CubK(…)")
+	runFiles(t, files{"nv/cub/k.cu": "namespace cuda { __global__ void k() {} }\nnamespace cub { __global__ void k() {} }"}, Options{}).want(t, "CudaK(…)", "CubK(…)")
 }
 
 func TestAHugeSourceIsNotRead(t *testing.T) {

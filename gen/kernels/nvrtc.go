@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/cudagen/cudagen/bindings/nvfatbin"
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -16,7 +17,8 @@ var errNoNvFatbin = errors.New("NVRTC needs nvFatbin, from CUDA 12.4 or later")
 // nvrtcTools are NVRTC, nvJitLink and nvFatbin.
 type nvrtcTools struct {
 	toolchainFacts
-	opts jit.Options // what all compiles share
+	opts    jit.Options     // what all compiles share
+	headers []jit.HeaderUse // by source
 }
 
 func (in *inputs) buildWithNVRTC(ctx context.Context, o *Options) (*build, error) {
@@ -32,7 +34,27 @@ func (in *inputs) buildWithNVRTC(ctx context.Context, o *Options) (*build, error
 	if t.archs, err = chooseArchs(o.Archs, info.Archs, t.name); err != nil {
 		return nil, err
 	}
+	if err := t.chooseHeaders(ctx, in.sources); err != nil {
+		return nil, err
+	}
 	return in.buildWith(ctx, t)
+}
+
+// chooseHeaders settles which sources get the standard headers. If each compile did so for itself, one that tests
+// __has_include could mean one thing in its code, and another in its types or constants.
+func (t *nvrtcTools) chooseHeaders(ctx context.Context, sources []source) error {
+	t.headers = slices.Repeat([]jit.HeaderUse{jit.Never}, len(sources))
+	chosen, err := inParallel(ctx, sources, func(ctx context.Context, s source) (jit.HeaderUse, error) {
+		s.relocatable = true // which takes the most
+		for _, arch := range t.archs {
+			if _, err := t.compile(ctx, s, job{arch: arch, output: jit.PTX}); err != nil {
+				return jit.Always, ctx.Err()
+			}
+		}
+		return jit.Never, nil
+	})
+	t.headers = chosen
+	return err
 }
 
 func (t *nvrtcTools) facts() toolchainFacts { return t.toolchainFacts }
@@ -41,6 +63,7 @@ func (t *nvrtcTools) compile(ctx context.Context, s source, j job) (kernel.Image
 	opts := t.opts
 	opts.FileName, opts.Names, opts.Relocatable = s.file, s.instances, s.relocatable
 	opts.Arch, opts.Output, opts.Debug = j.arch, j.output, j.debug
+	opts.StandardHeaders = t.headers[s.index]
 	return jit.Compile(ctx, s.text+s.anchor()+j.probe, opts)
 }
 

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"go/token"
@@ -51,13 +52,13 @@ func parseRequests(kind requestKind, args, files []string) (list []request, err 
 	return list, nil
 }
 
-// namedFile matches a file's name before an expression. "ns::x" has none.
-var namedFile = regexp.MustCompile(`^(.*\.\w+):([^:].*|::.*|)$`)
+// namedFile matches a file's name before an expression. "ns::x" has none, and neither has "a ? 0.5:1".
+var namedFile = regexp.MustCompile(`^([^?]*\.\w+):([^:].*|::.*|)$`)
 
 // takeFile finds the file that the request names: by its path, or else without its folder.
 func (r *request) takeFile(files []string) error {
 	m := namedFile.FindStringSubmatch(r.expression)
-	if m == nil || strings.Contains(m[1], "?") { // as in a ? 0.5:1
+	if m == nil {
 		return nil
 	}
 	for _, spell := range []func(string) string{filepath.Clean, filepath.Base} {
@@ -115,6 +116,7 @@ func askAround(ctx context.Context, sources []source, requests []request, ask as
 	}
 	answers := make([][]answer, len(requests))
 	for i, r := range requests {
+		var refusal error
 		failure := fmt.Errorf("%v: no file defines it", r)
 		for at, s := range sources {
 			switch got := replies[at][r]; {
@@ -123,12 +125,16 @@ func askAround(ctx context.Context, sources []source, requests []request, ask as
 			case got.err == nil:
 			case r.isUnknown(got.err):
 				failure = fmt.Errorf("%v: %s", r, firstComplaint(got.err))
-			default: // the file has it, and to pass over that would be to guess
+			case r.kind == instanceKind: // it may be a name of another kind there
+				refusal = fmt.Errorf("%v: in %s, %w", r, s.file, got.err)
+			case len(sources) > 1: // the file has it, and to pass over that would be to guess
+				return nil, fmt.Errorf("%v: in %s, %w; to take another file's, put FILE: before it", r, s.file, got.err)
+			default:
 				return nil, fmt.Errorf("%v: in %s, %w", r, s.file, got.err)
 			}
 		}
 		if len(answers[i]) == 0 {
-			return nil, failure
+			return nil, cmp.Or(refusal, failure)
 		}
 	}
 	return answers, nil
@@ -136,7 +142,7 @@ func askAround(ctx context.Context, sources []source, requests []request, ask as
 
 var (
 	complaint   = regexp.MustCompile(`\berror(?: #\S+)? ?: (.*)`)
-	unknownName = regexp.MustCompile(`^identifier "(\w+)" is undefined|has no member "(\w+)"|^name followed by "::" must be`)
+	unknownName = regexp.MustCompile(`^identifier "(\w+)" is undefined|has no (?:member )?"(\w+)"|^name followed by "::" must be|^incomplete type`)
 )
 
 // firstComplaint leaves out the line and its text, which the user has not written.

@@ -163,3 +163,22 @@ func TestFilesOfOneName(t *testing.T) {
 	wantPhrases(t, runFiles(t, texts, Options{Constants: []string{"k.cu:N"}}).problem, "k.cu may be any of", "give its folder")
 	wantPhrases(t, runFiles(t, texts, Options{Constants: []string{"z.cu:N"}}).problem, "z.cu is not one of the files")
 }
+
+func TestLinkedFilesCannotEachKeepATemplate(t *testing.T) {
+	const scale = "template <class T> __global__ void scale(T *p) { *p = FACTOR + f(); }"
+	texts := files{
+		"t.h":  "__device__ int f();\n" + scale,
+		"a.cu": "#define FACTOR 2\n#include \"t.h\"\ntemplate __global__ void scale(int *);",
+		"b.cu": "#define FACTOR 3\n#include \"t.h\"\n__device__ int f() { return 0; }",
+	}
+	wantPhrases(t, runFiles(t, texts, Options{Instances: []string{"b.cu:scale<int>"}}).problem, "of their own")
+	runFiles(t, texts, Options{Instances: []string{"scale<int>"}}).want(t, "ScaleInt(…, p *Buffer[int32])") // C++ has one
+}
+
+func TestAnUnrelatedFileSpoilsNoRequest(t *testing.T) {
+	runFiles(t, files{
+		"a.cu": "struct Body { int a; };\nconstexpr int N = 2;\ntemplate <class T> __global__ void norm(T) {}",
+		"b.cu": "struct Body;",
+	}, Options{Instances: []string{"norm<float>"}, Constants: []string{"::N", "Size=sizeof(Body)", "Q=a.cu:N>1?0.5:1"}}).want(t,
+		"N = 2", "Size = 4", "Q = 0.5", "NormFloat(…, arg1 float32)")
+}

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 
 	"github.com/cudagen/cudagen/wrappers/kernel"
@@ -28,13 +27,14 @@ type symbol struct {
 	signature []string // as kernel.Image has it
 	exported  bool     // other files see it
 	wanted    bool     // an instance names it
+	ofItsFile bool     // the instance names its file too
+	path      string   // of file, with no links in it
 	goName    string   // the user's choice, if any
 }
 
-// isCopyOf reports whether s and other come from one definition, in a header, and go by one name.
+// isCopyOf reports whether s and other come from one definition, in a header, and the user has not told them apart.
 func (s *symbol) isCopyOf(other *symbol) bool {
-	sameName := s.goName == "" || other.goName == "" || s.goName == other.goName
-	return sameName && s.line == other.line && filepath.Base(s.file) == filepath.Base(other.file)
+	return s.line == other.line && s.path == other.path && !s.ofItsFile && !other.ofItsFile
 }
 
 // takeRequest has s stand for a copy of itself.

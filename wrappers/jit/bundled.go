@@ -34,15 +34,18 @@ func (c *compiler) installBundled(store string) ([]string, error) {
 	return []string{filepath.Join(dir, "cccl"), dir}, nil
 }
 
-// checkBundled has the next install unpack them again if any is gone or cut short, as a cleaner of old files leaves
-// them. It reads thousands of names, so it is only for after a failure.
-func (own ownHeaders) checkBundled() {
+// isBundleDamaged reports whether a header is gone or cut short, as a cleaner of old files leaves them. If so, the next
+// install unpacks them again. It reads thousands of names, so it is only for after a failure.
+func (own ownHeaders) isBundleDamaged() bool {
 	if len(own.bundled) == 0 {
-		return
+		return false
 	}
-	if dir := own.bundled[1]; !isInstalled(filepath.Join(dir, tallyFile), tally(dir)) {
-		_ = os.Remove(filepath.Join(dir, unpackedMark)) // another may have done so
+	dir := own.bundled[1]
+	if isInstalled(filepath.Join(dir, tallyFile), tally(dir)) {
+		return false
 	}
+	_ = os.Remove(filepath.Join(dir, unpackedMark)) // another may have done so
+	return true
 }
 
 // tally counts the headers below dir, and their bytes.

@@ -46,16 +46,20 @@ type builder func(ctx context.Context, r *request) (kernel.Image, error)
 
 // withHeaders runs build on a compiler's thread. Its failure is an [*Error] that lacks Op.
 //
-// The standard headers and those of libraries come only for a source that fails without them. So one that asks
+// By default the standard headers and those of libraries come only for a source that fails without them. So one that asks
 // __has_include, and makes do without, means what it does to NVRTC alone, and needs no folder to write to.
 func (c *compiler) withHeaders(ctx context.Context, r *request, cache string, build builder) (kernel.Image, error) {
 	return offload(ctx, func() (kernel.Image, error) {
-		own := c.installHeaders(cache, false)
-		im, err := build(ctx, c.searching(r, own, false))
+		wide := r.headerUse == Always
+		own := c.installHeaders(cache, wide)
+		im, err := build(ctx, c.searching(r, own, wide))
 		if errors.Is(err, nvrtc.ErrCompilation) && ctx.Err() == nil {
-			own.checkBundled()
-			own = c.installHeaders(cache, true)
-			im, err = build(ctx, c.searching(r, own, true))
+			damaged := own.isBundleDamaged()
+			if damaged || r.headerUse == IfNeeded {
+				wide = r.headerUse != Never
+				own = c.installHeaders(cache, wide)
+				im, err = build(ctx, c.searching(r, own, wide))
+			}
 		}
 		if err == nil {
 			return im, nil

@@ -30,6 +30,19 @@ func (o Output) format() kernel.Format {
 	return map[Output]kernel.Format{Cubin: kernel.Cubin, PTX: kernel.PTX, LTOIR: kernel.LTOIR}[o]
 }
 
+// HeaderUse says when a source gets the standard headers, and those of NVIDIA's libraries.
+// The choice shows only in a source that tests __has_include.
+type HeaderUse int
+
+const (
+	// IfNeeded compiles without them first, and with them if that fails.
+	IfNeeded HeaderUse = iota
+	// Always spares that first pass.
+	Always
+	// Never leaves NVRTC as it is.
+	Never
+)
+
 // Options say how to compile. Only Arch is needed.
 type Options struct {
 	// Arch is the architecture to compile for, usually gpu.Device().Arch().
@@ -53,6 +66,8 @@ type Options struct {
 	Headers map[string]string
 	// IncludeDirs are searched in order, before the toolkit's folders.
 	IncludeDirs []string
+	// StandardHeaders says when <stdint.h> and the like are there.
+	StandardHeaders HeaderUse
 	// Names are C++ expressions for kernels and variables, such as "scale<float>" or "&ns::table".
 	// Templates among them are instantiated, and Image.Names has the symbol of each.
 	Names []string
@@ -71,7 +86,8 @@ type request struct {
 	headerNames, headerTexts []string
 	names                    []string
 	flags                    []string
-	search, store            string   // where it searches more than its key tells: the searchID, and the folder of our own headers
+	search, store            string // where it searches more than its key tells: the searchID, and the folder of our own headers
+	headerUse                HeaderUse
 	userDirs                 []string // for messages
 	output                   Output
 	namesOnly                bool // the code is not wanted
@@ -85,6 +101,9 @@ func (o *Options) fileName() string { return cmp.Or(o.FileName, "kernel.cu") }
 func (o *Options) check(source string) error {
 	if o.Output.format() == kernel.UnknownFormat {
 		return fmt.Errorf("%w: Output is %d, not Cubin, PTX or LTOIR", ErrBadOption, o.Output)
+	}
+	if o.StandardHeaders < IfNeeded || o.StandardHeaders > Never {
+		return fmt.Errorf("%w: StandardHeaders is %d, not IfNeeded, Always or Never", ErrBadOption, o.StandardHeaders)
 	}
 	if o.Arch == "" && o.Output == Cubin {
 		return fmt.Errorf("%w: a cubin needs an Arch, such as gpu.Device().Arch() or \"sm_90\"", ErrBadOption)
@@ -159,6 +178,7 @@ func (c *compiler) newRequest(source string, o *Options) (*request, error) {
 		source:      withoutBOM(source),
 		headerNames: slices.Sorted(maps.Keys(o.Headers)),
 		names:       slices.Compact(slices.Sorted(slices.Values(o.Names))),
+		headerUse:   o.StandardHeaders,
 		userDirs:    slices.Clone(o.IncludeDirs),
 		output:      output,
 	}

@@ -47,6 +47,9 @@ var standIns = sync.OnceValue(func() map[string][]byte {
 	for _, name := range twins {
 		files[standardFolder+"/"+name] = fmt.Appendf(nil, twinText, name)
 	}
+	for path, text := range files { // so that no log and no line table depends on where they were written
+		files[path] = fmt.Appendf(nil, "#line 1 \"%s/%s\"\n%s", standInsPrefix, path, text)
+	}
 	return files
 })
 
@@ -56,10 +59,10 @@ var standInsName = sync.OnceValue(func() string {
 	for _, path := range slices.Sorted(maps.Keys(standIns())) {
 		all = fmt.Appendf(all, "%s\x00%s\x00", path, standIns()[path])
 	}
-	return standInsPrefix + digest(all)[:16]
+	return standInsPrefix + "-" + digest(all)[:16]
 })
 
-const standInsPrefix = "cudagen-standins-"
+const standInsPrefix = "cudagen-standins"
 
 // installStandIns writes what is missing or damaged, and returns the folder. It runs for every compile that uses them,
 // since a program may outlive its temporary files.

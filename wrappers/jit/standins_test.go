@@ -187,6 +187,24 @@ func TestASourceThatMakesDoWithoutAHeaderStillDoes(t *testing.T) {
 	compilesCleanly(t, source+storing("sizeof(int64_t)"), jit.Options{})
 }
 
+func TestTheStandardHeadersCanBeChosen(t *testing.T) {
+	source := "#if __has_include(<stdint.h>)\n#define VALUE 111\n#else\n#define VALUE 222\n#endif\n" + storing("VALUE")
+	opts := jit.Options{Output: jit.PTX, Cache: jit.Cache{Dir: t.TempDir()}}
+	for use, want := range map[jit.HeaderUse]int{jit.IfNeeded: 222, jit.Always: 111, jit.Never: 222} {
+		opts.StandardHeaders = use
+		wantStored(t, compile(t, source, opts), want)
+	}
+	opts.StandardHeaders = jit.Never
+	Fails(t, Err(jit.Compile(t.Context(), including("stdint.h"), opts)), nvrtc.ErrCompilation, "stdint.h")
+}
+
+func TestLineTablesDoNotNameTheTemporaryFolder(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	code := string(compile(t, including("cmath")+storing("std::sqrt(*out)"), jit.Options{Output: jit.PTX, LineInfo: true}).Code)
+	wantText(t, code, "math.h")
+	Equal(t, strings.Contains(code, os.TempDir()), false)
+}
+
 func TestCudaHCompilesWhenTheUserNamesTheToolkit(t *testing.T) {
 	opts := jit.Options{IncludeDirs: []string{testenv.Include(t, "runtime-13.0")}}
 	compilesCleanly(t, including("cuda.h")+storing("sizeof(CUtensorMap)"), opts)
