@@ -148,6 +148,7 @@ func TestClosedNilAndZeroReceiversGiveErrClosed(t *testing.T) {
 
 // Whichever driver call fails, the caller hears of it, nothing dead is used, and nothing leaks unless it was a free.
 func TestEveryDriverCallMayFail(t *testing.T) {
+	PatientCloses(t)
 	e := Fake(t, cudatest.FakeOptions{})
 	b, nothing, ctx := upload[int32](e, 0), e.Kernel("nothing").Grid(2).Block(1), deadline(t)
 	event := Keep(e.GPU.NewEvent(cuda.EventOptions{}))(t)

@@ -201,6 +201,7 @@ func TestWhatCannotBeSent(t *testing.T) {
 // failEachCall fails the first driver call of attempt, then the second, and so on, until none is left to fail.
 func failEachCall(s *side, prepare func() (attempt func() error, finish func())) {
 	t := s.T
+	PatientCloses(t)
 	for n, fired := 1, true; fired; n++ {
 		attempt, finish := prepare()
 		s.Fake.TakeLeaks()

@@ -251,6 +251,7 @@ func usePoolsAndMappings(e *Env) (err error) {
 }
 
 func TestPoolsAndMappingsFailAtEachCall(t *testing.T) {
+	PatientCloses(t)
 	for n, fired := 1, true; fired; n++ {
 		t.Run("", func(t *testing.T) {
 			fired = false // if the test is skipped

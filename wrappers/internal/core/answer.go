@@ -1,9 +1,16 @@
 package core
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // closePatience is how long a Close waits for a free that other goroutines may be holding up.
 const closePatience = 2 * time.Millisecond
+
+// PatientCloses makes every Close of an idle object wait for its free. It is for tests that count driver calls, which a
+// busy machine would otherwise let Close outrun.
+var PatientCloses atomic.Bool
 
 // An answer takes the result of a free from the goroutine that does it to the Close, if that is still there.
 type answer struct {
@@ -39,7 +46,7 @@ func (a *answer) await() error {
 			return err
 		case <-patience.C:
 			mu.Lock()
-			if n := stalls.Load(); n > 1 || n == 1 && !a.freeing {
+			if n := stalls.Load(); (n > 1 || n == 1 && !a.freeing) && !PatientCloses.Load() {
 				_ = a.give(nil)
 			}
 			mu.Unlock()

@@ -17,6 +17,7 @@ var frees = regexp.MustCompile(`Free|Destroy|Release|Unload|Unregister|Unmap|Clo
 // and so on. The scenario closes what it makes. Nothing may be left behind, but for what a failed free was to free.
 func FailEachCall(t *testing.T, scenario func(t *testing.T) error) {
 	t.Helper()
+	PatientCloses(t)
 	skipInGPUCoverage(t)
 	for n, fired := 1, true; fired && !t.Failed(); n++ {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
