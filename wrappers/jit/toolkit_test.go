@@ -3,6 +3,7 @@ package jit
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -105,14 +106,15 @@ func TestEveryPipFolderIsSearched(t *testing.T) {
 }
 
 func TestHeadersAreFoundInATreeOfLinks(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("such trees, and these names of libraries, are Linux's")
+	}
 	top := t.TempDir()
 	in := func(name string) string { return filepath.Join(top, name) }
 	library := in("store/a/nvrtc/lib/libnvrtc.so.13.0")
 	touch(t, library, in("store/b/cudart/include/cuda_fp16.h"), in("tree/lib/other"), in("unrelated/lib/libnvrtc.so.13"),
 		in("unrelated/include/cuda_fp16.h"))
-	if err := os.Symlink(library, in("tree/lib/libnvrtc.so.13")); err != nil {
-		t.Skip("no symbolic links:", err)
-	}
+	check(t, os.Symlink(library, in("tree/lib/libnvrtc.so.13")))
 	check(t, os.Symlink(in("store/b/cudart/include"), in("tree/include")))
 	for _, c := range []struct{ variable, value string }{
 		{"LD_LIBRARY_PATH", in("unrelated/lib") + string(filepath.ListSeparator) + in("tree/lib")},
