@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/cudagen/cudagen/wrappers/kernel"
@@ -23,7 +22,7 @@ type api struct {
 	types   map[*cType]goType
 	records map[*cType]*goStruct
 	pending []*cType // records that have a name, and perhaps no fields yet
-	notices []string
+	noticeBoard
 }
 
 // named is what every declaration has.
@@ -98,12 +97,6 @@ func (a *api) declarations() (list []declaration) {
 		list = append(list, d)
 	}
 	return list
-}
-
-func (a *api) notice(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(a.notices, text) {
-		a.notices = append(a.notices, text)
-	}
 }
 
 // addKernels leaves out those that Go cannot call, unless the user asked for one or none is left.

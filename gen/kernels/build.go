@@ -21,7 +21,7 @@ type build struct {
 	defined   map[variable]bool // nil unless findGroups has run
 	units     [][]*unit         // by source, and then by architecture
 	constants []constant
-	notices   []string
+	noticeBoard
 
 	warnings struct {
 		sync.Mutex
@@ -121,11 +121,5 @@ func (b *build) warn(log string) {
 		if warning != "" && !harmless && !strings.HasPrefix(warning, "Remark: ") {
 			b.warnings.list = append(b.warnings.list, warning)
 		}
-	}
-}
-
-func (b *build) notice(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(b.notices, text) {
-		b.notices = append(b.notices, text)
 	}
 }

@@ -120,11 +120,7 @@ func (t *nvccTools) compile(ctx context.Context, s source, j job) (kernel.Image,
 		}
 		return t.translate(ctx, s, j)
 	}))
-	im, err := once.(func() (kernel.Image, error))()
-	if ctx.Err() != nil {
-		t.compiled.Delete(key)
-	}
-	return im, err
+	return once.(func() (kernel.Image, error))()
 }
 
 // translate runs the C++ front end.

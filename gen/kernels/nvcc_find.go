@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/cudagen/cudagen/bindings/nvrtc"
@@ -123,7 +124,7 @@ func (t *nvccTools) tool(name string) (string, error) {
 // deviceRuntime returns the library that kernels launch kernels with, or "".
 func (t *nvccTools) deviceRuntime() string {
 	debian, _ := filepath.Glob("/usr/lib/*-linux-gnu") // the pattern is sound
-	for _, dir := range append(t.libraryDirs[:len(t.libraryDirs):len(t.libraryDirs)], debian...) {
+	for _, dir := range slices.Concat(t.libraryDirs, debian) {
 		for _, name := range []string{"libcudadevrt.a", "cudadevrt.lib"} {
 			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 				return filepath.Join(dir, name)

@@ -22,7 +22,10 @@ func isCCCLs(link, path string) bool {
 	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		for _, mark := range []string{"cub/version.cuh", "thrust/version.h", "cuda/std/version", "nv/target"} {
 			folder, file, _ := strings.Cut(mark, "/")
-			if _, err := os.Stat(filepath.Join(dir, file)); err == nil && filepath.Base(dir) == folder {
+			if filepath.Base(dir) != folder {
+				continue
+			}
+			if _, err := os.Stat(filepath.Join(dir, file)); err == nil {
 				return true
 			}
 		}

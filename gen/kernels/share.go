@@ -11,7 +11,7 @@ func shareTypes(units []*unit) {
 		for _, t := range own {
 			candidates := known[typeKey(t)]
 			// Two types of one unit stay two, however alike they are.
-			at := slices.IndexFunc(candidates, func(other *cType) bool { return other == t || !used[other] && alike(t, other, pairs{}) })
+			at := slices.IndexFunc(candidates, func(other *cType) bool { return !used[other] && alike(t, other, pairs{}) })
 			if at >= 0 {
 				replaced[t], used[candidates[at]] = candidates[at], true
 			}

@@ -10,7 +10,7 @@ import (
 
 // needsBundled reports whether NVRTC carries the runtime's and CCCL's headers, as it does from 13.3, and has none
 // beside it. They suit it better than those of another installation.
-func (c *compiler) needsBundled() bool { return c.major*100+c.minor >= 1303 && !c.hasOwnHeaders }
+func (c *compiler) needsBundled() bool { return c.major*100+c.minor >= 1303 && !c.hasOwnHeaders() }
 
 const (
 	unpackedMark = ".nvrtc_headers_version" // NVRTC unpacks nothing while this file is there

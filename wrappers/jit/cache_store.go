@@ -62,14 +62,7 @@ func (s slot) store(e *entry) {
 		return
 	}
 	s.makeRoom(int64(len(data)))
-	file, err := os.CreateTemp(s.dir, s.key+".jit.*.tmp")
-	if err != nil {
-		return
-	}
-	_, err = file.Write(data)
-	if errors.Join(err, file.Close()) != nil || os.Rename(file.Name(), s.path()) != nil {
-		_ = os.Remove(file.Name()) // or else a later trim does
-	}
+	_ = replaceFile(s.path(), data) // the cache fails no compile, and a later trim removes what is left
 }
 
 // allowance is how many bytes this process may add to each folder before it looks at the folder's size again.

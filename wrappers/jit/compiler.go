@@ -45,7 +45,7 @@ type compiler struct {
 	identity      string // tells patch releases apart, which the version does not
 	archs         []cuda.Arch
 	headers       toolkitHeaders
-	hasOwnHeaders bool // its installation has every set
+	hasOwnHeaders func() bool // its installation has every set
 	quietFlags    func() []string
 	checksSyntax  func() bool // it knows syntaxOnly
 }
@@ -88,7 +88,9 @@ func openCompiler() (*compiler, error) {
 		c.identity += fmt.Sprintf(" %d", info.Size())
 	}
 	c.headers = findHeaders(headerRoots(path, c.major), c.major)
-	c.hasOwnHeaders = len(findHeaders(ownRoots(path, nvrtcVariable), c.major).missing) == 0
+	c.hasOwnHeaders = sync.OnceValue(func() bool {
+		return len(findHeaders(ownRoots(path, nvrtcVariable), c.major).missing) == 0
+	})
 	c.checksSyntax = sync.OnceValue(func() bool { return !rejects(syntaxOnly) })
 	loaded.CompareAndSwap(nil, c)
 	return loaded.Load(), nil

@@ -86,12 +86,12 @@ func isInstalled(path string, text []byte) bool {
 	return err == nil && bytes.Equal(present, text)
 }
 
-// replaceFile lets no reader see a part of text.
+// replaceFile lets no reader see a part of text. The cache knows its temporary files by their names: see ownFile.
 func replaceFile(path string, text []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".*.tmp")
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
 	if err != nil {
 		return err
 	}
