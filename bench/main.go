@@ -38,12 +38,19 @@ func main() {
 	flag.TextVar(pattern, "run", pattern, "run only the groups whose name matches this `pattern`")
 	rounds := flag.Int("rounds", 201, "samples of each side, for the rows that do not set their own")
 	chart := flag.String("chart", "", "also draw the rows into this SVG `file`")
+	firstCall := flag.String("first-call", "", "be the process in which the group algo-first-call times this `work`")
 	flag.Parse()
 	if flag.NArg() > 0 || *rounds < 1 {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(pattern, *rounds, *chart); err != nil {
+	var err error
+	if *firstCall != "" {
+		err = serveFirstCall(*firstCall)
+	} else {
+		err = run(pattern, *rounds, *chart)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}

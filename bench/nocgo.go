@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -64,9 +62,9 @@ func findTimedLoops(cgo, dir string) (string, error) {
 
 // measurePair has two processes take turns.
 func measurePair(crossings []*crossing, programs [2]string, rounds int) (err error) {
-	var sides [2]*looper
+	var sides [2]*child
 	for i, program := range programs {
-		if sides[i], err = startLooper(program); err != nil {
+		if sides[i], err = startChild(exec.Command(program)); err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, sides[i].stop()) }()
@@ -75,7 +73,7 @@ func measurePair(crossings []*crossing, programs [2]string, rounds int) (err err
 		var ns, mallocs [2][]float64
 		for turn := range 2 * (rounds + 1) {
 			side := turn % 2
-			time, count, err := sides[side].sample(c.loop, c.n)
+			time, count, err := sampleLoop(sides[side], c.loop, c.n)
 			if err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
@@ -90,30 +88,10 @@ func measurePair(crossings []*crossing, programs [2]string, rounds int) (err err
 	return nil
 }
 
-// A looper is a running timedloops.
-type looper struct {
-	cmd *exec.Cmd
-	in  io.WriteCloser
-	out *bufio.Reader
-}
-
-func startLooper(program string) (*looper, error) {
-	cmd := exec.Command(program)
-	cmd.Stderr = os.Stderr
-	in, errIn := cmd.StdinPipe()
-	out, errOut := cmd.StdoutPipe()
-	if err := errors.Join(errIn, errOut); err != nil {
-		return nil, err
-	}
-	return &looper{cmd, in, bufio.NewReader(out)}, cmd.Start()
-}
-
-func (l *looper) sample(loop string, n int) (ns, mallocs float64, err error) {
-	if _, err := fmt.Fprintln(l.in, loop, n); err != nil {
+func sampleLoop(c *child, loop string, n int) (ns, mallocs float64, err error) {
+	if _, err := fmt.Fprintln(c.in, loop, n); err != nil {
 		return 0, 0, err
 	}
-	_, err = fmt.Fscanln(l.out, &ns, &mallocs)
+	_, err = fmt.Fscanln(c.out, &ns, &mallocs)
 	return ns, mallocs, err
 }
-
-func (l *looper) stop() error { return errors.Join(l.in.Close(), l.cmd.Wait()) }

@@ -30,6 +30,16 @@ func (t target) String() string {
 	return strings.Join(parts, ", ")
 }
 
+func (t target) verdict(res result) string {
+	switch {
+	case t == target{}:
+		return "none"
+	case t.metBy(res):
+		return t.String() + ": met"
+	}
+	return t.String() + ": MISSED"
+}
+
 const columns = "%-44s %10s %10s %7s %7s %7s  %s\n"
 
 func printHeading() {
@@ -38,19 +48,12 @@ func printHeading() {
 
 // printRow gives the ratio in the terms of the target: of speeds or of times.
 func printRow(r row, res result) {
-	verdict := "none"
-	if r.target != (target{}) {
-		verdict = r.target.String() + ": MISSED"
-		if r.target.metBy(res) {
-			verdict = r.target.String() + ": met"
-		}
-	}
 	ratio := res.ratio
 	if r.target.atLeast != 0 {
 		ratio = 1 / ratio
 	}
 	fmt.Printf(columns, r.name, duration(res.ours), duration(res.baseline),
-		fmt.Sprintf("%.3fx", ratio), fmt.Sprintf("%.1f%%", 100*res.spread), fmt.Sprintf("%.3g", res.allocs), verdict)
+		fmt.Sprintf("%.3fx", ratio), fmt.Sprintf("%.1f%%", 100*res.spread), fmt.Sprintf("%.3g", res.allocs), r.target.verdict(res))
 }
 
 func duration(ns float64) string {
