@@ -89,12 +89,12 @@ func (c *Capture) KeepEvent(e *Event) {
 	e.place.inGraph = true
 	mu.Unlock()
 	e.Ref.Retain()
-	c.keepUntilDone(e.Ref.Drop)
+	c.KeepUntilDone(e.Ref.Drop)
 }
 
-// keepUntilDone calls release once no graph has the result, and the launches that did have finished.
-// It is called without mu.
-func (c *Capture) keepUntilDone(release func() error) *Object {
+// KeepUntilDone calls release once no graph has the result, and the launches that did have finished.
+// The caller holds one of the capture's streams.
+func (c *Capture) KeepUntilDone(release func() error) *Object {
 	var part struct {
 		Object
 		ref  owner.Ref

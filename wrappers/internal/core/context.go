@@ -64,11 +64,11 @@ func (c *Context) chore(f func() error) {
 // tell keeps an error for the context's next wait, or its end.
 func (c *Context) tell(err error) {
 	err = c.note(err)
-	c.unheard = cmp.Or(c.unheard, err)
+	c.unheard = cmp.Or(untold(c.unheard), err)
 }
 
 func (c *Context) takeUnheard() error {
-	err := errors.Join(c.unheard, c.failure)
+	err := errors.Join(tellOnce(c.unheard), c.failure)
 	c.unheard, c.failure = nil, nil
 	return err
 }
@@ -160,5 +160,5 @@ func (c *Context) End(release func() error) error {
 		err = cmp.Or(err, unlocked(f))
 	}
 	choreDone.until(idle)
-	return cmp.Or(err, c.unheard, c.leave(), unlocked(func() error { return Call(release) }))
+	return cmp.Or(err, tellOnce(c.unheard), c.leave(), unlocked(func() error { return Call(release) }))
 }

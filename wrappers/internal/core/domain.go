@@ -35,7 +35,8 @@ type Domain struct {
 	pinned   int // uses of their events, and probes, outside mu
 	unpinned signal
 
-	shared map[any]io.Closer
+	shared   map[any]io.Closer
+	reserves map[Reserve]struct{}
 
 	*post
 	poller

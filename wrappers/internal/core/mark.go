@@ -198,6 +198,9 @@ func (t *Timeline) finish(position, load uint64) {
 		}
 	}
 	t.marks = slices.Delete(t.marks, 0, n)
+	if len(t.listeners) > 0 {
+		t.hearAlarms()
+	}
 	t.wake(nil)
 }
 

@@ -24,6 +24,9 @@ type Object struct {
 	published bool      // it is in the directory
 	withdrawn bool      // it is closed
 	inline    [1]record // the history of most objects
+
+	alarm   *alarm  // if it is one
+	spoiled *notice // of work that wrote it
 }
 
 // Init ties o to a context. parent may be nil.
@@ -45,7 +48,10 @@ func (o *Object) Wait(ctx context.Context) error {
 	mu.Lock()
 	defer mu.Unlock()
 	vigil := o.context.Vigil()
-	return vigil.confirm(ctx, o.wait(ctx))
+	if err := vigil.confirm(ctx, o.wait(ctx)); err != nil {
+		return err
+	}
+	return o.takeNotice()
 }
 
 func (o *Object) wait(ctx context.Context) error {
@@ -213,5 +219,8 @@ func (v *View) waitFor(ctx context.Context, mode Mode, keep func(r *record) bool
 	o := v.Object
 	vigil := o.context.Vigil()
 	err := waitAll(ctx, o.openPoints(o.history.points(nil, keep), Use{v, mode}, nil))
-	return vigil.confirm(ctx, cmp.Or(err, o.context.fault))
+	if err := vigil.confirm(ctx, cmp.Or(err, o.context.fault)); err != nil {
+		return err
+	}
+	return o.takeNotice()
 }

@@ -109,6 +109,9 @@ func (w *Work) commit() {
 			t.last.position = 0
 		}
 		h.add(&e, &u.View.Span, u.Mode)
+		if o.alarm != nil {
+			t.listen(o.alarm, w.uses())
+		}
 	}
 	for _, p := range e.after {
 		p.want()

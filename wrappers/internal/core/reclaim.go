@@ -65,7 +65,7 @@ func (n Need) hopeless() bool {
 }
 
 // Allocate calls the driver through allocate. Before that fails for lack of memory, all that was closed on the device is
-// freed: first what stalls nobody, and then what is parked.
+// freed: first what stalls nobody, then the reserves, and then what is parked.
 func Allocate(ctx context.Context, need Need, allocate func() error) error {
 	device := need.Device
 	mu.Lock()
@@ -86,6 +86,15 @@ func Allocate(ctx context.Context, need Need, allocate func() error) error {
 			}
 			return allocate()
 		})
+	}
+	for again := true; again && isOutOfMemory(err); {
+		var failed error
+		if again, failed = drawReserves(ctx, here); failed != nil {
+			return failed
+		}
+		if again {
+			err = allocate()
+		}
 	}
 	if !isOutOfMemory(err) || !slices.ContainsFunc(here, func(d *Domain) bool { return d.hasParkedFor(need) }) {
 		return err

@@ -45,7 +45,8 @@ type Timeline struct {
 
 	synchronize bool // the next mark that is reached must be synchronized with
 	retired     bool
-	failure     error // of a callback
+	failure     error // of a callback, or from an alarm
+	listeners   []listener
 
 	unsent  []unsentFree
 	sending bool                     // one of those is in the driver
@@ -167,7 +168,7 @@ func (t *Timeline) now() Point {
 // end returns the end of the work that we know of.
 func (t *Timeline) end() Point { return Point{t, max(t.latest, t.marked)} }
 
-// Wait waits for the work so far, and then returns, once, the failure of a callback.
+// Wait waits for the work so far, and then returns, once, the failure of a callback or what an alarm said.
 func (t *Timeline) Wait(ctx context.Context) error {
 	mu.Lock()
 	defer mu.Unlock()
@@ -219,14 +220,14 @@ func (t *Timeline) Done() (bool, error) {
 func (t *Timeline) takeFailure() error {
 	err := t.failure
 	t.failure = nil
-	return err
+	return tellOnce(err)
 }
 
 func (t *Timeline) fail(err error) {
 	if t.retired {
 		t.context.tell(err)
 	} else {
-		t.failure = cmp.Or(t.failure, err)
+		t.failure = cmp.Or(untold(t.failure), err)
 	}
 }
 

@@ -27,16 +27,16 @@ const (
 // in Run. Until Start it holds nothing, so it can simply be dropped. For a few uses it allocates nothing.
 type Work struct {
 	Timeline *Timeline
-	// Label names the kernels that it runs, if it does. It is not for Run.
+	// Label names the kernels that it runs, if it does.
 	Label *Label
 	Kind  Kind
 	// Retained says that the caller keeps what it uses alive, closed or not.
 	Retained bool
-	// MayStall says that the driver may hold up all other calls for it. It is not for Run.
+	// MayStall says that the driver may hold up all other calls for it.
 	MayStall bool
 	// Impatient has Start return ErrBusy rather than wait for an [Open] work; AwaitOpen does that.
 	Impatient bool
-	// Extra is how many more entries than one it may put into the driver's queue, up to MaxExtra. It is not for Run.
+	// Extra is how many more entries than one it may put into the driver's queue, up to MaxExtra.
 	Extra uint16
 
 	held     bool // the same for the stream
@@ -199,7 +199,7 @@ func (w *Work) Run(ctx context.Context, f func() error) error {
 	if ctx.Done() == nil {
 		return w.perform(f)
 	}
-	if w.Timeline.cannotBlock() && hurry() {
+	if !w.MayStall && w.Timeline.cannotBlock() && hurry() {
 		w.hurried = true
 		return w.perform(f)
 	}
@@ -226,6 +226,7 @@ func (w *Work) perform(f func() error) error {
 	if err := w.prepare(); err != nil {
 		return err
 	}
+	w.Timeline.flights.issuing = w.Label
 	return w.end(unlocked(f))
 }
 

@@ -44,11 +44,17 @@ type Transfer struct {
 
 // Run moves the data in the order of a stream. It is done with Data when it returns.
 func (t *Transfer) Run(ctx context.Context, stream *core.Timeline) error {
-	vigil := stream.Domain().Vigil()
-	if err := t.run(ctx, stream); err != nil || t.Way == Up {
+	if t.Way == Up {
+		return t.run(ctx, stream)
+	}
+	vigil, writers := stream.Domain().Vigil(), t.View.Writers()
+	if err := t.run(ctx, stream); err != nil {
 		return err
 	}
-	return vigil.Missed()
+	if err := vigil.Missed(); err != nil {
+		return err
+	}
+	return t.View.AwaitNotice(ctx, writers)
 }
 
 func (t *Transfer) run(ctx context.Context, stream *core.Timeline) error {

@@ -1,0 +1,32 @@
+package algo
+
+import (
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
+)
+
+// Each of these also matches [cuda.ErrInvalidValue].
+//
+// Only the GPU can see ErrIndex and ErrNoRoom. A call that does not wait leaves them to the next wait on its stream or
+// its output, such as [cuda.Stream.Wait] or a Download, which returns them once.
+var (
+	// ErrEmpty means that there is no least or greatest element, as there is none at all.
+	ErrEmpty = invalid("the input is empty")
+	// ErrIndex means that an index of Gather or Scatter was out of range.
+	ErrIndex = invalid("index out of range")
+	// ErrNoRoom means that an output was too short. It has the results that fit.
+	ErrNoRoom = invalid("the output is too short")
+	// ErrExpression means that an expression does not compile.
+	ErrExpression = invalid("bad expression")
+)
+
+var (
+	// Such a graph does not tell when it ends, so nothing could keep its kernels and its temporary memory.
+	errForeignCapture = libwork.Uncapturable(
+		"the stream's owner is capturing it, and that graph could outlive the kernels; capture with graph.Capture")
+	errWaitInCapture = libwork.Uncapturable("a graph cannot wait for a result; use the Async form")
+)
+
+func invalid(format string, args ...any) error {
+	return cuda.Refusal(cuda.ErrInvalidValue, format, args...)
+}

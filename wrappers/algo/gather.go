@@ -1,0 +1,75 @@
+package algo
+
+import (
+	"fmt"
+
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/mem"
+)
+
+var (
+	gathering = &algorithm{
+		files:   []string{"gather"},
+		kernels: []string{"gather"},
+		roles:   []string{"Input", "Indices"},
+		tune:    tuneGather,
+	}
+	scattering = &algorithm{
+		files:   []string{"scatter"},
+		kernels: []string{"scatter_claim", "scatter"},
+		roles:   []string{"Input", "Indices", "CLAIMS"},
+		tune:    tuneGather,
+	}
+)
+
+const (
+	scatterClaim = iota
+	scatterStore
+)
+
+// Gather sets dst[i] to src[indices[i]]. An index out of range gives a zero element, and [ErrIndex] at the next wait.
+func Gather[T any, I Integer](s *cuda.Stream, dst *mem.Buffer[T], src Source[T], indices Source[I]) error {
+	c := newQueuedCall("gather", s)
+	out, in, at := output(c, "the destination", dst), c.input("the source", sourceOf(src)), c.indices(sourceOf(indices))
+	c.sameLength(out.name, out.length, "indices", at.length)
+	if j, ok := c.job(gathering, in, at); ok {
+		blocks := j.striding(at.length, j.tile(), j.blocks)
+		j.launch(0, blocks, out.word, number(at.length), number(in.length), c.watchIndices(in.length))
+	}
+	return c.queue()
+}
+
+// Scatter sets dst[indices[i]] to src[i], and leaves the rest of dst as it is. If an index comes more than once, one of
+// its elements is stored, whole. An index out of range is skipped, and gives [ErrIndex] at the next wait.
+func Scatter[T any, I Integer](s *cuda.Stream, dst *mem.Buffer[T], src Source[T], indices Source[I]) error {
+	c := newQueuedCall("scatter", s)
+	out, in, at := output(c, "the destination", dst), c.input("the source", sourceOf(src)), c.indices(sourceOf(indices))
+	c.sameLength("the source", in.length, "indices", at.length)
+	claims := out.element.size != out.element.typ.Align() // no one instruction stores it
+	j, ok := c.job(scattering, in, at, literal(claims))
+	if !ok {
+		return c.queue()
+	}
+	blocks, alarm := j.striding(at.length, j.tile(), j.blocks), c.watchIndices(out.length)
+	var winners word
+	if claims {
+		winners = c.reserve(8 * out.length)
+		j.launch(scatterClaim, blocks, winners, number(at.length), number(out.length), alarm)
+	}
+	j.launch(scatterStore, blocks, out.word, winners, number(at.length), number(out.length), alarm)
+	return c.queue()
+}
+
+func (c *call) indices(src *node) *node {
+	c.input("indices", src)
+	if c.err == nil && src.element.isFloat() {
+		c.fail(invalid("indices are integers, not %v", src.element.typ))
+	}
+	return src
+}
+
+func (c *call) watchIndices(length int) word {
+	return c.watch(func(after uint64) error {
+		return fmt.Errorf("%w: indices[%d] is negative, or not below the length %d", ErrIndex, after-1, length)
+	})
+}

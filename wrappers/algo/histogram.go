@@ -1,0 +1,89 @@
+package algo
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/mem"
+)
+
+var counting = &algorithm{
+	files:   []string{"histogram"},
+	kernels: []string{"histogram_clear", "histogram_shared", "histogram_global"},
+	roles:   []string{"Input", "Count"},
+	tune:    tuneHistogram,
+}
+
+const (
+	histogramClear = iota
+	histogramShared
+	histogramGlobal
+)
+
+// Histogram divides the values from lo to hi, both included, into as many equal bins as counts has elements, and sets
+// each to the number of elements in its bin. Values outside, and NaNs, are not counted. A count that overflows wraps.
+//
+// The bin of an integer is exactly (x-lo)*bins/(hi-lo+1), so 256 bins from 0 to 255 count each byte. That of a float is
+// (x-lo)*bins/(hi-lo), computed in float64, and hi itself is in the last.
+func Histogram[C Index, T Number](s *cuda.Stream, counts *mem.Buffer[C], src Source[T], lo, hi T) error {
+	c := newQueuedCall("histogram", s)
+	out, in := output(c, "counts", counts), c.input("the source", sourceOf(src))
+	if out.length == 0 {
+		c.refuse(invalid("counts has no elements"))
+	}
+	var bins [4]word
+	var err error
+	if elementOf[T]().isFloat() {
+		bins, err = floatBins(floatOf(lo), floatOf(hi), out.length)
+	} else {
+		bins, err = integerBins(lo, hi, out.length)
+	}
+	c.refuse(err)
+	c.histogram(out, in, bins)
+	return c.queue()
+}
+
+// floatBins rounds the scale up, so that a value on an edge is in the bin that starts there.
+func floatBins(lo, hi float64, bins int) ([4]word, error) {
+	scale := math.Nextafter(float64(bins)/(hi-lo), math.Inf(1))
+	if !(lo < hi) || math.IsInf(hi-lo, 0) || math.IsInf(scale, 0) {
+		return [4]word{}, invalid("the range from %v to %v is empty, or has no finite width in float64", lo, hi)
+	}
+	return [4]word{number(math.Float64bits(lo)), number(math.Float64bits(hi)), number(math.Float64bits(scale))}, nil
+}
+
+// integerBins gives bins/(hi-lo+1) with 64 bits of fraction, rounded up.
+func integerBins[T Number](lo, hi T, bins int) ([4]word, error) {
+	if lo > hi {
+		return [4]word{}, invalid("the range from %v to %v is empty", lo, hi)
+	}
+	last := uint64(hi) - uint64(lo)
+	whole, fraction := uint64(0), uint64(bins)
+	if values := last + 1; values != 0 {
+		var rest uint64
+		whole = uint64(bins) / values
+		fraction, rest = bits.Div64(uint64(bins)%values, 0, values)
+		fraction += min(rest, 1)
+	}
+	return [4]word{number(uint64(lo)), number(last), number(whole), number(fraction)}, nil
+}
+
+func (c *call) histogram(counts target, src *node, bins [4]word) {
+	j, ok := c.job(counting, src, &counts.element.node)
+	if !ok {
+		return
+	}
+	params := []word{counts.word, number(src.length), number(counts.length), bins[0], bins[1], bins[2], bins[3]}
+	blocks := j.striding(src.length, j.tile(), j.blocks)
+	copies := min(plainSharedBytes/4/counts.length, 32)
+	if blocks != 1 || copies == 0 {
+		j.launch(histogramClear, j.striding(counts.length, j.threads, 8), counts.word, number(counts.length))
+	}
+	if copies == 0 {
+		j.launch(histogramGlobal, blocks, params...)
+		return
+	}
+	copyBits := bits.Len(uint(copies)) - 1
+	j.launchOn(histogramShared, grid{blocks, j.threads, 4 * counts.length << copyBits}, append(params, number(copyBits))...)
+}

@@ -1,0 +1,146 @@
+// One block's stable sort of a tile by one byte of its keys, in shared memory. The digits are counted first, so that
+// other tiles can have the counts while this one ranks its keys, which a warp does by ballots.
+
+namespace algo {
+
+using namespace tuning;
+using K = Keys::Type;
+using V = Values::Type;
+using Key = Order<K>::Key;
+
+constexpr int DIGITS = 256, WARPS = THREADS / 32;
+constexpr u32 TILE = THREADS * RUNS;
+static_assert(THREADS >= DIGITS && TILE <= 1 << 16);
+
+// A large value stays where it is, and its offset in the tile travels with the key.
+using Staged = Either<STAGES, V, u16>;
+
+struct Shared {
+	u64 target[DIGITS];      // where a digit's keys go, less their place in the tile
+	u32 next[WARPS][DIGITS]; // counts, and then the place of each warp's next key with a digit
+	K keys[TILE];
+	Staged values[PAIRS ? TILE : 1];
+	u32 sums[DIGITS / 32];
+	u32 tile;
+};
+static_assert(sizeof(Shared) <= SHARED_BYTES);
+
+INLINE Shared& shared_tile() {
+	extern __shared__ uint4 memory[];
+	return *(Shared*)memory;
+}
+
+struct Digit {
+	u32 shift;
+	Key flip; // Order<K>::last to descend, and otherwise 0
+
+	INLINE u32 operator()(K key) const { return u32((Order<K>::key(key) ^ flip) >> shift) % DIGITS; }
+
+	// filler sorts last by every digit, so it stays behind the real keys.
+	INLINE K filler() const { return Order<K>::value(Order<K>::last ^ flip); }
+};
+
+// Items are a thread's part of a tile, of which it uses the first n. Item r of all lanes comes before item r+1 of any.
+struct Items {
+	Run<K, 1> keys[RUNS];
+	Run<Staged, 1> values[RUNS];
+	int n;
+
+	INLINE u32 offset(int r) const { return (this_warp() * n + r) * 32 + this_lane(); }
+
+	INLINE void fill_from(u32 count, Digit digit) {
+#pragma unroll
+		for (int r = 0; r < RUNS; r++) {
+			if (offset(r) >= count) keys[r].at[0] = digit.filler();
+		}
+	}
+};
+
+// count_digits returns, to thread d of the first 256, how many of the tile's keys have digit d.
+INLINE u32 count_digits(const Items& items, Digit digit) {
+	Shared& shared = shared_tile();
+	u32* counts = shared.next[this_warp()];
+#pragma unroll
+	for (int d = 0; d < DIGITS; d += 32) counts[d + this_lane()] = 0;
+	__syncwarp();
+#pragma unroll
+	for (int r = 0; r < RUNS; r++) {
+		if (r < items.n) atomicAdd(&counts[digit(items.keys[r][0])], 1);
+	}
+	__syncthreads();
+	u32 count = 0;
+	if (threadIdx.x < DIGITS) {
+#pragma unroll
+		for (int w = 0; w < WARPS; w++) count += shared.next[w][threadIdx.x];
+	}
+	return count;
+}
+
+// sum_before returns, to each of the first 256 threads, the sum of the counts of those before it.
+template <class Count> INLINE Count sum_before(const Args& args, Count count, Count* sums) {
+	Count through = 0;
+	if (threadIdx.x < DIGITS) {
+		through = warp_scan<Sum<Count>>(args, count);
+		if (this_lane() == 31) sums[this_warp()] = through;
+	}
+	__syncthreads();
+#pragma unroll
+	for (int w = 0; w < DIGITS / 32 - 1; w++) through += w < this_warp() ? sums[w] : 0;
+	return through - count;
+}
+
+// place_digits takes what count_digits gave, and returns where the digit's keys start in the tile.
+INLINE u32 place_digits(const Args& args, u32 count) {
+	Shared& shared = shared_tile();
+	const u32 first = sum_before(args, count, shared.sums);
+	if (threadIdx.x < DIGITS) {
+		u32 place = first;
+#pragma unroll
+		for (int w = 0; w < WARPS; w++) {
+			const u32 in_warp = shared.next[w][threadIdx.x];
+			shared.next[w][threadIdx.x] = place;
+			place += in_warp;
+		}
+	}
+	__syncthreads();
+	return first;
+}
+
+// lanes_with returns the lanes that have the caller's digit. The match instruction is slower when most differ.
+INLINE u32 lanes_with(u32 digit) {
+	u32 lanes = ALL_LANES;
+#pragma unroll
+	for (int bit = 0; bit < 8; bit++) {
+		u32 agreeing;
+		asm volatile("{\n"
+		             "  .reg .pred set;\n"
+		             "  and.b32 %0, %1, %2;\n"
+		             "  setp.ne.u32 set, %0, 0;\n"
+		             "  vote.sync.ballot.b32 %0, set, 0xffffffff;\n"
+		             "  @!set not.b32 %0, %0;\n"
+		             "}"
+		             : "=&r"(agreeing)
+		             : "r"(digit), "r"(1 << bit));
+		lanes &= agreeing;
+	}
+	return lanes;
+}
+
+// stage_items follows place_digits, and writes the items to their places in the tile.
+INLINE void stage_items(const Items& items, Digit digit) {
+	Shared& shared = shared_tile();
+	u32* next = shared.next[this_warp()];
+#pragma unroll
+	for (int r = 0; r < RUNS; r++) {
+		if (r >= items.n) break;
+		const u32 d = digit(items.keys[r][0]), lanes = lanes_with(d);
+		const u32 place = next[d] + __popc(lanes & lanes_below());
+		__syncwarp();
+		if (lanes >> this_lane() == 1) next[d] = place + 1;
+		__syncwarp();
+		shared.keys[place] = items.keys[r][0];
+		if (PAIRS) shared.values[place] = items.values[r][0];
+	}
+}
+
+} // namespace algo

@@ -1,0 +1,151 @@
+package algo
+
+import (
+	"cmp"
+	"encoding/binary"
+	"strconv"
+
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+)
+
+// A node is one C++ type of those that a kernel is made of: a source, a predicate, a monoid or a part of one.
+// Its tree says what to compile, and its leaves have what changes from call to call. It never changes once it is made.
+type node struct {
+	form     form
+	name     string   // of a template, or the text of a function
+	children []*node  // a template's arguments
+	element  *element // what it gives
+	length   int      // of a source
+	weight   int      // nodes in the tree
+	err      error    // the first mistake in the tree
+
+	view   *core.View // of a buffer
+	place  word       // of a buffer without a view
+	value  []byte
+	params []param // of a function
+}
+
+type form uint8
+
+const (
+	templateForm form = iota
+	typeForm
+	bufferForm
+	valueForm
+	functionForm
+)
+
+type param struct {
+	name    string
+	element *element
+}
+
+// maxWeight bounds a tree, which doubles with each step that uses the last one twice.
+const maxWeight = 4096
+
+func failed(err error) *node { return &node{err: err} }
+
+// template returns an instance of a template of the kernels, or with no arguments any other C++ name.
+func template(name string, args ...*node) *node {
+	n := &node{name: name, children: args, weight: 1}
+	for _, child := range args {
+		n.weight += child.weight
+		n.err = cmp.Or(n.err, child.err)
+	}
+	if n.weight > maxWeight {
+		return failed(invalid("the lazy input has too many steps; Copy a part of it to a buffer"))
+	}
+	return n
+}
+
+// giving makes a new node a source.
+func (n *node) giving(e *element, length int) *node {
+	n.element, n.length = e, length
+	return n
+}
+
+var (
+	position = template("Position")
+	yes, no  = template("true"), template("false")
+)
+
+func literal(b bool) *node {
+	if b {
+		return yes
+	}
+	return no
+}
+
+// positions returns the source of the numbers below n.
+func positions(n int) *node { return template("Position").giving(elementOf[int64](), n) }
+
+func valueOf[T any](value T) *node {
+	e := elementOf[T]()
+	return &node{form: valueForm, element: e, value: bytesOf(&value), weight: 1, err: e.err}
+}
+
+// picked returns the elements of from at the positions in where.
+func picked(from, where *node) *node {
+	return template("Picked", from, where, valueOf(from.length-1)).giving(from.element, where.length)
+}
+
+// walk visits the tree, each node before its children.
+func (n *node) walk(visit func(*node)) {
+	visit(n)
+	for _, child := range n.children {
+		child.walk(visit)
+	}
+}
+
+// widest returns the size of the largest element that the tree reads from memory, or else of its own.
+func (n *node) widest() int {
+	size := 0
+	n.walk(func(part *node) {
+		if part.form == bufferForm {
+			size = max(size, part.element.size)
+		}
+	})
+	return cmp.Or(size, n.element.size)
+}
+
+// appendKey adds all that the C++ of the tree depends on.
+func (n *node) appendKey(key []byte) []byte {
+	key = appendText(append(key, byte(n.form)), n.name)
+	if n.form != templateForm {
+		key = appendText(key, n.element.key)
+	}
+	key = binary.AppendUvarint(key, uint64(len(n.params)+len(n.children)))
+	for _, p := range n.params {
+		key = appendText(appendText(key, p.name), p.element.key)
+	}
+	for _, child := range n.children {
+		key = child.appendKey(key)
+	}
+	return key
+}
+
+func appendText(key []byte, text string) []byte {
+	return append(binary.AppendUvarint(key, uint64(len(text))), text...)
+}
+
+// appendArgs adds the leaves' fields of the kernels' Args. Each starts a word.
+func (n *node) appendArgs(words []word) []word {
+	switch {
+	case n.form == bufferForm && n.view != nil:
+		return append(words, word{value: n.view.Span.Lo})
+	case n.form == bufferForm:
+		return append(words, n.place)
+	case n.form == valueForm:
+		for at := 0; at < len(n.value); at += 8 {
+			var piece [8]byte
+			copy(piece[:], n.value[at:])
+			words = append(words, word{value: binary.NativeEndian.Uint64(piece[:])})
+		}
+	}
+	for _, child := range n.children {
+		words = child.appendArgs(words)
+	}
+	return words
+}
+
+func numbered(prefix string, i int) string { return prefix + strconv.Itoa(i) }

@@ -1,0 +1,207 @@
+package algo
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
+	"github.com/cudagen/cudagen/wrappers/mem"
+)
+
+// queue ends a call: it queues the steps, and waits for the answer if there is one.
+func (c *call) queue() error {
+	if c.checking() && len(c.steps) > 0 {
+		c.err = c.perform()
+	}
+	for _, p := range c.programs {
+		p.ref.ReleaseLater()
+	}
+	if c.held != nil {
+		c.held.ReleaseLater()
+	}
+	return cuda.Wrap(c.name, c.err)
+}
+
+// An attempt is one try at queueing a call. It may outlive a caller whose deadline has passed, so it owns all that it reads.
+type attempt struct {
+	*call
+	work   core.Work
+	bases  [3]uint64
+	pooled bool // the scratch memory is allocated and freed in the work itself
+}
+
+func (c *call) perform() error {
+	t := c.work.Timeline
+	if err := c.describeWork(); err != nil {
+		return err
+	}
+	switch {
+	case c.scratch == 0:
+		return c.try(0, false)
+	case c.engine.pool != nil && t.Capture() == nil:
+		need := core.Need{Device: c.engine.context.Device(), Bytes: c.scratch}
+		return core.Allocate(c.ctx, need, func() error { return c.try(0, true) })
+	}
+	// A graph with allocation nodes could not be cloned or nested, so it keeps a buffer instead.
+	allocate := func() (*mem.Buffer[byte], error) { return mem.AllocFrom[byte](c.stream, mem.Device{}, c.scratch) }
+	scratch, err := core.Await(c.ctx, allocate, func(late *mem.Buffer[byte]) { _ = late.Close() })
+	if err != nil {
+		return fmt.Errorf("temporary memory: %w", err)
+	}
+	v := core.ViewOf(scratch)
+	if err = c.work.Use(v, core.Write); err == nil {
+		err = c.try(v.Span.Lo, false)
+	}
+	return errors.Join(err, scratch.Close())
+}
+
+func (c *call) describeWork() error {
+	w := &c.work
+	w.Extra = libwork.Extra(len(c.steps))
+	for _, s := range slices.Backward(c.steps) {
+		if s.kernel != nil {
+			w.Label = s.kernel.label
+			w.MayStall = w.MayStall || s.kernel.cold.Load()
+		}
+	}
+	for _, p := range c.programs {
+		if capture := w.Timeline.Capture(); capture != nil {
+			p.ref.Retain()
+			capture.KeepUntilDone(p.ref.Drop)
+		} else if err := w.Use(&p.view, core.Execute); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *call) try(scratch uint64, pooled bool) error {
+	a := &attempt{call: c, work: c.work, pooled: pooled}
+	a.bases[inScratch] = scratch
+	if c.result == nil && c.alarm == nil {
+		return a.run()
+	}
+	s, err := c.engine.slots.take(c.ctx, c.engine)
+	if err != nil {
+		return err
+	}
+	a.bases[inSlot] = s.address()
+	if c.result != nil {
+		return a.runForResult(s)
+	}
+	return a.runWithAlarm(s)
+}
+
+func (a *attempt) runForResult(s *slot) error {
+	slots, t := &a.engine.slots, a.work.Timeline
+	vigil := t.Domain().Vigil()
+	err := a.run()
+	if err == nil {
+		err = t.Settle(a.ctx, a.work.Point())
+	}
+	if err != nil {
+		slots.abandon(s, a.work.Point())
+		return err
+	}
+	copy(a.result, s.memory[:])
+	slots.give(s)
+	return vigil.Missed()
+}
+
+// runWithAlarm gives the slot back when the alarm has been asked, or in a capture when the graph ends.
+func (a *attempt) runWithAlarm(s *slot) error {
+	slots, explain := &a.engine.slots, a.alarm
+	if capture := a.work.Timeline.Capture(); capture != nil {
+		lease := capture.KeepUntilDone(func() error {
+			slots.give(s)
+			return nil
+		})
+		lease.MakeAlarm(func() error { return explain(s.takeAlarm()) })
+		return a.run()
+	}
+	s.object.MakeAlarm(func() error {
+		defer slots.give(s)
+		return explain(s.takeAlarm())
+	})
+	err := a.work.Use(&s.view, core.Unordered)
+	if err == nil {
+		err = a.run()
+	}
+	if a.work.Point() == (core.Point{}) { // it was refused, so nothing will ask
+		slots.give(s)
+	}
+	return err
+}
+
+func (a *attempt) run() error {
+	if a.ctx.Done() != nil {
+		return a.work.Run(a.ctx, a.issue)
+	}
+	if err := a.work.Start(); err != nil {
+		return err
+	}
+	return a.work.End(a.issue())
+}
+
+// issue runs between the work's Start and End.
+func (a *attempt) issue() error {
+	t := a.work.Timeline
+	if a.work.Capturing() && t.Capture() == nil {
+		return errForeignCapture
+	}
+	if !a.pooled {
+		return a.issueSteps()
+	}
+	var scratch cu.Deviceptr
+	in := t.Domain().OnStream(t.Raw())
+	if err := in.MemAllocFromPoolAsync(&scratch, uint64(a.scratch), a.engine.pool.raw, t.Raw()); err != nil {
+		return fmt.Errorf("%d bytes of temporary memory: %w", a.scratch, err)
+	}
+	a.bases[inScratch] = uint64(scratch)
+	err := a.issueSteps()
+	a.engine.pool.note(&a.work, a.scratch)
+	return errors.Join(err, in.MemFreeAsync(scratch, t.Raw()))
+}
+
+func (a *attempt) issueSteps() error {
+	// The last word stands for the end of the last Args.
+	values := make([]uint64, len(a.words)+1)
+	for i, w := range a.words {
+		values[i] = a.bases[w.base] + w.value
+	}
+	for i := range a.steps {
+		if err := a.issueStep(&a.steps[i], values); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// issueStep passes each parameter as the start of its word, whatever its size, as every host is little-endian.
+func (a *attempt) issueStep(s *step, values []uint64) error {
+	t := a.work.Timeline
+	params := values[s.params.lo:s.params.hi]
+	if s.kernel == nil {
+		return t.Domain().In().MemsetD8Async(cu.Deviceptr(params[0]), 0, params[1], t.Raw())
+	}
+	var pointers [1 + maxParams]unsafe.Pointer
+	pointers[0] = unsafe.Pointer(&values[s.args.lo])
+	for i := range params {
+		pointers[1+i] = unsafe.Pointer(&params[i])
+	}
+	config := cu.LaunchConfig{
+		GridDimX: uint32(s.blocks), GridDimY: 1, GridDimZ: 1,
+		BlockDimX: uint32(s.threads), BlockDimY: 1, BlockDimZ: 1,
+		SharedMemBytes: uint32(s.sharedBytes), HStream: t.Raw(),
+	}
+	err := t.Domain().OnStream(t.Raw()).LaunchKernelEx(&config, s.kernel.raw, &pointers[0], nil)
+	if err == nil && a.work.MayStall && !a.work.Capturing() {
+		s.kernel.cold.Store(false)
+	}
+	return err
+}
