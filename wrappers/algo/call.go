@@ -36,6 +36,7 @@ type call struct {
 
 	waits  bool
 	result []byte                   // where the value in the slot goes
+	tagged bool                     // it comes in tagged words, and is the last that the work does
 	alarm  func(value uint64) error // explains what a kernel has left in the slot
 
 	room struct { // spares most calls an allocation for each list

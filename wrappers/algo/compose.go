@@ -48,8 +48,8 @@ func (r recipe) source(s shape) (string, *unit, error) {
 	u := new(unit)
 	var roles strings.Builder
 	for i, part := range r.parts {
-		if part == yes || part == no {
-			fmt.Fprintf(&roles, "constexpr bool %s = %s;\n", r.roles[i], part.name)
+		if part.form == constantForm {
+			fmt.Fprintf(&roles, "constexpr auto %s = %s;\n", r.roles[i], part.name)
 		} else {
 			fmt.Fprintf(&roles, "using %s = %s;\n", r.roles[i], u.spell(part))
 		}

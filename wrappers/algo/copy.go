@@ -20,6 +20,7 @@ func Copy[T any](s *cuda.Stream, dst *mem.Buffer[T], src Source[T]) error {
 }
 
 func (c *call) copy(dst target, src *node) {
+	src, _ = src.inPieces()
 	if j, ok := c.job(copying, src); ok {
 		j.launch(0, divideUp(src.length, j.tile()), dst.word, number(src.length))
 	}

@@ -102,6 +102,19 @@ func scalarName(t reflect.Type) (string, class) {
 	return "", compound
 }
 
+// wordOf returns the unsigned type of 1, 2, 4 or 8 bytes.
+func wordOf(size int) *element {
+	switch size {
+	case 1:
+		return elementOf[uint8]()
+	case 2:
+		return elementOf[uint16]()
+	case 4:
+		return elementOf[uint32]()
+	}
+	return elementOf[uint64]()
+}
+
 func (e *element) isFloat() bool { return e.class == floating || e.class == half }
 
 // wide returns the type that e is computed in.

@@ -2,6 +2,7 @@ package algo
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/mem"
@@ -11,13 +12,13 @@ var (
 	gathering = &algorithm{
 		files:   []string{"gather"},
 		kernels: []string{"gather"},
-		roles:   []string{"Input", "Indices"},
+		roles:   []string{"Input", "Indices", "PIECES"},
 		tune:    tuneGather,
 	}
 	scattering = &algorithm{
 		files:   []string{"scatter"},
 		kernels: []string{"scatter_claim", "scatter"},
-		roles:   []string{"Input", "Indices", "CLAIMS"},
+		roles:   []string{"Input", "Indices", "PIECES", "CLAIMS"},
 		tune:    tuneGather,
 	}
 )
@@ -32,9 +33,10 @@ func Gather[T any, I Integer](s *cuda.Stream, dst *mem.Buffer[T], src Source[T],
 	c := newQueuedCall("gather", s)
 	out, in, at := output(c, "the destination", dst), c.input("the source", sourceOf(src)), c.indices(sourceOf(indices))
 	c.sameLength(out.name, out.length, "indices", at.length)
-	if j, ok := c.job(gathering, in, at); ok {
-		blocks := j.striding(at.length, j.tile(), j.blocks)
-		j.launch(0, blocks, out.word, number(at.length), number(in.length), c.watchIndices(in.length))
+	pieces, each := in.inPieces()
+	if j, ok := c.job(gathering, pieces, at, constant(strconv.Itoa(each))); ok {
+		n := at.length * each
+		j.launch(0, j.striding(n, j.tile(), j.blocks), out.word, number(n), number(in.length), c.watchIndices(in.length))
 	}
 	return c.queue()
 }
@@ -46,17 +48,18 @@ func Scatter[T any, I Integer](s *cuda.Stream, dst *mem.Buffer[T], src Source[T]
 	out, in, at := output(c, "the destination", dst), c.input("the source", sourceOf(src)), c.indices(sourceOf(indices))
 	c.sameLength("the source", in.length, "indices", at.length)
 	claims := out.element.size != out.element.typ.Align() // no one instruction stores it
-	j, ok := c.job(scattering, in, at, literal(claims))
+	pieces, each := in.inPieces()
+	j, ok := c.job(scattering, pieces, at, constant(strconv.Itoa(each)), literal(claims))
 	if !ok {
 		return c.queue()
 	}
-	blocks, alarm := j.striding(at.length, j.tile(), j.blocks), c.watchIndices(out.length)
+	n, limit, alarm := at.length*each, number(out.length), c.watchIndices(out.length)
 	var winners word
 	if claims {
 		winners = c.reserve(8 * out.length)
-		j.launch(scatterClaim, blocks, winners, number(at.length), number(out.length), alarm)
+		j.launch(scatterClaim, j.striding(at.length, j.threads, j.blocks), winners, number(at.length), limit)
 	}
-	j.launch(scatterStore, blocks, out.word, winners, number(at.length), number(out.length), alarm)
+	j.launch(scatterStore, j.striding(n, j.tile(), j.blocks), out.word, winners, number(n), limit, alarm)
 	return c.queue()
 }
 

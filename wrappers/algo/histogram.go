@@ -76,7 +76,7 @@ func (c *call) histogram(counts target, src *node, bins [4]word) {
 	}
 	params := []word{counts.word, number(src.length), number(counts.length), bins[0], bins[1], bins[2], bins[3]}
 	blocks := j.striding(src.length, j.tile(), j.blocks)
-	copies := min(plainSharedBytes/4/counts.length, 32)
+	copies := min(plainSharedBytes/4/(counts.length+1), 32)
 	if blocks != 1 || copies == 0 {
 		j.launch(histogramClear, j.striding(counts.length, j.threads, 8), counts.word, number(counts.length))
 	}
@@ -85,5 +85,5 @@ func (c *call) histogram(counts target, src *node, bins [4]word) {
 		return
 	}
 	copyBits := bits.Len(uint(copies)) - 1
-	j.launchOn(histogramShared, grid{blocks, j.threads, 4 * counts.length << copyBits}, append(params, number(copyBits))...)
+	j.launchOn(histogramShared, grid{blocks, j.threads, 4 * (counts.length + 1) << copyBits}, append(params, number(copyBits))...)
 }

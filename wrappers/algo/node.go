@@ -29,6 +29,7 @@ type form uint8
 
 const (
 	templateForm form = iota
+	constantForm
 	typeForm
 	bufferForm
 	valueForm
@@ -66,8 +67,10 @@ func (n *node) giving(e *element, length int) *node {
 
 var (
 	position = template("Position")
-	yes, no  = template("true"), template("false")
+	yes, no  = constant("true"), constant("false")
 )
+
+func constant(text string) *node { return &node{form: constantForm, name: text, weight: 1} }
 
 func literal(b bool) *node {
 	if b {
@@ -87,6 +90,19 @@ func valueOf[T any](value T) *node {
 // picked returns the elements of from at the positions in where.
 func picked(from, where *node) *node {
 	return template("Picked", from, where, valueOf(from.length-1)).giving(from.element, where.length)
+}
+
+// inPieces returns a buffer of large elements as one of smaller pieces, and how many make an element. Neighbouring threads
+// then move neighbouring pieces. Any other source stays as it is.
+func (n *node) inPieces() (*node, int) {
+	if n.form != bufferForm || n.err != nil || n.element.size <= maxStaged {
+		return n, 1
+	}
+	pieces := *n
+	pieces.element = wordOf(n.element.typ.Align())
+	each := n.element.size / pieces.element.size
+	pieces.length *= each
+	return &pieces, each
 }
 
 // walk visits the tree, each node before its children.
@@ -111,7 +127,7 @@ func (n *node) widest() int {
 // appendKey adds all that the C++ of the tree depends on.
 func (n *node) appendKey(key []byte) []byte {
 	key = appendText(append(key, byte(n.form)), n.name)
-	if n.form != templateForm {
+	if n.form != templateForm && n.form != constantForm {
 		key = appendText(key, n.element.key)
 	}
 	key = binary.AppendUvarint(key, uint64(len(n.params)+len(n.children)))

@@ -98,19 +98,53 @@ func (c *call) try(scratch uint64, pooled bool) error {
 }
 
 func (a *attempt) runForResult(s *slot) error {
-	slots, t := &a.engine.slots, a.work.Timeline
-	vigil := t.Domain().Vigil()
-	err := a.run()
-	if err == nil {
-		err = t.Settle(a.ctx, a.work.Point())
+	slots := &a.engine.slots
+	vigil := a.work.Timeline.Domain().Vigil()
+	run := a.runPlain
+	if a.tagged {
+		run = a.runTagged
 	}
-	if err != nil {
+	if err := run(s); err != nil {
 		slots.abandon(s, a.work.Point())
 		return err
 	}
-	copy(a.result, s.memory[:])
 	slots.give(s)
 	return vigil.Missed()
+}
+
+func (a *attempt) runPlain(s *slot) error {
+	if err := a.run(); err != nil {
+		return err
+	}
+	if err := a.work.Timeline.Glimpse(a.ctx, a.work.Point(), nil); err != nil {
+		return err
+	}
+	copy(a.result, s.memory[:])
+	return nil
+}
+
+func (a *attempt) runTagged(s *slot) error {
+	words := s.tagged(len(a.result))
+	clear(words)
+	if err := a.run(); err != nil {
+		return err
+	}
+	arrived := func() bool {
+		for i := range words {
+			if words[i].Load() == 0 {
+				return false
+			}
+		}
+		return true
+	}
+	if err := a.work.Timeline.Glimpse(a.ctx, a.work.Point(), arrived); err != nil {
+		return err
+	}
+	for i := range words {
+		piece := uint32(words[i].Load())
+		copy(a.result[4*i:], bytesOf(&piece))
+	}
+	return nil
 }
 
 // runWithAlarm gives the slot back when the alarm has been asked, or in a capture when the graph ends.

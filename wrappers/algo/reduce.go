@@ -54,6 +54,7 @@ func SumRows[T Number](s *cuda.Stream, dst *mem.Buffer[T], src Source[T], width 
 
 func reduceAndWait[R any](c *call, src, monoid *node) (R, error) {
 	var result, none R
+	c.tagged = true
 	c.reduce(answer(c, &result), c.input("the source", src), src.length, monoid)
 	if err := c.queue(); err != nil {
 		return none, err
@@ -94,7 +95,11 @@ func (c *call) reduce(dst target, src *node, width int, monoid *node) {
 		return
 	}
 	if rows > 1 && width <= narrowRow {
-		laneBits := min(bits.Len(uint(width-1)/narrowShare), 5)
+		loads := width
+		if width%j.run == 0 {
+			loads /= j.run
+		}
+		laneBits := min(bits.Len(uint(loads-1)/narrowShare), 5)
 		j.launch(reduceNarrow, divideUp(rows<<laneBits, j.threads), dst.word, number(width), number(rows), number(laneBits))
 		return
 	}
@@ -104,12 +109,15 @@ func (c *call) reduce(dst target, src *node, width int, monoid *node) {
 		each = divideUp(tiles, divideUp(j.parts, rows))
 	}
 	parts := divideUp(tiles, each)
-	var partials word
+	var watched, partials word
+	if c.tagged {
+		watched = dst.word
+	}
 	if parts > 1 {
 		partials = c.reserve(rows * parts * j.accBytes)
 	}
-	j.launch(reduceParts, rows*parts, dst.word, partials, number(width), number(parts), number(each*j.tile()))
+	j.launch(reduceParts, rows*parts, dst.word, watched, partials, number(width), number(parts), number(each*j.tile()))
 	if parts > 1 {
-		j.launch(reducePartials, rows, dst.word, partials, number(parts))
+		j.launch(reducePartials, rows, dst.word, watched, partials, number(parts))
 	}
 }

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	slotSize = maxOperandSize
-	slabSize = 64 << 10
+	slotSize = 2 * maxOperandSize // with its tags
+	slabSize = 128 << 10
 )
 
 // A slot is pinned memory that a kernel writes a result or an alarm to, which spares a copy.
@@ -29,6 +29,11 @@ func (s *slot) address() uint64 { return uint64(uintptr(unsafe.Pointer(s.memory)
 
 // takeAlarm returns the first word and clears it, in one step, as a graph's next launch may be writing it.
 func (s *slot) takeAlarm() uint64 { return atomic.SwapUint64((*uint64)(unsafe.Pointer(s.memory)), 0) }
+
+// tagged returns the words that a result of so many bytes arrives in: four bytes each, below a tag that is not 0.
+func (s *slot) tagged(bytes int) []atomic.Uint64 {
+	return unsafe.Slice((*atomic.Uint64)(unsafe.Pointer(s.memory)), divideUp(bytes, 4))
+}
 
 // slots are a context's. No work is left that could write a free one.
 // The core's alarms give slots back, so whoever has mu must not call the core.

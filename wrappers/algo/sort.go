@@ -87,7 +87,7 @@ func (c *call) sort(dstKeys, dstValues target, keys, values *node, order Order) 
 		return
 	}
 	flip, tiles := order.flip(keys.element), divideUp(n, j.tile())
-	if tiles == 1 && (j.stages || !c.aliased) {
+	if n <= j.threads*j.smallRuns() && (j.stages || !c.aliased) {
 		j.launchOn(sortSmall, grid{1, j.threads, j.sharedBytes}, dstKeys.word, dstValues.word, number(n), flip)
 		return
 	}

@@ -16,7 +16,7 @@ type shape struct {
 	stages             bool // elements go through shared memory
 	sharedBytes        int  // dynamic, where that is fixed
 	noTickets          bool
-	extra int
+	extra              int
 
 	accBytes       int
 	parts          int // the blocks of a large reduction
@@ -37,6 +37,9 @@ func (s *shape) tile() int {
 // messageBytes bounds a look-back message, which is half tags.
 func (s *shape) messageBytes() int { return 2 * s.accBytes }
 
+// smallRuns is runs for a sort in one block. More would only take longer to compile.
+func (s *shape) smallRuns() int { return min(s.runs, 12) }
+
 func (s *shape) portionTiles() int { return 1 << 29 / s.tile() }
 
 func (s *shape) constants() string {
@@ -49,7 +52,7 @@ func (s *shape) constants() string {
 		{"THREADS", s.threads}, {"RUNS", s.runs}, {"RUN", s.run}, {"BLOCKS", s.blocks}, {"AHEAD", s.ahead},
 		{"STAGES", int(flag(s.stages).value)}, {"SHARED_BYTES", s.sharedBytes}, {"TICKETS", int(flag(!s.noTickets).value)},
 		{"ACC_BYTES", s.accBytes}, {"MESSAGE_BYTES", s.messageBytes()}, {"CANDIDATE_BYTES", s.candidateBytes},
-		{"LINKS", s.links}, {"X", s.extra}, {"PORTION_TILES", s.portionTiles()},
+		{"LINKS", s.links}, {"SMALL_RUNS", s.smallRuns()}, {"X", s.extra}, {"PORTION_TILES", s.portionTiles()},
 		{"COUNT_THREADS", s.countThreads}, {"COUNT_RUNS", s.countRuns}, {"COPIES", s.copies},
 	} {
 		fmt.Fprintf(&text, "constexpr int %s = %d;\n", c.name, c.value)
@@ -63,7 +66,7 @@ const (
 
 	fewTiles    = 4    // one block is faster for so many than two launches are
 	narrowRow   = 1024 // up to this width, lanes of a warp reduce a row
-	narrowShare = 4    // elements for each of those lanes
+	narrowShare = 4    // loads for each of those lanes
 
 	maxFilterK = 1024 // above it, candidates do not fit in shared memory
 	minRoom    = 512  // for candidates
@@ -123,7 +126,7 @@ func tuneScan(r recipe, d *device) shape {
 func tuneSelect(r recipe, d *device) shape {
 	src := r.parts[0]
 	size := max(src.widest(), src.element.size)
-	s := shape{threads: 256, run: 1, blocks: 4, accBytes: 8, stages: src.element.size <= maxStaged}
+	s := shape{threads: 256, run: 1, blocks: 5, accBytes: 8, stages: src.element.size <= maxStaged}
 	s.runs = fitting(128, size, 32)
 	if size > maxStaged || r.parts[1].weight > 8 {
 		s.blocks = 1
@@ -146,17 +149,18 @@ func tuneByKey(r recipe, d *device) shape {
 
 func tuneSort(r recipe, d *device) shape {
 	keys, values, pairs := r.parts[0], r.parts[1], r.parts[2] == yes
-	s := shape{threads: 384, scalar: true, blocks: 3, stages: true, links: 4}
+	s := shape{threads: 256, scalar: true, blocks: 3, stages: true, links: 4}
 	staged := 0
 	if pairs {
-		staged, s.blocks = values.element.size, 2
+		staged, s.threads, s.blocks = values.element.size, 384, 2
 	}
 	if staged > maxStaged {
 		staged, s.stages = 2, false
 	}
+	// Large tiles write long runs, which counts for more than many blocks do. Registers and shared memory bound them.
 	fixed := 8*sortDigits + s.threads/32*4*sortDigits + 128
-	budget := min(d.sharedBytes-1024-fixed, 48<<10)
-	s.runs = fitting(budget/s.threads, max(keys.element.size, 4)+roundUp(staged, 4), 20)
+	budget := max(d.sharedBytes/s.blocks, plainSharedBytes) - 1024 - fixed
+	s.runs = fitting(budget/s.threads, keys.element.size+staged, fitting(160, max(keys.element.size, staged)+1, 32))
 	s.sharedBytes = fixed + s.tile()*(keys.element.size+staged)
 	s.ahead = prefetching(d, 2<<20, s.tile()*(keys.element.size+staged))
 
@@ -183,7 +187,7 @@ func tuneRadixSelect(r recipe, _ *device) shape {
 
 func tuneHistogram(r recipe, _ *device) shape {
 	s := streaming(r.parts[0])
-	s.threads, s.blocks = 512, 4
+	s.threads, s.blocks = 1024, 2
 	return s
 }
 

@@ -1,4 +1,4 @@
-// Gather: the elements of Input at Indices. A thread has several on their way at once.
+// Gather: the elements at Indices, each of which is PIECES of Input. A thread has several pieces on their way at once.
 
 namespace algo {
 
@@ -6,22 +6,24 @@ using namespace tuning;
 using T = Input::Type;
 constexpr u32 TILE = THREADS * RUNS;
 
-// alarm gets one more than the position of an index that is not below limit. A negative one counts as huge.
+// n counts pieces. alarm gets one more than the position of an index that is not below limit; a negative one counts as huge.
 __global__ void __launch_bounds__(THREADS) gather(ARGS, T* dst, u64 n, u64 limit, u64* alarm) {
 	u64 bad = 0;
-	for (u64 start = u64(blockIdx.x) * TILE; start < n; start += u64(gridDim.x) * TILE) {
-		const u32 count = within(start, TILE, n);
-		Run<Indices::Type, 1> indices[RUNS];
-		load_runs<Indices>(args, start, count, threadIdx.x, THREADS, count == TILE && Indices::aligned(args), indices);
+	for (u64 first = u64(blockIdx.x) * TILE + threadIdx.x; first < n; first += u64(gridDim.x) * TILE) {
+		u64 indices[RUNS];
+#pragma unroll
+		for (int r = 0; r < RUNS; r++) indices[r] = Indices::at(args, min(first + r * THREADS, n - 1) / PIECES);
 		T items[RUNS];
 #pragma unroll
-		for (int r = 0; r < RUNS; r++) items[r] = u64(indices[r][0]) < limit ? Input::at(args, indices[r][0]) : T{};
+		for (int r = 0; r < RUNS; r++) {
+			items[r] = indices[r] < limit ? Input::at(args, indices[r] * PIECES + (first + r * THREADS) % PIECES) : T{};
+		}
 #pragma unroll
 		for (int r = 0; r < RUNS; r++) {
-			const u32 offset = threadIdx.x + r * THREADS;
-			if (offset >= count) break;
-			dst[start + offset] = items[r];
-			if (u64(indices[r][0]) >= limit && bad == 0) bad = start + offset + 1;
+			const u64 i = first + r * THREADS;
+			if (i >= n) break;
+			dst[i] = items[r];
+			if (indices[r] >= limit && bad == 0) bad = i / PIECES + 1;
 		}
 	}
 	if (bad != 0) *alarm = bad;

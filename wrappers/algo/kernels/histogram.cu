@@ -35,11 +35,13 @@ template <class X> struct Bins<X, true> {
 	template <class Bin> INLINE bool find(X x, Bin& bin) const {
 		const Wide<X> wide = x;
 		const bool inside = wide >= Wide<X>(bit_cast<double>(lo)) && wide <= Wide<X>(bit_cast<double>(hi));
-		bin = inside ? min(Bin((wide - bit_cast<double>(lo)) * bit_cast<double>(scale)), Bin(count - 1)) : 0;
+		const double place = (wide - bit_cast<double>(lo)) * bit_cast<double>(scale);
+		bin = min(Bin(sizeof(Bin) == 4 ? __double2uint_rz(place) : __double2ull_rz(place)), Bin(count - 1));
 		return inside;
 	}
 };
 
+// each_bin gives add the bin of each element. What is not to be counted goes to one past the last, which spares a branch.
 template <class Bin, class Add> INLINE void each_bin(const Args& args, u64 n, const Bins<T>& bins, Add add) {
 	for (u64 start = u64(blockIdx.x) * TILE; start < n; start += u64(gridDim.x) * TILE) {
 		const u32 count = within(start, TILE, n), offset = threadIdx.x * RUN;
@@ -49,7 +51,7 @@ template <class Bin, class Add> INLINE void each_bin(const Args& args, u64 n, co
 		for (int i = 0; i < RUNS * RUN; i++) {
 			Bin bin;
 			const bool inside = bins.find(runs[i / RUN][i % RUN], bin);
-			if (inside && offset + i / RUN * THREADS * RUN + i % RUN < count) add(bin);
+			add(inside & (offset + i / RUN * THREADS * RUN + i % RUN < count) ? bin : Bin(bins.count));
 		}
 	}
 }
@@ -81,6 +83,7 @@ __global__ void __launch_bounds__(THREADS) histogram_global(ARGS, Counter* dst, 
 	u64 latest = 0;
 	Counter repeats = 0;
 	each_bin<u64>(args, n, {count, a, b, c, d}, [&](u64 bin) {
+		if (bin == count) return;
 		if (bin != latest && repeats != 0) {
 			atomicAdd(&dst[latest], repeats);
 			repeats = 0;

@@ -11,6 +11,17 @@ static_assert(sizeof(Acc) <= ACC_BYTES);
 
 INLINE Op::Out conclude(const Args& args, const Acc& total) { return Op::finish(Op::combine(args, Op::start(args), total)); }
 
+// deliver stores a row's result. The host watches for an answer, so each word of that has 32 bits and says that it is there.
+INLINE void deliver(Op::Out* dst, volatile u64* answer, const Op::Out& result) {
+	if (answer == nullptr) {
+		*dst = result;
+		return;
+	}
+	const Pieces<Op::Out> pieces(result);
+#pragma unroll
+	for (int i = 0; i < pieces.count; i++) answer[i] = 1ull << 32 | pieces.at[i];
+}
+
 // block_reduce combines what the first lanes of the warps have. Thread 0 has the result.
 INLINE Acc block_reduce(const Args& args, const Acc& warp_total) {
 	__shared__ Acc warps[WARPS];
@@ -43,7 +54,8 @@ template <bool Fast> INLINE Acc reduce_step(const Args& args, u64 row_start, u64
 }
 
 // reduce_parts gives each block a part of a row, of a whole number of tiles. With one part a row it writes dst.
-__global__ void __launch_bounds__(THREADS) reduce_parts(ARGS, Op::Out* dst, Acc* partials, u64 width, u32 parts, u64 part) {
+__global__ void __launch_bounds__(THREADS)
+reduce_parts(ARGS, Op::Out* dst, u64* answer, Acc* partials, u64 width, u32 parts, u64 part) {
 	const u32 row = blockIdx.x / parts;
 	const u64 row_start = row * width, stretch = part / (THREADS / TEAM);
 	u64 position = blockIdx.x % parts * part + threadIdx.x / TEAM * stretch;
@@ -60,7 +72,7 @@ __global__ void __launch_bounds__(THREADS) reduce_parts(ARGS, Op::Out* dst, Acc*
 	}
 	total = block_reduce(args, Op::commutes ? warp_reduce<Op>(args, total) : total);
 	if (threadIdx.x != 0) return;
-	if (parts == 1) dst[row] = conclude(args, total);
+	if (parts == 1) deliver(dst + row, answer, conclude(args, total));
 	else partials[blockIdx.x] = total;
 }
 
@@ -70,25 +82,39 @@ template <class Get> INLINE Acc share_of(const Args& args, u32 n, u32 member, u3
 	const u32 first = Op::commutes ? member : member * each;
 	const u32 end = Op::commutes ? n : min(first + each, n);
 	Acc total = Op::identity();
-#pragma unroll(sizeof(Acc) > 16 ? 1 : 8)
+#pragma unroll(sizeof(Acc) > 16 ? 1 : 4)
 	for (u32 i = first; i < end; i += Op::commutes ? members : 1) total = Op::combine(args, total, get(i));
 	return total;
 }
 
 // reduce_partials gives each block the parts of one row.
-__global__ void __launch_bounds__(THREADS) reduce_partials(ARGS, Op::Out* dst, const Acc* partials, u32 parts) {
+__global__ void __launch_bounds__(THREADS) reduce_partials(ARGS, Op::Out* dst, u64* answer, const Acc* partials, u32 parts) {
 	partials += u64(blockIdx.x) * parts;
 	Acc total = share_of(args, parts, threadIdx.x, THREADS, [=](u32 i) { return partials[i]; });
 	total = block_reduce(args, warp_reduce<Op>(args, total));
-	if (threadIdx.x == 0) dst[blockIdx.x] = conclude(args, total);
+	if (threadIdx.x == 0) deliver(dst + blockIdx.x, answer, conclude(args, total));
 }
 
 // reduce_narrow gives each row 2^lane_bits lanes of a warp.
 __global__ void __launch_bounds__(THREADS) reduce_narrow(ARGS, Op::Out* dst, u32 width, u64 rows, u32 lane_bits) {
 	const u64 row = (u64(blockIdx.x) * THREADS + threadIdx.x) >> lane_bits;
 	const u32 lanes = 1 << lane_bits, member = threadIdx.x & (lanes - 1);
-	auto element = [&](u32 i) { return Op::lift(Input::at(args, row * width + i), i); };
-	Acc total = warp_reduce<Op>(args, share_of(args, row < rows ? width : 0, member, lanes, element), lanes);
+	const u32 present = row < rows ? width : 0;
+	const bool aligned = Input::aligned(args);
+	Acc total;
+	if (width % RUN != 0) {
+		total = share_of(args, present, member, lanes, [&](u32 i) { return Op::lift(Input::at(args, row * width + i), i); });
+	} else {
+		total = share_of(args, present / RUN, member, lanes, [&](u32 r) {
+			Run<T, RUN> runs[1];
+			load_runs<Input>(args, row * width, width, r * RUN, 0, aligned, runs);
+			Acc run = Op::lift(runs[0][0], r * RUN);
+#pragma unroll
+			for (int j = 1; j < RUN; j++) run = Op::combine(args, run, Op::lift(runs[0][j], r * RUN + j));
+			return run;
+		});
+	}
+	total = warp_reduce<Op>(args, total, lanes);
 	if (member == 0 && row < rows) dst[row] = conclude(args, total);
 }
 

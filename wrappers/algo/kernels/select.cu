@@ -22,6 +22,7 @@ template <class S> INLINE T element_of(const Args& args, const S& staged, u64 st
 }
 
 // pack puts the warp's kept elements at the front of its stage, and the others, reversed, at the back.
+// That is cheaper than a branch even where nobody wants the others.
 template <bool Fast> INLINE u32 pack(const Args& args, u64 start, u32 count, Staged* stage) {
 	const u32 first = this_warp() * SPAN;
 	Run<T, 1> items[RUNS];
@@ -38,9 +39,7 @@ template <bool Fast> INLINE u32 pack(const Args& args, u64 start, u32 count, Sta
 		const u32 place = r * 32 + this_lane();
 		const u32 votes = __ballot_sync(ALL_LANES, keeps[r]);
 		const u32 rank = kept + __popc(votes & lanes_below());
-		if (keeps[r] || PARTITION) {
-			stage[keeps[r] ? rank : SPAN - 1 - (place - rank)] = staged_form<Staged>(items[r][0], first + place);
-		}
+		stage[keeps[r] ? rank : SPAN - 1 - (place - rank)] = staged_form<Staged>(items[r][0], first + place);
 		kept += __popc(votes);
 	}
 	return kept;
@@ -57,7 +56,7 @@ select(ARGS, T* dst, u64 room, u64 n, Chain* chain, i64* result, u64* alarm) {
 
 	u32 kept = 0;
 	if (count == TILE && Input::aligned(args)) kept = pack<true>(args, start, count, stage);
-	else if (first < count) kept = pack<false>(args, start, count, stage);
+	else if (count > 0) kept = pack<false>(args, start, count, stage);
 	const u64 before = before_warp<Sum<u64>, THREADS / 32>(args, chain, tile, kept);
 
 	const u32 fitting = before < room ? within(before, kept, room) : 0;

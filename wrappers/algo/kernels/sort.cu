@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(COUNT_THREADS) sort_count(ARGS, Plan* plan, u6
 			const u32 present = offset + i / RUN * COUNT_THREADS * RUN + i % RUN < count;
 #pragma unroll
 			for (u32 pass = 0; pass < PASSES; pass++) {
-				atomicAdd(&own[(pass * DIGITS + Digit{8 * pass, flip}(runs[i / RUN][i % RUN])) * COPIES], present);
+				atomicAdd(&own[(pass * DIGITS + Digit{pass, flip}(runs[i / RUN][i % RUN])) * COPIES], present);
 			}
 		}
 	}
@@ -152,9 +152,18 @@ INLINE void store_tile(const Args& args, K* keys, V* values, const V* earlier, u
 		const u32 place = threadIdx.x + r * THREADS;
 		if (!Whole && place >= count) break;
 		const K key = shared.keys[place];
-		const u64 to = shared.target[digit(key)] + threadIdx.x;
-		(keys + to)[r * THREADS] = key;
-		if (PAIRS) (values + to)[r * THREADS] = value_of(args, shared.values[place], earlier, start);
+		const u64 to = shared.target[digit(key)];
+		(keys + threadIdx.x + to)[r * THREADS] = key;
+		if (PAIRS && !(X & 1)) (values + threadIdx.x + to)[r * THREADS] = value_of(args, shared.values[place], earlier, start);
+	}
+	if (PAIRS && (X & 1)) {
+	asm volatile("" ::: "memory");
+#pragma unroll(Whole && STAGES ? RUNS : 1)
+	for (int r = 0; r < RUNS; r++) {
+		const u32 place = threadIdx.x + r * THREADS;
+		if (!Whole && place >= count) break;
+		(values + threadIdx.x + shared.target[digit(shared.keys[place])])[r * THREADS] = value_of(args, shared.values[place], earlier, start);
+	}
 	}
 }
 
@@ -178,18 +187,21 @@ sort_pass(ARGS, K* dst_keys, V* dst_values, K* spare_keys, V* spare_values, u64 
 	const u32 tile = shared.tile;
 	const u64 start = (first_tile + tile) * TILE;
 	const u32 count = within(start, TILE, n);
-	const Digit digit{8 * pass, flip};
-	Items items;
-	items.n = RUNS;
+	const Digit digit{pass, flip};
+	Items<RUNS> items;
 	load_items<Keys>(args, earlier_keys, start, count, items.offset(0), items.keys);
 	if (count < TILE) items.fill_from(count, digit);
 
 	const Links link{links + (first_tile + tile) * DIGITS + threadIdx.x, 2 * done * Links::TAG};
 	u32 with_digit = count_digits(items, digit);
 	if (threadIdx.x < DIGITS) link.write(1, with_digit);
-	if (PAIRS) load_items<Values>(args, earlier_values, start, count, items.offset(0), items.values);
 	const u32 first = place_digits(args, with_digit);
-	stage_items(items, digit);
+	stage_keys(items, digit);
+
+	// The values take the registers of the keys, and arrive during the look-back.
+	Run<Staged, 1> staged[RUNS];
+	if (PAIRS) load_items<Values>(args, earlier_values, start, count, items.offset(0), staged);
+	if (PAIRS && (X & 2)) stage_values(items, staged);
 
 	if (threadIdx.x < DIGITS) {
 		const u64 digit_start = step->start[threadIdx.x];
@@ -201,6 +213,7 @@ sort_pass(ARGS, K* dst_keys, V* dst_values, K* spare_keys, V* spare_values, u64 
 		const u32 real = first < count ? min(with_digit, count - first) : 0;
 		shared.target[threadIdx.x] = (target + real <= n ? target : 0) - first;
 	}
+	if (PAIRS && !(X & 2)) stage_values(items, staged);
 	__syncthreads();
 
 	K* keys = to_dst ? dst_keys : spare_keys;
@@ -214,29 +227,31 @@ template <class S> INLINE S staged_at(const Args& args, u32 offset) {
 	else return offset;
 }
 
-// sort_small sorts up to one tile in one launch. Values that are not staged must not be in place.
+// sort_small sorts up to SMALL_RUNS keys a thread in one launch. Values that are not staged must not be in place.
 __global__ void __launch_bounds__(THREADS) sort_small(ARGS, K* dst_keys, V* dst_values, u32 n, Key flip) {
 	Shared& shared = shared_tile();
-	Items items;
+	Items<SMALL_RUNS> items;
+	Run<Staged, 1> values[SMALL_RUNS];
 	items.n = (n + THREADS - 1) / THREADS;
 #pragma unroll
-	for (int r = 0; r < RUNS; r++) {
+	for (int r = 0; r < SMALL_RUNS; r++) {
 		if (r >= items.n) break;
 		items.keys[r].at[0] = Keys::at(args, min(items.offset(r), n - 1));
-		if (PAIRS) items.values[r].at[0] = staged_at<Staged>(args, min(items.offset(r), n - 1));
+		if (PAIRS) values[r].at[0] = staged_at<Staged>(args, min(items.offset(r), n - 1));
 	}
 	items.fill_from(n, Digit{0, flip});
 #pragma unroll 1
-	for (Digit digit{0, flip};; digit.shift += 8) {
+	for (Digit digit{0, flip};; digit.byte++) {
 		place_digits(args, count_digits(items, digit));
-		stage_items(items, digit);
+		stage_keys(items, digit);
+		if (PAIRS) stage_values(items, values);
 		__syncthreads();
-		if (digit.shift == 8 * (sizeof(K) - 1)) break;
+		if (digit.byte == sizeof(K) - 1) break;
 #pragma unroll
-		for (int r = 0; r < RUNS; r++) {
+		for (int r = 0; r < SMALL_RUNS; r++) {
 			if (r >= items.n) break;
 			items.keys[r].at[0] = shared.keys[items.offset(r)];
-			if (PAIRS) items.values[r].at[0] = shared.values[items.offset(r)];
+			if (PAIRS) values[r].at[0] = shared.values[items.offset(r)];
 		}
 	}
 	for (u32 i = threadIdx.x; i < n; i += THREADS) {

@@ -31,41 +31,46 @@ INLINE Shared& shared_tile() {
 }
 
 struct Digit {
-	u32 shift;
+	u32 byte;
 	Key flip; // Order<K>::last to descend, and otherwise 0
 
-	INLINE u32 operator()(K key) const { return u32((Order<K>::key(key) ^ flip) >> shift) % DIGITS; }
+	INLINE u32 operator()(K key) const {
+		const Key bits = Order<K>::key(key) ^ flip;
+		return __byte_perm(sizeof(Key) == 8 && byte >= 4 ? u64(bits) >> 32 : bits, 0, 0x4440 + byte % 4);
+	}
 
 	// filler sorts last by every digit, so it stays behind the real keys.
 	INLINE K filler() const { return Order<K>::value(Order<K>::last ^ flip); }
 };
 
-// Items are a thread's part of a tile, of which it uses the first n. Item r of all lanes comes before item r+1 of any.
-struct Items {
-	Run<K, 1> keys[RUNS];
-	Run<Staged, 1> values[RUNS];
-	int n;
+// Items are a thread's keys, of which it uses the first n. Item r of all lanes comes before item r+1 of any.
+template <int N> struct Items {
+	Run<K, 1> keys[N];
+	u32 places[(N + 1) / 2]; // of each in the sorted tile, in 16 bits
+	int n = N;
 
 	INLINE u32 offset(int r) const { return (this_warp() * n + r) * 32 + this_lane(); }
+	INLINE u32 place(int r) const { return r % 2 == 0 ? places[r / 2] & 0xffff : places[r / 2] >> 16; }
 
 	INLINE void fill_from(u32 count, Digit digit) {
 #pragma unroll
-		for (int r = 0; r < RUNS; r++) {
+		for (int r = 0; r < N; r++) {
 			if (offset(r) >= count) keys[r].at[0] = digit.filler();
 		}
 	}
 };
 
 // count_digits returns, to thread d of the first 256, how many of the tile's keys have digit d.
-INLINE u32 count_digits(const Items& items, Digit digit) {
+template <int N> INLINE u32 count_digits(const Items<N>& items, Digit digit) {
 	Shared& shared = shared_tile();
 	u32* counts = shared.next[this_warp()];
 #pragma unroll
 	for (int d = 0; d < DIGITS; d += 32) counts[d + this_lane()] = 0;
 	__syncwarp();
 #pragma unroll
-	for (int r = 0; r < RUNS; r++) {
-		if (r < items.n) atomicAdd(&counts[digit(items.keys[r][0])], 1);
+	for (int r = 0; r < N; r++) {
+		if (r >= items.n) break;
+		atomicAdd(&counts[digit(items.keys[r][0])], 1);
 	}
 	__syncthreads();
 	u32 count = 0;
@@ -106,40 +111,58 @@ INLINE u32 place_digits(const Args& args, u32 count) {
 	return first;
 }
 
+// all_of is a & b & c, for which the compiler would take two instructions.
+INLINE u32 all_of(u32 a, u32 b, u32 c) {
+	asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(a) : "r"(b), "r"(c));
+	return a;
+}
+
 // lanes_with returns the lanes that have the caller's digit. The match instruction is slower when most differ.
 INLINE u32 lanes_with(u32 digit) {
-	u32 lanes = ALL_LANES;
+	// Multiplying by -1 and adding it flips the bits, on the unit that is idle. The compiler must not know the constant.
+	const u32 ones = 0 - gridDim.y;
+	u32 agreeing[8];
 #pragma unroll
 	for (int bit = 0; bit < 8; bit++) {
-		u32 agreeing;
 		asm volatile("{\n"
 		             "  .reg .pred set;\n"
 		             "  and.b32 %0, %1, %2;\n"
 		             "  setp.ne.u32 set, %0, 0;\n"
 		             "  vote.sync.ballot.b32 %0, set, 0xffffffff;\n"
-		             "  @!set not.b32 %0, %0;\n"
+		             "  @!set mad.lo.u32 %0, %0, %3, %3;\n"
 		             "}"
-		             : "=&r"(agreeing)
-		             : "r"(digit), "r"(1 << bit));
-		lanes &= agreeing;
+		             : "=&r"(agreeing[bit])
+		             : "r"(digit), "r"(1 << bit), "r"(ones));
 	}
-	return lanes;
+	return all_of(all_of(agreeing[0], agreeing[1], agreeing[2]), all_of(agreeing[3], agreeing[4], agreeing[5]), agreeing[6]) &
+	       agreeing[7];
 }
 
-// stage_items follows place_digits, and writes the items to their places in the tile.
-INLINE void stage_items(const Items& items, Digit digit) {
+// stage_keys follows place_digits, and writes the keys to their places in the tile.
+template <int N> INLINE void stage_keys(Items<N>& items, Digit digit) {
 	Shared& shared = shared_tile();
 	u32* next = shared.next[this_warp()];
+	// This adds 0. If the compiler knew that, it would keep all the digits from count_digits in registers, and spill.
+	digit.flip += gridDim.y - 1;
+	const u32 above = ~lanes_below() << 1;
 #pragma unroll
-	for (int r = 0; r < RUNS; r++) {
+	for (int r = 0; r < N; r++) {
 		if (r >= items.n) break;
 		const u32 d = digit(items.keys[r][0]), lanes = lanes_with(d);
 		const u32 place = next[d] + __popc(lanes & lanes_below());
 		__syncwarp();
-		if (lanes >> this_lane() == 1) next[d] = place + 1;
+		if ((lanes & above) == 0) next[d] = place + 1;
 		__syncwarp();
 		shared.keys[place] = items.keys[r][0];
-		if (PAIRS) shared.values[place] = items.values[r][0];
+		items.places[r / 2] = r % 2 == 0 ? place : __byte_perm(items.places[r / 2], place, 0x5410);
+	}
+}
+
+template <int N> INLINE void stage_values(const Items<N>& items, const Run<Staged, 1> (&values)[N]) {
+#pragma unroll
+	for (int r = 0; r < N; r++) {
+		if (r >= items.n) break;
+		shared_tile().values[items.place(r)] = values[r][0];
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 const (
 	// spinTime covers a short kernel, for which parking would cost several times the work itself.
 	spinTime = 100 * time.Microsecond
+	// One goroutine at a time spins for longer. Waking from a park takes some 50 µs, a twentieth of this.
+	loneSpinTime = time.Millisecond
 	// copySpinTime covers the chunks that are ahead of a transfer's own. Parking for each would halve its speed.
 	copySpinTime = 2 * time.Millisecond
 	// maxSpinning leaves room in the driver for those who have work to queue.
@@ -72,7 +74,9 @@ func (p Point) wait(ctx context.Context) error {
 }
 
 func (p Point) spin(ctx context.Context) error {
-	t, limit := p.timeline, spinTime
+	t := p.timeline
+	limit := beginSpin()
+	defer endSpin(limit)
 	if t == t.domain.transfer {
 		limit = copySpinTime
 	}
@@ -87,6 +91,19 @@ func (p Point) spin(ctx context.Context) error {
 	}
 	return t.ask(m, func(in cu.In, event cu.Event) error { return spin(ctx, in, event, limit) })
 }
+
+var loneSpinner bool
+
+// beginSpin returns how long the caller may spin, for endSpin. With one processor, that would keep all others waiting.
+func beginSpin() time.Duration {
+	if loneSpinner || hurried > 1 || runtime.GOMAXPROCS(0) == 1 {
+		return spinTime
+	}
+	loneSpinner = true
+	return loneSpinTime
+}
+
+func endSpin(limit time.Duration) { loneSpinner = loneSpinner && limit != loneSpinTime }
 
 // hurryToSpin is hurry, unless as many goroutines are spinning as can run.
 func hurryToSpin() bool {
