@@ -11,6 +11,7 @@ usage: run.sh test     [PATTERN [TEST FLAG...]]   the tests and examples whose f
 
 TIMEOUT  seconds for each program (default 100; 300 for sanitize and bench)
 JOBS     programs at a time (default 4)
+TOOL     compute-sanitizer's tool, such as racecheck (default memcheck)
 VERBOSE  if set, print the output of programs that pass too
 END
 	exit 2
@@ -24,8 +25,8 @@ sanitize)
 	pattern=${2:-.} timeout=${TIMEOUT:-300}
 	sanitizer=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin type -P compute-sanitizer) || sanitizer=compute-sanitizer
 	# Tests provoke API errors on purpose, and run their faulting kernels in child processes.
-	launcher=("$sanitizer" --tool memcheck --leak-check full --error-exitcode 99
-		--report-api-errors no --require-cuda-init no --target-processes application-only)
+	launcher=("$sanitizer" --tool "${TOOL:-memcheck}" --error-exitcode 99 --require-cuda-init no --target-processes application-only)
+	[[ ${TOOL:-memcheck} == memcheck ]] && launcher+=(--leak-check full --report-api-errors no)
 	;;
 cover)
 	mkdir -p -- "${2:-}" && GOCOVERDIR=$(cd -- "$2" && pwd) || usage

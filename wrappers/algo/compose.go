@@ -111,7 +111,7 @@ func (u *unit) leaf(template string, n *node, star string) string {
 func (u *unit) function(f *node) string {
 	params := make([]string, len(f.params))
 	for i, p := range f.params {
-		params[i] = fmt.Sprintf("const %s& %s", u.types.name(p.element.wide().typ), p.name)
+		params[i] = fmt.Sprintf("const %s& %s", u.types.name(p.element.wide().typ), inASCII(p.name))
 	}
 	result := u.types.name(f.element.typ)
 	before, after := "::algo::convert<"+result+">(::algo::number((", ")))"
@@ -123,7 +123,7 @@ func (u *unit) function(f *node) string {
 	fmt.Fprintf(&u.code, "#line 1 \"expression %d\"\n", number)
 	fmt.Fprintf(&u.code, "namespace user%d {\nusing namespace ::algo::names;\n%s", number, u.structNames(f))
 	fmt.Fprintf(&u.code, "struct Function_ {\nstatic INLINE %s call(%s) {\n", result, strings.Join(params, ", "))
-	fmt.Fprintf(&u.code, "return %s\n%s\n%s;\n}\n};\n}\n", before, withoutComments(f.name), after)
+	fmt.Fprintf(&u.code, "return %s\n%s\n%s;\n}\n};\n}\n", before, forCompiler(f.name), after)
 	u.code.WriteString("#line 1 \"generated\"\n")
 	return fmt.Sprintf("::user%d::Function_", number)
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // declarations are the C++ structs that have the layouts of Go's.
@@ -40,7 +41,7 @@ func (d *declarations) structName(i int) string {
 
 func ownName(t reflect.Type) string {
 	if name, _, _ := strings.Cut(t.Name(), "["); isUsableName(name) {
-		return name
+		return inASCII(name)
 	}
 	return "Struct"
 }
@@ -61,7 +62,7 @@ func (d *declarations) declare(t reflect.Type) {
 		for roundUp(end, align) < int(f.Offset) {
 			align *= 2
 		}
-		fmt.Fprintf(&body, "\talignas(%d) %s %s;\n", align, d.name(f.Type), name)
+		fmt.Fprintf(&body, "\talignas(%d) %s %s;\n", align, d.name(f.Type), inASCII(name))
 		end = int(f.Offset + f.Type.Size())
 	}
 	if roundUp(end, t.Align()) < int(t.Size()) {
@@ -100,6 +101,22 @@ var identifier = regexp.MustCompile(`^[\pL_][\pL\p{Nd}_]*$`)
 
 func isUsableName(name string) bool {
 	return identifier.MatchString(name) && !reserved[name] && !strings.HasPrefix(name, "__")
+}
+
+// inASCII spells out the letters and digits that Go allows in a name, and NVRTC does not. Any kind of space is a plain one.
+func inASCII(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case r > unicode.MaxASCII && unicode.In(r, unicode.Letter, unicode.Digit):
+			fmt.Fprintf(&out, "U%04X_", r)
+		case unicode.IsSpace(r):
+			out.WriteByte(' ')
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // reserved has the keywords of C++, and the macros that the kernels see.

@@ -50,6 +50,8 @@ type element struct {
 	key   string // equal for types that are the same in C++
 	err   error  // why the kernels cannot take it
 	node  node   // the type as a template's argument
+
+	sum, least, greatest *node // its monoids, if it is a number
 }
 
 var (
@@ -77,6 +79,7 @@ func describe(t reflect.Type) *element {
 		e.err = invalid("the type %v has %d bytes, and the limit is %d", t, e.size, maxElementSize)
 	}
 	e.node = node{form: typeForm, element: e, weight: 1, err: e.err}
+	e.sum, e.least, e.greatest = builtIn("Sum", e), builtIn("Extreme", e, no), builtIn("Extreme", e, yes)
 	known, _ := elements.LoadOrStore(t, e)
 	return known.(*element)
 }

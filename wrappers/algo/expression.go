@@ -88,23 +88,26 @@ func checkFunction(f *node) error {
 
 var (
 	// A number comes first, as it may have quotes between its digits.
-	lexeme = regexp.MustCompile(`\w+(?:'\w+)+|//[^\n]*|(?s:/\*.*?\*/)|'(?:[^'\\\n]|\\[^\n])+'|"(?:[^"\\\n]|\\[^\n])*"`)
+	lexeme = regexp.MustCompile(`\w+(?:'\w+)+|[^\x00-\x7f]|//[^\n]*|(?s:/\*.*?\*/)|'(?:[^'\\\n]|\\[^\n])+'|"(?:[^"\\\n]|\\[^\n])*"`)
 	stray  = regexp.MustCompile(`[#\\"'\x00]|/\*|%:|<%|%>|:>|<:[^:]|\?\?|_Pragma|R§`)
 )
 
-// withoutComments returns an expression as the compiler gets it. A comment could run on into our next line.
-func withoutComments(expression string) string {
+// forCompiler returns an expression without its comments, which could run on into our next line.
+func forCompiler(expression string) string {
 	return lexeme.ReplaceAllStringFunc(strings.TrimPrefix(expression, "\ufeff"), func(found string) string {
-		if found[0] == '/' {
+		switch found[0] {
+		case '/':
 			return " "
+		case '"', '\'':
+			return found
 		}
-		return found
+		return inASCII(found)
 	})
 }
 
 // codeOf leaves out the literals too.
 func codeOf(expression string) string {
-	return lexeme.ReplaceAllStringFunc(withoutComments(expression), func(found string) string {
+	return lexeme.ReplaceAllStringFunc(forCompiler(expression), func(found string) string {
 		if found[0] == '"' {
 			return "§"
 		}

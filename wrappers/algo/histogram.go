@@ -85,5 +85,5 @@ func (c *call) histogram(counts target, src *node, bins [4]word) {
 		return
 	}
 	copyBits := bits.Len(uint(copies)) - 1
-	j.launchOn(histogramShared, grid{blocks, j.threads, 4 * (counts.length + 1) << copyBits}, append(params, number(copyBits))...)
+	j.launchOn(histogramShared, grid{blocks: blocks, threads: j.threads, sharedBytes: 4 * (counts.length + 1) << copyBits}, append(params, number(copyBits))...)
 }

@@ -12,14 +12,14 @@ type Op[T any] struct{ node *node }
 const maxOperandSize = 256
 
 // Add sums, from 0. Integers wrap. Halves are summed in float32, and rounded once.
-func Add[T Number]() Op[T] { return Op[T]{builtIn("Sum", elementOf[T]())} }
+func Add[T Number]() Op[T] { return Op[T]{elementOf[T]().sum} }
 
 // Minimum takes the lesser, as Go's min does: a NaN beats everything, and -0 is less than +0.
 // It starts from the type's greatest value, or +Inf.
-func Minimum[T Number]() Op[T] { return Op[T]{builtIn("Extreme", elementOf[T](), no)} }
+func Minimum[T Number]() Op[T] { return Op[T]{elementOf[T]().least} }
 
 // Maximum takes the greater, as Go's max does. It starts from the type's least value, or -Inf.
-func Maximum[T Number]() Op[T] { return Op[T]{builtIn("Extreme", elementOf[T](), yes)} }
+func Maximum[T Number]() Op[T] { return Op[T]{elementOf[T]().greatest} }
 
 func builtIn(name string, e *element, more ...*node) *node {
 	return template(name, append([]*node{&e.node}, more...)...)

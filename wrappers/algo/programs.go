@@ -15,7 +15,7 @@ import (
 )
 
 // maxPrograms bounds the modules of a context whose user makes up expression after expression.
-const maxPrograms = 1024
+var maxPrograms = 1024
 
 // A program is a recipe, compiled and loaded. Its ref keeps it for the cache, for calls and for graphs, and its object
 // for the work that is queued.

@@ -13,7 +13,7 @@ import (
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
-// queue ends a call: it queues the steps, and waits for the answer if there is one.
+// queue ends a call: it queues the steps, and waits for the answer if there is one. c must not be used after it.
 func (c *call) queue() error {
 	if c.checking() && len(c.steps) > 0 {
 		c.err = c.perform()
@@ -24,10 +24,15 @@ func (c *call) queue() error {
 	if c.held != nil {
 		c.held.ReleaseLater()
 	}
-	return cuda.Wrap(c.name, c.err)
+	if c.err != nil { // its work may still be on its way
+		return cuda.Wrap(c.name, c.err)
+	}
+	*c = call{}
+	spareCalls.Put(c)
+	return nil
 }
 
-// An attempt is one try at queueing a call. It may outlive a caller whose deadline has passed, so it owns all that it reads.
+// An attempt is one try at queueing a call. Another follows only if it ran out of memory.
 type attempt struct {
 	*call
 	work   core.Work
@@ -81,7 +86,8 @@ func (c *call) describeWork() error {
 }
 
 func (c *call) try(scratch uint64, pooled bool) error {
-	a := &attempt{call: c, work: c.work, pooled: pooled}
+	a := &c.attempt
+	*a = attempt{call: c, work: c.work, pooled: pooled}
 	a.bases[inScratch] = scratch
 	if c.result == nil && c.alarm == nil {
 		return a.run()
@@ -204,10 +210,11 @@ func (a *attempt) issue() error {
 
 func (a *attempt) issueSteps() error {
 	// The last word stands for the end of the last Args.
-	values := make([]uint64, len(a.words)+1)
-	for i, w := range a.words {
-		values[i] = a.bases[w.base] + w.value
+	values := a.room.values[:0]
+	for _, w := range a.words {
+		values = append(values, a.bases[w.base]+w.value)
 	}
+	values = append(values, 0)
 	for i := range a.steps {
 		if err := a.issueStep(&a.steps[i], values); err != nil {
 			return err
@@ -215,6 +222,12 @@ func (a *attempt) issueSteps() error {
 	}
 	return nil
 }
+
+var startsEarly = func() *cu.LaunchAttribute {
+	a := &cu.LaunchAttribute{Id: cu.LaunchAttributeProgrammaticStreamSerialization}
+	*a.Value.ProgrammaticStreamSerializationAllowed() = 1
+	return a
+}()
 
 // issueStep passes each parameter as the start of its word, whatever its size, as every host is little-endian.
 func (a *attempt) issueStep(s *step, values []uint64) error {
@@ -232,6 +245,9 @@ func (a *attempt) issueStep(s *step, values []uint64) error {
 		GridDimX: uint32(s.blocks), GridDimY: 1, GridDimZ: 1,
 		BlockDimX: uint32(s.threads), BlockDimY: 1, BlockDimZ: 1,
 		SharedMemBytes: uint32(s.sharedBytes), HStream: t.Raw(),
+	}
+	if s.early && a.engine.device.major >= 9 && !a.work.Capturing() {
+		config.Attrs, config.NumAttrs = startsEarly, 1
 	}
 	err := t.Domain().OnStream(t.Raw()).LaunchKernelEx(&config, s.kernel.raw, &pointers[0], nil)
 	if err == nil && a.work.MayStall && !a.work.Capturing() {

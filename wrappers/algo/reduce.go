@@ -94,7 +94,7 @@ func (c *call) reduce(dst target, src *node, width int, monoid *node) {
 	if !ok || rows == 0 {
 		return
 	}
-	if rows > 1 && width <= narrowRow {
+	if rows > 1 && width <= narrowRow || rows >= manyRows && width <= fewTiles*j.tile() {
 		loads := width
 		if width%j.run == 0 {
 			loads /= j.run
@@ -118,6 +118,6 @@ func (c *call) reduce(dst target, src *node, width int, monoid *node) {
 	}
 	j.launch(reduceParts, rows*parts, dst.word, watched, partials, number(width), number(parts), number(each*j.tile()))
 	if parts > 1 {
-		j.launch(reducePartials, rows, dst.word, watched, partials, number(parts))
+		j.launchOn(reducePartials, grid{blocks: rows, threads: j.threads, early: true}, dst.word, watched, partials, number(parts))
 	}
 }

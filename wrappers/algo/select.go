@@ -128,10 +128,11 @@ func (c *call) watchRoom(dst target, most int) word {
 }
 
 func (c *call) waitForCount(count *int, dst target) (int, error) {
+	name := c.name
 	if err := c.queue(); err != nil {
 		return 0, err
 	}
-	return *count, cuda.Wrap(c.name, noRoom(*count, dst.length))
+	return *count, cuda.Wrap(name, noRoom(*count, dst.length))
 }
 
 func noRoom(count, room int) error {

@@ -5,16 +5,23 @@ import (
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
-var sorting = &algorithm{
-	files:   []string{"sort_tile", "sort"},
-	kernels: []string{"sort_small", "sort_count", "sort_pass"},
-	roles:   []string{"Keys", "Values", "PAIRS"},
-	tune:    tuneSort,
-}
+var (
+	sorting = &algorithm{
+		files:   []string{"sort_tile", "sort"},
+		kernels: []string{"sort_count", "sort_pass"},
+		roles:   []string{"Keys", "Values", "PAIRS"},
+		tune:    tuneSort,
+	}
+	sortingSmall = &algorithm{
+		files:   []string{"sort_tile", "sort_small"},
+		kernels: []string{"sort_small"},
+		roles:   sorting.roles,
+		tune:    tuneSmallSort,
+	}
+)
 
 const (
-	sortSmall = iota
-	sortCount
+	sortCount = iota
 	sortPass
 )
 
@@ -71,6 +78,8 @@ const (
 	sortLinkBytes = 4 * sortDigits
 )
 
+var noValues = positions(0)
+
 func sortPasses(key *element) int { return max(key.size, 2) }
 
 // sort takes nil values for keys alone.
@@ -80,32 +89,41 @@ func (c *call) sort(dstKeys, dstValues target, keys, values *node, order Order) 
 	}
 	n, pairs := keys.length, values != nil
 	if !pairs {
-		values = position
+		values = noValues
 	}
-	j, ok := c.job(sorting, keys, values, literal(pairs))
-	if !ok || n == 0 {
+	if c.err != nil {
 		return
 	}
-	flip, tiles := order.flip(keys.element), divideUp(n, j.tile())
-	if n <= j.threads*j.smallRuns() && (j.stages || !c.aliased) {
-		j.launchOn(sortSmall, grid{1, j.threads, j.sharedBytes}, dstKeys.word, dstValues.word, number(n), flip)
-		return
+	small := n <= smallSort(keys.element, values.element) && (values.element.size <= maxStaged || !c.aliased)
+	if small || c.preparing != nil {
+		if j, ok := c.job(sortingSmall, keys, values, literal(pairs)); ok {
+			g := grid{blocks: min(n, 1), threads: j.threads, sharedBytes: j.sharedBytes}
+			j.launchOn(0, g, dstKeys.word, dstValues.word, number(n), order.flip(keys.element))
+			return
+		}
 	}
+	if j, ok := c.job(sorting, keys, values, literal(pairs)); ok {
+		j.onesweep(dstKeys, dstValues, order.flip(keys.element))
+	}
+}
 
-	passes, portions := sortPasses(keys.element), divideUp(tiles, j.portionTiles())
+func (j job) onesweep(dstKeys, dstValues target, flip word) {
+	c, n := j.call, dstKeys.length
+	tiles := divideUp(n, j.tile())
+	passes, portions := sortPasses(dstKeys.element), divideUp(tiles, j.portionTiles())
 	planBytes := roundUp(sortPlanBytes+portions*passes*sortStepBytes, 256)
 	plan := c.zeroed(planBytes + tiles*sortLinkBytes)
 	links := word{plan.value + uint64(planBytes), plan.base}
-	spareKeys, spareValues := c.temporary(keys.element, n).word, word{}
-	if pairs {
-		spareValues = c.temporary(values.element, n).word
+	spareKeys, spareValues := c.temporary(dstKeys.element, n).word, word{}
+	if dstValues.element != nil {
+		spareValues = c.temporary(dstValues.element, n).word
 	}
 
 	blocks := j.striding(n, j.countThreads*j.countRuns*j.run, j.countBlocks)
-	j.launchOn(sortCount, grid{blocks, j.countThreads, j.countBytes}, plan, number(n), flip, flag(c.aliased))
+	j.launchOn(sortCount, grid{blocks: blocks, threads: j.countThreads, sharedBytes: j.countBytes}, plan, number(n), flip, flag(c.aliased))
 	for pass := range passes {
 		for portion := range portions {
-			g := grid{min(tiles-portion*j.portionTiles(), j.portionTiles()), j.threads, j.sharedBytes}
+			g := grid{blocks: min(tiles-portion*j.portionTiles(), j.portionTiles()), threads: j.threads, sharedBytes: j.sharedBytes}
 			j.launchOn(sortPass, g, dstKeys.word, dstValues.word, spareKeys, spareValues, number(n), flip, plan, links,
 				number(pass), number(portion))
 		}

@@ -94,7 +94,7 @@ func (c *call) filterTop(t top) {
 		if parts > 1 {
 			next = c.reserve(t.rows * parts * t.k * j.candidateBytes)
 		}
-		g := grid{t.rows * parts, j.threads, room * j.candidateBytes}
+		g := grid{blocks: t.rows * parts, threads: j.threads, sharedBytes: room * j.candidateBytes}
 		params := []word{t.values.word, t.positions.word, next, number(width), number(parts), number(part), number(t.k), number(room)}
 		if kernel == topFilter {
 			g.threads = min(max(room/2, 32), j.threads)

@@ -1,64 +1,8 @@
 package algo
 
-import (
-	"fmt"
-	"math/bits"
-	"strings"
-)
+import "math/bits"
 
 // All that is a matter of speed and not of logic. The figures are the best of a search on an H200.
-
-// A shape is how a program divides its work. A thread has runs of run neighbours each, and a block's are a tile.
-type shape struct {
-	threads, runs, run int
-	blocks             int  // that should fit on a multiprocessor
-	ahead              int  // how many tiles ahead a block prefetches; -1 for none
-	stages             bool // elements go through shared memory
-	sharedBytes        int  // dynamic, where that is fixed
-	noTickets          bool
-	extra              int
-
-	accBytes       int
-	parts          int // the blocks of a large reduction
-	candidateBytes int
-
-	links                                                    int  // that a sort's look-back reads at once
-	countThreads, countRuns, countBlocks, copies, countBytes int  // of a sort's first pass
-	scalar                                                   bool // a tile's runs are single elements
-}
-
-func (s *shape) tile() int {
-	if s.scalar {
-		return s.threads * s.runs
-	}
-	return s.threads * s.runs * s.run
-}
-
-// messageBytes bounds a look-back message, which is half tags.
-func (s *shape) messageBytes() int { return 2 * s.accBytes }
-
-// smallRuns is runs for a sort in one block. More would only take longer to compile.
-func (s *shape) smallRuns() int { return min(s.runs, 12) }
-
-func (s *shape) portionTiles() int { return 1 << 29 / s.tile() }
-
-func (s *shape) constants() string {
-	var text strings.Builder
-	text.WriteString("namespace tuning {\n")
-	for _, c := range []struct {
-		name  string
-		value int
-	}{
-		{"THREADS", s.threads}, {"RUNS", s.runs}, {"RUN", s.run}, {"BLOCKS", s.blocks}, {"AHEAD", s.ahead},
-		{"STAGES", int(flag(s.stages).value)}, {"SHARED_BYTES", s.sharedBytes}, {"TICKETS", int(flag(!s.noTickets).value)},
-		{"ACC_BYTES", s.accBytes}, {"MESSAGE_BYTES", s.messageBytes()}, {"CANDIDATE_BYTES", s.candidateBytes},
-		{"LINKS", s.links}, {"SMALL_RUNS", s.smallRuns()}, {"X", s.extra}, {"PORTION_TILES", s.portionTiles()},
-		{"COUNT_THREADS", s.countThreads}, {"COUNT_RUNS", s.countRuns}, {"COPIES", s.copies},
-	} {
-		fmt.Fprintf(&text, "constexpr int %s = %d;\n", c.name, c.value)
-	}
-	return text.String() + "}\n"
-}
 
 const (
 	plainSharedBytes = 48 << 10 // what a block gets without asking
@@ -66,7 +10,10 @@ const (
 
 	fewTiles    = 4    // one block is faster for so many than two launches are
 	narrowRow   = 1024 // up to this width, lanes of a warp reduce a row
+	manyRows    = 4096 // with so many, a warp also takes rows up to fewTiles
 	narrowShare = 4    // loads for each of those lanes
+
+	smallSortThreads = 256
 
 	maxFilterK = 1024 // above it, candidates do not fit in shared memory
 	minRoom    = 512  // for candidates
@@ -99,14 +46,14 @@ func prefetching(d *device, bytes, tileBytes int) int {
 func tuneCopy(r recipe, _ *device) shape {
 	src := r.parts[0]
 	size := max(src.widest(), src.element.size)
-	return shape{threads: 256, run: runOf(size), runs: fitting(32, runOf(size)*size, 2)}
+	return shape{threads: 256, run: runOf(size), runs: 1}
 }
 
 func tuneReduce(r recipe, _ *device) shape {
 	s := streaming(r.parts[0])
-	s.accBytes, s.parts = accBytes(r.parts[1]), 4096
+	s.blocks, s.accBytes, s.parts = 4, accBytes(r.parts[1]), 1056
 	if s.accBytes > 32 {
-		s.runs = 1
+		s.runs, s.blocks = 1, 1
 	}
 	return s
 }
@@ -114,8 +61,11 @@ func tuneReduce(r recipe, _ *device) shape {
 func tuneScan(r recipe, d *device) shape {
 	src, monoid := r.parts[0], r.parts[1]
 	size := max(src.widest(), src.element.size)
-	s := shape{threads: 256, run: runOf(size), blocks: 4, accBytes: accBytes(monoid)}
-	s.runs = fitting(32, s.run, 8)
+	s := shape{threads: 256, run: runOf(size), blocks: 3, accBytes: accBytes(monoid)}
+	s.runs = fitting(48, s.run, 12)
+	if size < 4 {
+		s.runs = 32 / s.run
+	}
 	if monoid.name == "Custom" || size > 8 {
 		s.runs, s.blocks = fitting(64, s.run*max(size, s.accBytes/2), 4), 1
 	}
@@ -138,31 +88,60 @@ func tuneSelect(r recipe, d *device) shape {
 func tuneByKey(r recipe, d *device) shape {
 	keys, values, monoid := r.parts[0], r.parts[1], r.parts[2]
 	size := max(keys.widest(), keys.element.size, values.widest(), values.element.size)
-	s := shape{threads: 256, run: min(runOf(size), 8), blocks: 3, accBytes: accBytes(monoid) + 8}
-	s.runs = fitting(64, s.run*max(size, 4), 4)
+	s := shape{threads: 256, run: min(runOf(size), 8), blocks: 2, accBytes: accBytes(monoid) + 8}
+	s.runs = fitting(128, s.run*max(size, 4), 8)
 	if monoid.name == "Custom" {
-		s.blocks = 1
+		s.runs, s.blocks = max(s.runs/2, 1), 1
 	}
 	s.ahead = prefetching(d, 2<<20, s.tile()*size)
 	return s
 }
 
+// stagedBytes returns what a sort keeps in shared memory for a value.
+func stagedBytes(value *element) int {
+	if value.size > maxStaged {
+		return 2
+	}
+	return value.size
+}
+
+// sortTile returns the shape of a sort's tile, and the bytes of each of its elements.
+func sortTile(r recipe, threads int) (s shape, each int) {
+	s = shape{threads: threads, scalar: true, stages: r.parts[1].element.size <= maxStaged}
+	s.sharedBytes = 8*sortDigits + threads/32*4*sortDigits + 128
+	each = r.parts[0].element.size
+	if r.parts[2] == yes {
+		each += stagedBytes(r.parts[1].element)
+	}
+	return s, each
+}
+
+// smallSort returns the most that one block sorts. It fits on any GPU.
+func smallSort(key, value *element) int {
+	return smallSortThreads * fitting(48<<10/smallSortThreads, key.size+stagedBytes(value), 16)
+}
+
+func tuneSmallSort(r recipe, _ *device) shape {
+	s, each := sortTile(r, smallSortThreads)
+	s.runs = smallSort(r.parts[0].element, r.parts[1].element) / s.threads
+	s.sharedBytes += s.tile() * each
+	return s
+}
+
+// tuneSort makes tiles as large as registers and shared memory allow. They write longer runs, which counts for more than
+// the number of blocks does.
 func tuneSort(r recipe, d *device) shape {
-	keys, values, pairs := r.parts[0], r.parts[1], r.parts[2] == yes
-	s := shape{threads: 256, scalar: true, blocks: 3, stages: true, links: 4}
-	staged := 0
-	if pairs {
-		staged, s.threads, s.blocks = values.element.size, 384, 2
+	keys := r.parts[0]
+	s, each := sortTile(r, 256)
+	s.blocks, s.runs = 3, fitting(160, keys.element.size+1, 32)
+	if r.parts[2] == yes {
+		s, each = sortTile(r, 384)
+		s.blocks, s.runs = 2, fitting(168, max(keys.element.size, each-keys.element.size)+2, 28)
 	}
-	if staged > maxStaged {
-		staged, s.stages = 2, false
-	}
-	// Large tiles write long runs, which counts for more than many blocks do. Registers and shared memory bound them.
-	fixed := 8*sortDigits + s.threads/32*4*sortDigits + 128
-	budget := max(d.sharedBytes/s.blocks, plainSharedBytes) - 1024 - fixed
-	s.runs = fitting(budget/s.threads, keys.element.size+staged, fitting(160, max(keys.element.size, staged)+1, 32))
-	s.sharedBytes = fixed + s.tile()*(keys.element.size+staged)
-	s.ahead = prefetching(d, 2<<20, s.tile()*(keys.element.size+staged))
+	room := max(d.sharedBytes/s.blocks, plainSharedBytes) - 1024 - s.sharedBytes
+	s.runs = fitting(room/s.threads, each, s.runs)
+	s.sharedBytes += s.tile() * each
+	s.links, s.ahead = 4, prefetching(d, 2<<20, s.tile()*each)
 
 	s.run = min(runOf(max(keys.widest(), keys.element.size)), 8)
 	s.countThreads, s.countRuns, s.countBlocks = 1024, fitting(16, s.run, 4), 1

@@ -48,7 +48,6 @@ struct alignas(128) Chain {
 INLINE u32 take_tile(Chain* chain) {
 	__shared__ u32 tile;
 	if (gridDim.x == 1) return 0;
-	if (!tuning::TICKETS) return blockIdx.x;
 	if (threadIdx.x == 0) tile = atomicAdd(&chain->tickets, 1);
 	__syncthreads();
 	return tile;

@@ -81,15 +81,17 @@ template <class R, class V> INLINE R convert(V v) {
 	}
 }
 
-// number takes the value of a user's expression. The empty asm keeps a compiler that assumes no overflow from
-// computing it in a wider type.
+// number takes the value of a user's expression. The asm keeps a compiler that assumes no overflow from computing it in
+// a wider type. NVRTC 13.0 can lose the value of an operand that is both read and written, so no asm here has one.
 INLINE int number(int v) {
-	asm("" : "+r"(v));
-	return v;
+	int same;
+	asm("mov.b32 %0, %1;" : "=r"(same) : "r"(v));
+	return same;
 }
 INLINE i64 number(i64 v) {
-	asm("" : "+l"(v));
-	return v;
+	i64 same;
+	asm("mov.b64 %0, %1;" : "=l"(same) : "l"(v));
+	return same;
 }
 INLINE i64 number(long v) { return number(i64(v)); }
 INLINE u32 number(u32 v) { return v; }
@@ -98,6 +100,7 @@ INLINE u64 number(u64 v) { return v; }
 INLINE bool number(bool v) { return v; }
 INLINE float number(float v) { return v; }
 INLINE double number(double v) { return v; }
+__device__ void number(const volatile void*) = delete; // or a pointer would pass for a bool
 
 // Go's arrays are values.
 template <class T, int N> struct Array {

@@ -54,8 +54,11 @@ template <bool Fast> INLINE Acc reduce_step(const Args& args, u64 row_start, u64
 }
 
 // reduce_parts gives each block a part of a row, of a whole number of tiles. With one part a row it writes dst.
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, BLOCKS)
 reduce_parts(ARGS, Op::Out* dst, u64* answer, Acc* partials, u64 width, u32 parts, u64 part) {
+#if __CUDA_ARCH__ >= 900
+	asm volatile("griddepcontrol.launch_dependents;");
+#endif
 	const u32 row = blockIdx.x / parts;
 	const u64 row_start = row * width, stretch = part / (THREADS / TEAM);
 	u64 position = blockIdx.x % parts * part + threadIdx.x / TEAM * stretch;
@@ -87,8 +90,11 @@ template <class Get> INLINE Acc share_of(const Args& args, u32 n, u32 member, u3
 	return total;
 }
 
-// reduce_partials gives each block the parts of one row.
-__global__ void __launch_bounds__(THREADS) reduce_partials(ARGS, Op::Out* dst, u64* answer, const Acc* partials, u32 parts) {
+// reduce_partials gives each block the parts of one row. Where it can, it is launched while reduce_parts still runs.
+__global__ void __launch_bounds__(THREADS) reduce_partials(ARGS, Op::Out* dst, u64* answer, Acc* partials, u32 parts) {
+#if __CUDA_ARCH__ >= 900
+	asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
 	partials += u64(blockIdx.x) * parts;
 	Acc total = share_of(args, parts, threadIdx.x, THREADS, [=](u32 i) { return partials[i]; });
 	total = block_reduce(args, warp_reduce<Op>(args, total));

@@ -112,26 +112,30 @@ struct Links {
 	}
 };
 
-// load_items reads a tile from an earlier pass's output, or from the source if that is null.
+// load_items reads a tile from an earlier pass's output, or from the source if that is null. A tile that is not whole
+// goes through its stage, with filler behind it, as a loop is quicker to compile.
 template <class Source, class T, class S>
-INLINE void load_items(const Args& args, const T* earlier, u64 start, u32 count, u32 offset, Run<S, 1> (&items)[RUNS]) {
+INLINE void load_items(const Args& args, const T* earlier, u64 start, u32 count, u32 offset, S* stage, const S& filler,
+                       Run<S, 1> (&items)[RUNS]) {
+	if constexpr (is_buffer<Source>) earlier = earlier ? earlier : Source::start(args);
 	if constexpr (!same<T, S>) {
 #pragma unroll
 		for (int r = 0; r < RUNS; r++) items[r].at[0] = offset + r * 32;
-	} else if (earlier == nullptr) {
-		load_runs<Source>(args, start, count, offset, 32, count == TILE && Source::aligned(args), items);
-	} else if (count == TILE) {
+	} else if (count < TILE) {
+#pragma unroll 2
+		for (u32 i = offset; i < offset + RUNS * 32; i += 32) {
+			stage[i] = i >= count ? filler : earlier ? earlier[start + i] : Source::at(args, start + i);
+		}
+#pragma unroll
+		for (int r = 0; r < RUNS; r++) items[r].at[0] = stage[offset + r * 32];
+		__syncthreads();
+	} else if (is_buffer<Source> || earlier) {
 #pragma unroll
 		for (int r = 0; r < RUNS; r++) items[r].at[0] = (earlier + start + offset)[r * 32];
 	} else {
 #pragma unroll
-		for (int r = 0; r < RUNS; r++) items[r].at[0] = earlier[start + min(offset + r * 32, count - 1)];
+		for (int r = 0; r < RUNS; r++) items[r].at[0] = Source::at(args, start + offset + r * 32);
 	}
-}
-
-template <class S> INLINE V value_of(const Args& args, const S& staged, const V* earlier, u64 start) {
-	if constexpr (same<S, V>) return staged;
-	else return earlier ? earlier[start + staged] : Values::at(args, start + staged);
 }
 
 INLINE void prefetch_items(const Args& args, const K* keys, const V* values, u64 start, u64 n) {
@@ -154,16 +158,7 @@ INLINE void store_tile(const Args& args, K* keys, V* values, const V* earlier, u
 		const K key = shared.keys[place];
 		const u64 to = shared.target[digit(key)];
 		(keys + threadIdx.x + to)[r * THREADS] = key;
-		if (PAIRS && !(X & 1)) (values + threadIdx.x + to)[r * THREADS] = value_of(args, shared.values[place], earlier, start);
-	}
-	if (PAIRS && (X & 1)) {
-	asm volatile("" ::: "memory");
-#pragma unroll(Whole && STAGES ? RUNS : 1)
-	for (int r = 0; r < RUNS; r++) {
-		const u32 place = threadIdx.x + r * THREADS;
-		if (!Whole && place >= count) break;
-		(values + threadIdx.x + shared.target[digit(shared.keys[place])])[r * THREADS] = value_of(args, shared.values[place], earlier, start);
-	}
+		if (PAIRS) (values + threadIdx.x + to)[r * THREADS] = value_of(args, shared.values[place], earlier, start);
 	}
 }
 
@@ -188,9 +183,8 @@ sort_pass(ARGS, K* dst_keys, V* dst_values, K* spare_keys, V* spare_values, u64 
 	const u64 start = (first_tile + tile) * TILE;
 	const u32 count = within(start, TILE, n);
 	const Digit digit{pass, flip};
-	Items<RUNS> items;
-	load_items<Keys>(args, earlier_keys, start, count, items.offset(0), items.keys);
-	if (count < TILE) items.fill_from(count, digit);
+	Items items;
+	load_items<Keys>(args, earlier_keys, start, count, items.offset(0), shared.keys, digit.filler(), items.keys);
 
 	const Links link{links + (first_tile + tile) * DIGITS + threadIdx.x, 2 * done * Links::TAG};
 	u32 with_digit = count_digits(items, digit);
@@ -198,10 +192,12 @@ sort_pass(ARGS, K* dst_keys, V* dst_values, K* spare_keys, V* spare_values, u64 
 	const u32 first = place_digits(args, with_digit);
 	stage_keys(items, digit);
 
-	// The values take the registers of the keys, and arrive during the look-back.
-	Run<Staged, 1> staged[RUNS];
-	if (PAIRS) load_items<Values>(args, earlier_values, start, count, items.offset(0), staged);
-	if (PAIRS && (X & 2)) stage_values(items, staged);
+	if constexpr (PAIRS) {
+		// Only now, so that the values can have the keys' registers.
+		Run<Staged, 1> staged[RUNS];
+		load_items<Values>(args, earlier_values, start, count, items.offset(0), shared.values, Staged{}, staged);
+		stage_values(items, staged);
+	}
 
 	if (threadIdx.x < DIGITS) {
 		const u64 digit_start = step->start[threadIdx.x];
@@ -213,51 +209,12 @@ sort_pass(ARGS, K* dst_keys, V* dst_values, K* spare_keys, V* spare_values, u64 
 		const u32 real = first < count ? min(with_digit, count - first) : 0;
 		shared.target[threadIdx.x] = (target + real <= n ? target : 0) - first;
 	}
-	if (PAIRS && !(X & 2)) stage_values(items, staged);
 	__syncthreads();
 
 	K* keys = to_dst ? dst_keys : spare_keys;
 	V* values = to_dst ? dst_values : spare_values;
 	if (count == TILE) store_tile<true>(args, keys, values, earlier_values, start, count, digit);
 	else store_tile<false>(args, keys, values, earlier_values, start, count, digit);
-}
-
-template <class S> INLINE S staged_at(const Args& args, u32 offset) {
-	if constexpr (same<S, V>) return Values::at(args, offset);
-	else return offset;
-}
-
-// sort_small sorts up to SMALL_RUNS keys a thread in one launch. Values that are not staged must not be in place.
-__global__ void __launch_bounds__(THREADS) sort_small(ARGS, K* dst_keys, V* dst_values, u32 n, Key flip) {
-	Shared& shared = shared_tile();
-	Items<SMALL_RUNS> items;
-	Run<Staged, 1> values[SMALL_RUNS];
-	items.n = (n + THREADS - 1) / THREADS;
-#pragma unroll
-	for (int r = 0; r < SMALL_RUNS; r++) {
-		if (r >= items.n) break;
-		items.keys[r].at[0] = Keys::at(args, min(items.offset(r), n - 1));
-		if (PAIRS) values[r].at[0] = staged_at<Staged>(args, min(items.offset(r), n - 1));
-	}
-	items.fill_from(n, Digit{0, flip});
-#pragma unroll 1
-	for (Digit digit{0, flip};; digit.byte++) {
-		place_digits(args, count_digits(items, digit));
-		stage_keys(items, digit);
-		if (PAIRS) stage_values(items, values);
-		__syncthreads();
-		if (digit.byte == sizeof(K) - 1) break;
-#pragma unroll
-		for (int r = 0; r < SMALL_RUNS; r++) {
-			if (r >= items.n) break;
-			items.keys[r].at[0] = shared.keys[items.offset(r)];
-			if (PAIRS) values[r].at[0] = shared.values[items.offset(r)];
-		}
-	}
-	for (u32 i = threadIdx.x; i < n; i += THREADS) {
-		dst_keys[i] = shared.keys[i];
-		if (PAIRS) dst_values[i] = value_of(args, shared.values[i], nullptr, 0);
-	}
 }
 
 } // namespace algo

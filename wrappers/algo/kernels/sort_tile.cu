@@ -44,31 +44,24 @@ struct Digit {
 };
 
 // Items are a thread's keys, of which it uses the first n. Item r of all lanes comes before item r+1 of any.
-template <int N> struct Items {
-	Run<K, 1> keys[N];
-	u32 places[(N + 1) / 2]; // of each in the sorted tile, in 16 bits
-	int n = N;
+struct Items {
+	Run<K, 1> keys[RUNS];
+	u32 places[(RUNS + 1) / 2]; // of each in the sorted tile, in 16 bits
+	int n = RUNS;
 
 	INLINE u32 offset(int r) const { return (this_warp() * n + r) * 32 + this_lane(); }
 	INLINE u32 place(int r) const { return r % 2 == 0 ? places[r / 2] & 0xffff : places[r / 2] >> 16; }
-
-	INLINE void fill_from(u32 count, Digit digit) {
-#pragma unroll
-		for (int r = 0; r < N; r++) {
-			if (offset(r) >= count) keys[r].at[0] = digit.filler();
-		}
-	}
 };
 
 // count_digits returns, to thread d of the first 256, how many of the tile's keys have digit d.
-template <int N> INLINE u32 count_digits(const Items<N>& items, Digit digit) {
+INLINE u32 count_digits(const Items& items, Digit digit) {
 	Shared& shared = shared_tile();
 	u32* counts = shared.next[this_warp()];
 #pragma unroll
 	for (int d = 0; d < DIGITS; d += 32) counts[d + this_lane()] = 0;
 	__syncwarp();
 #pragma unroll
-	for (int r = 0; r < N; r++) {
+	for (int r = 0; r < RUNS; r++) {
 		if (r >= items.n) break;
 		atomicAdd(&counts[digit(items.keys[r][0])], 1);
 	}
@@ -113,8 +106,9 @@ INLINE u32 place_digits(const Args& args, u32 count) {
 
 // all_of is a & b & c, for which the compiler would take two instructions.
 INLINE u32 all_of(u32 a, u32 b, u32 c) {
-	asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(a) : "r"(b), "r"(c));
-	return a;
+	u32 all;
+	asm("lop3.b32 %0, %1, %2, %3, 0x80;" : "=r"(all) : "r"(a), "r"(b), "r"(c));
+	return all;
 }
 
 // lanes_with returns the lanes that have the caller's digit. The match instruction is slower when most differ.
@@ -139,14 +133,14 @@ INLINE u32 lanes_with(u32 digit) {
 }
 
 // stage_keys follows place_digits, and writes the keys to their places in the tile.
-template <int N> INLINE void stage_keys(Items<N>& items, Digit digit) {
+INLINE void stage_keys(Items& items, Digit digit) {
 	Shared& shared = shared_tile();
 	u32* next = shared.next[this_warp()];
 	// This adds 0. If the compiler knew that, it would keep all the digits from count_digits in registers, and spill.
 	digit.flip += gridDim.y - 1;
 	const u32 above = ~lanes_below() << 1;
 #pragma unroll
-	for (int r = 0; r < N; r++) {
+	for (int r = 0; r < RUNS; r++) {
 		if (r >= items.n) break;
 		const u32 d = digit(items.keys[r][0]), lanes = lanes_with(d);
 		const u32 place = next[d] + __popc(lanes & lanes_below());
@@ -158,12 +152,18 @@ template <int N> INLINE void stage_keys(Items<N>& items, Digit digit) {
 	}
 }
 
-template <int N> INLINE void stage_values(const Items<N>& items, const Run<Staged, 1> (&values)[N]) {
+INLINE void stage_values(const Items& items, const Run<Staged, 1> (&values)[RUNS]) {
 #pragma unroll
-	for (int r = 0; r < N; r++) {
+	for (int r = 0; r < RUNS; r++) {
 		if (r >= items.n) break;
 		shared_tile().values[items.place(r)] = values[r][0];
 	}
+}
+
+// value_of returns the value for what was staged. earlier is an earlier pass's output, or null.
+template <class S> INLINE V value_of(const Args& args, const S& staged, const V* earlier, u64 start) {
+	if constexpr (same<S, V>) return staged;
+	else return earlier ? earlier[start + staged] : Values::at(args, start + staged);
 }
 
 } // namespace algo

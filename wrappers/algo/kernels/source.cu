@@ -60,11 +60,15 @@ INLINE void prefetch_bytes(const void* p, u32 bytes) {
 
 template <class T, auto Field> struct Buffer {
 	using Type = T;
+	static INLINE const T* start(const Args& args) { return args.*Field; }
 	static INLINE T at(const Args& args, u64 i) { return (args.*Field)[i]; }
 	template <int N> static INLINE Run<T, N> run(const Args& args, u64 i) { return Run<T, N>::load(args.*Field + i); }
 	static INLINE bool aligned(const Args& args) { return is_aligned(args.*Field); }
 	static INLINE void prefetch(const Args& args, u64 i, u32 count) { prefetch_bytes(args.*Field + i, count * sizeof(T)); }
 };
+
+template <class Source> constexpr bool is_buffer = false;
+template <class T, auto Field> constexpr bool is_buffer<Buffer<T, Field>> = true;
 
 // Computed is the base of the sources that read no memory in order.
 struct Computed {

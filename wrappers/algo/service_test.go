@@ -1,0 +1,190 @@
+package algo_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/cudagen/cudagen/bindings/cu"
+	. "github.com/cudagen/cudagen/internal/testing/gputest"
+	"github.com/cudagen/cudagen/wrappers/algo"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/cudatest"
+	"github.com/cudagen/cudagen/wrappers/graph"
+	"github.com/cudagen/cudagen/wrappers/mem"
+)
+
+// These are about what a long-running program needs: kernels made ahead of time, deadlines, and bounded memory.
+
+func loads(e *Env) int { return e.Fake.Calls("cuModuleLoadData") }
+
+func TestAfterPrepareNoLengthAndNoValueCompiles(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	serve := func(s *cuda.Stream, x, best *mem.Buffer[int8], at *mem.Buffer[int32], shift, width int) error {
+		shifted := algo.Map[int8](x, "x + shift", algo.With("shift", shift))
+		return errors.Join(algo.TopK(s, best, at, shifted, algo.Largest().PerRow(width)), algo.Sort(s, x, x, algo.Descending))
+	}
+	OK(t, algo.Prepare(t.Context(), e.GPU, func(s *cuda.Stream) error { return serve(s, nil, nil, nil, 0, 0) }))
+	Equal(t, len(e.Fake.Launches()), 0)
+	prepared := loads(e)
+	for _, size := range []struct{ rows, width, k int }{{1, 10, 1}, {1, 1 << 20, 2000}, {9, 5000, 4000}, {100, 1000, 10}} {
+		x := Must(alloc[int8](e, size.rows*size.width+1).View(1, size.rows*size.width+1))(t)
+		OK(t, serve(e.Stream, x, alloc[int8](e, size.rows*size.k), alloc[int32](e, size.rows*size.k), size.k, size.width))
+	}
+	Equal(t, loads(e), prepared)
+}
+
+func expired(t *testing.T, after time.Duration) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), after)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+func TestACompileOutlastsTheDeadlineThatStartedIt(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	x := alloc[int16](e, 100)
+	Fails(t, Err(algo.Sum(expired(t, time.Millisecond), e.Stream, x)), context.DeadlineExceeded)
+	Eventually(t, "the kernels were loaded", func() bool { return loads(e) == 1 })
+	Must(algo.Sum(t.Context(), e.Stream, x))(t)
+	Equal(t, loads(e), 1)
+}
+
+func TestAContextMayCloseDuringACompile(t *testing.T) {
+	fake := cudatest.NewFake(t, cudatest.FakeOptions{})
+	gpu := Must(cuda.Open(0))(t)
+	Fails(t, algo.Prepare(expired(t, 20*time.Millisecond), gpu, func(s *cuda.Stream) error {
+		return algo.Sort(s, nothing[int](), nothing[int](), algo.Ascending)
+	}), context.DeadlineExceeded)
+	OK(t, gpu.Close())
+	Eventually(t, "all was freed", func() bool { return len(fake.Leaks()) == 0 })
+}
+
+func TestAbandonedResultsReachNoLaterCall(t *testing.T) {
+	Each(t, func(t *testing.T, e *Env) {
+		ones, twos, other := upload[int32](e, 1, 1, 1), upload[int32](e, 2, 2, 2), Keep(e.GPU.NewStream())(t)
+		Must(algo.Sum(t.Context(), e.Stream, ones))(t)
+		for range 3 {
+			release := Block(t, e.Stream)
+			for range 200 {
+				Fails(t, Err(algo.Sum(expired(t, 100*time.Microsecond), e.Stream, ones)), context.DeadlineExceeded)
+			}
+			release()
+			for range 300 {
+				if got := Must(algo.Sum(t.Context(), other, twos))(t); e.Fake == nil && got != 6 {
+					t.Fatalf("the sum is %d", got)
+				}
+			}
+			OK(t, e.Stream.Wait(t.Context()))
+		}
+		if e.Fake != nil {
+			Equal(t, e.Fake.Calls("cuMemHostAlloc") <= 2, true) // one is for uploads
+		}
+	})
+}
+
+func TestALongRunOfQueuedCallsKeepsFewSlots(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	e.Fake.RecordLaunches(false)
+	x, y, at := alloc[int32](e, 4), alloc[int32](e, 4), alloc[int32](e, 4)
+	for range 20_000 {
+		OK(t, algo.Gather(e.Stream, y, x, at))
+	}
+	if slabs := e.Fake.Calls("cuMemHostAlloc"); slabs > 8 {
+		t.Errorf("it took %d slabs", slabs)
+	}
+}
+
+func TestEvictedKernelsLastAsLongAsTheirWorkAndGraphs(t *testing.T) {
+	algo.LimitPrograms(t, 2)
+	Each(t, func(t *testing.T, e *Env) {
+		x := upload[int32](e, 0)
+		add := func(s *cuda.Stream, n int) error { return algo.Copy(s, x, algo.Map[int32](x, fmt.Sprint("x + ", n))) }
+		g := Must(graph.Capture(e.GPU, func(s *cuda.Stream) error { return add(s, 100) }))(t)
+		exec := Keep(g.Instantiate(graph.ExecOptions{}))(t)
+		OK(t, g.Close())
+		for n := range 5 {
+			OK(t, add(e.Stream, n))
+		}
+		OK(t, exec.Launch(e.Stream))
+		if got := Must(x.Download(t.Context(), e.Stream))(t); e.Fake == nil {
+			Equal(t, got, []int32{110})
+		} else {
+			Eventually(t, "three were unloaded", func() bool { return e.Fake.Calls("cuModuleUnload") == 3 })
+		}
+	})
+}
+
+func temporaryMiB(e *Env) int { return int(Must(algo.TemporaryBytes(e.GPU))(e.T) >> 20) }
+
+func TestTemporaryMemoryMakesRoomForAnAllocation(t *testing.T) {
+	Each(t, func(t *testing.T, e *Env) {
+		x := alloc[uint8](e, 256<<20)
+		OK(t, algo.Sort(e.Stream, x, x, algo.Ascending))
+		Equal(t, temporaryMiB(e) >= 256, true)
+		nearlyAll := Must(e.GPU.Device().TotalMemory())(t) - 128<<20
+		Fails(t, Err(mem.Alloc[uint8](e.GPU, nearlyAll)), cuda.ErrOutOfMemory)
+		Equal(t, temporaryMiB(e), 0)
+		OK(t, algo.Sort(e.Stream, x, x, algo.Ascending))
+	})
+}
+
+func TestASortWithoutRoomFailsAndDoesNoHarm(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
+	x, rest := alloc[uint8](e, 400<<20), alloc[uint8](e, 500<<20)
+	Fails(t, algo.Sort(e.Stream, x, x, algo.Ascending), cuda.ErrOutOfMemory, "temporary memory")
+	Equal(t, len(e.Fake.Launches()), 0)
+	OK(t, rest.Close())
+	OK(t, algo.Sort(e.Stream, x, x, algo.Ascending))
+}
+
+func TestSortsThatDoNotFitTogetherTakeTurns(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
+	x, y := alloc[uint8](e, 300<<20), alloc[uint8](e, 300<<20)
+	OK(t, algo.Prepare(t.Context(), e.GPU, func(s *cuda.Stream) error { return algo.Sort(s, x, x, algo.Ascending) }))
+	other, resume := Keep(e.GPU.NewStream())(t), e.Fake.Pause()
+	defer resume()
+	OK(t, algo.Sort(e.Stream, x, x, algo.Ascending))
+	second := make(chan error)
+	go func() { second <- algo.Sort(other, y, y, algo.Ascending) }()
+	Eventually(t, "the second ran out of memory", func() bool { return e.Fake.Calls("cuMemAllocFromPoolAsync") >= 2 })
+	resume()
+	OK(t, <-second)
+}
+
+func TestUnusedTemporaryMemoryGoesBack(t *testing.T) {
+	Each(t, func(t *testing.T, e *Env) {
+		x := alloc[uint8](e, 256<<20)
+		OK(t, algo.Sort(e.Stream, x, x, algo.Ascending))
+		Equal(t, temporaryMiB(e) >= 256, true)
+		Eventually(t, "it went back", func() bool { return temporaryMiB(e) <= 32 })
+	})
+}
+
+func TestADeviceWithoutPools(t *testing.T) {
+	fake := cudatest.NewFake(t, cudatest.FakeOptions{})
+	fake.SetAttribute(0, cu.DeviceAttributeMemoryPoolsSupported, 0)
+	gpu := Keep(cuda.Open(0))(t)
+	s, x := Keep(gpu.NewStream())(t), Keep(mem.Alloc[int32](gpu, 1<<20))(t)
+	OK(t, algo.Scan(s, x, x, algo.Add[int32]()))
+	Equal(t, len(fake.Launches()), 1)
+}
+
+func TestEveryDriverFailureIsReportedAndLeaksNothing(t *testing.T) {
+	t.Setenv("CUDAGEN_CACHE", t.TempDir())
+	FailEachCall(t, func(t *testing.T) (err error) {
+		gpu, err := cuda.Open(0)
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, gpu.Close()) }()
+		s, err := gpu.NewStream()
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, s.Close()) }()
+		_, err = algo.Sum(t.Context(), s, algo.Sequence(1<<20, 0, 1))
+		return err
+	})
+}
