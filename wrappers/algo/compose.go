@@ -122,10 +122,22 @@ func (u *unit) function(f *node) string {
 	u.functions = append(u.functions, f)
 	fmt.Fprintf(&u.code, "#line 1 \"expression %d\"\n", number)
 	fmt.Fprintf(&u.code, "namespace user%d {\nusing namespace ::algo::names;\n%s", number, u.structNames(f))
-	fmt.Fprintf(&u.code, "struct Function_ {\nstatic INLINE %s call(%s) {\n", result, strings.Join(params, ", "))
+	inlining := "INLINE"
+	if isLengthy(f.name) {
+		inlining = "__device__ __noinline__"
+	}
+	fmt.Fprintf(&u.code, "struct Function_ {\nstatic %s %s call(%s) {\n", inlining, result, strings.Join(params, ", "))
 	fmt.Fprintf(&u.code, "return %s\n%s\n%s;\n}\n};\n}\n", before, forCompiler(f.name), after)
 	u.code.WriteString("#line 1 \"generated\"\n")
 	return fmt.Sprintf("::user%d::Function_", number)
+}
+
+var lengthyCall = regexp.MustCompile(`\b(?:pow|a?(?:sin|cos|tan)(?:h|2|pi|cos)?|[lt]gamma|erf\w*|normcdf\w*|[jy][01n]|cyl_\w+|fmod|rem\w+)f?\s*\(`)
+
+// isLengthy reports whether an expression is too much code to repeat for each of a thread's elements. It then takes long
+// enough that a call costs little.
+func isLengthy(expression string) bool {
+	return len(expression) > 512 || lengthyCall.MatchString(expression)
 }
 
 // structNames lets an expression name the structs so far. Of two with one name, its own result has that.
@@ -173,7 +185,7 @@ func (u *unit) blame(log string) error {
 	if err != nil {
 		return nil //nolint:nilerr // it is in another file
 	}
-	problem := strings.TrimSpace(found[2])
+	problem := strings.TrimRight(found[2], ": \r")
 	if strings.Contains(problem, "algo::number") {
 		problem = "its value is not a number"
 	}

@@ -128,7 +128,7 @@ var reserved = func() map[string]bool {
 		goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected
 		public register reinterpret_cast requires return short signed sizeof static static_assert static_cast struct
 		switch template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual void
-		volatile wchar_t while xor xor_eq _Pragma NULL INLINE ARGS`) {
+		volatile wchar_t while xor xor_eq _Pragma NULL INFINITY NAN INLINE ARGS`) {
 		words[word] = true
 	}
 	return words

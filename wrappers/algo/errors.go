@@ -1,14 +1,16 @@
 package algo
 
 import (
+	"fmt"
+
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 )
 
 // Each of these also matches [cuda.ErrInvalidValue].
 //
-// Only the GPU can see ErrIndex and ErrNoRoom. A call that does not wait leaves them to the next wait on its stream or
-// its output, such as [cuda.Stream.Wait] or a Download, which returns them once.
+// Only the GPU can see ErrIndex and ErrNoRoom. A call that does not wait leaves them to the next wait on its stream,
+// such as [cuda.Stream.Wait] or a Download. Whoever reads its output before that is told too.
 var (
 	// ErrEmpty means that there is no least or greatest element, as there is none at all.
 	ErrEmpty = invalid("the input is empty")
@@ -19,6 +21,19 @@ var (
 	// ErrExpression means that an expression does not compile.
 	ErrExpression = invalid("bad expression")
 )
+
+// RoomError is an [ErrNoRoom] with its figures.
+type RoomError struct {
+	Count int // of the results
+	Room  int // in the output
+}
+
+func (e *RoomError) Error() string {
+	return fmt.Sprintf("%v: there are %d results, and it has room for %d", ErrNoRoom, e.Count, e.Room)
+}
+
+// Unwrap returns ErrNoRoom.
+func (e *RoomError) Unwrap() error { return ErrNoRoom }
 
 var (
 	// Such a graph does not tell when it ends, so nothing could keep its kernels and its temporary memory.

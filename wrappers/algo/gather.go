@@ -18,7 +18,7 @@ var (
 	scattering = &algorithm{
 		files:   []string{"scatter"},
 		kernels: []string{"scatter_claim", "scatter"},
-		roles:   []string{"Input", "Indices", "PIECES", "CLAIMS"},
+		roles:   []string{"Input", "Indices", "PIECES"},
 		tune:    tuneGather,
 	}
 )
@@ -47,19 +47,19 @@ func Scatter[T any, I Integer](s *cuda.Stream, dst *mem.Buffer[T], src Source[T]
 	c := newQueuedCall("scatter", s)
 	out, in, at := output(c, "the destination", dst), c.input("the source", sourceOf(src)), c.indices(sourceOf(indices))
 	c.sameLength("the source", in.length, "indices", at.length)
-	claims := out.element.size != out.element.typ.Align() // no one instruction stores it
 	pieces, each := in.inPieces()
-	j, ok := c.job(scattering, pieces, at, constant(strconv.Itoa(each)), literal(claims))
-	if !ok {
+	j, ok := c.job(scattering, pieces, at, constant(strconv.Itoa(each)))
+	if !ok || at.length == 0 {
 		return c.queue()
 	}
 	n, limit, alarm := at.length*each, number(out.length), c.watchIndices(out.length)
-	var winners word
-	if claims {
-		winners = c.reserve(8 * out.length)
-		j.launch(scatterClaim, j.striding(at.length, j.threads, j.blocks), winners, number(at.length), limit)
+	var claims, mask word
+	if size := out.element.size; size > 16 || size&(size-1) != 0 || out.value%uint64(size) != 0 { // no one instruction stores it
+		places := ceilPowerOfTwo(2 * min(at.length, out.length+1))
+		claims, mask = c.zeroed(8*places), number(places-1)
+		j.launch(scatterClaim, j.striding(at.length, j.threads, j.blocks), claims, mask, number(at.length), limit)
 	}
-	j.launch(scatterStore, j.striding(n, j.tile(), j.blocks), out.word, winners, number(n), limit, alarm)
+	j.launch(scatterStore, j.striding(n, j.tile(), j.blocks), out.word, claims, mask, number(n), limit, alarm)
 	return c.queue()
 }
 

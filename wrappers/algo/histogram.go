@@ -25,28 +25,50 @@ const (
 // each to the number of elements in its bin. Values outside, and NaNs, are not counted. A count that overflows wraps.
 //
 // The bin of an integer is exactly (x-lo)*bins/(hi-lo+1), so 256 bins from 0 to 255 count each byte. That of a float is
-// (x-lo)*bins/(hi-lo), computed in float64, and hi itself is in the last.
-func Histogram[C Index, T Number](s *cuda.Stream, counts *mem.Buffer[C], src Source[T], lo, hi T) error {
+// (x-lo)*(bins/(hi-lo)), computed in float64, and hi itself is in the last.
+//
+// The bounds may be constants, or of any type of number. For integers they must be values of T.
+func Histogram[C Index, T, B Number](s *cuda.Stream, counts *mem.Buffer[C], src Source[T], lo, hi B) error {
 	c := newQueuedCall("histogram", s)
 	out, in := output(c, "counts", counts), c.input("the source", sourceOf(src))
 	if out.length == 0 {
 		c.refuse(invalid("counts has no elements"))
 	}
-	var bins [4]word
-	var err error
-	if elementOf[T]().isFloat() {
-		bins, err = floatBins(floatOf(lo), floatOf(hi), out.length)
-	} else {
-		bins, err = integerBins(lo, hi, out.length)
-	}
+	bins, err := binsOf[T](lo, hi, out.length)
 	c.refuse(err)
 	c.histogram(out, in, bins)
 	return c.queue()
 }
 
+func binsOf[T, B Number](lo, hi B, bins int) ([4]word, error) {
+	switch e := elementOf[T](); {
+	case e.isFloat() && e.size == 8:
+		return floatBins(floatOf(lo), floatOf(hi), bins)
+	case e.isFloat():
+		return floatBins(float64(float32(floatOf(lo))), float64(float32(floatOf(hi))), bins)
+	}
+	first, firstFits := exactly[T](lo)
+	last, lastFits := exactly[T](hi)
+	if !firstFits || !lastFits {
+		return [4]word{}, invalid("the bounds %v and %v are not both values of %T", lo, hi, first)
+	}
+	return integerBins(first, last, bins)
+}
+
+// exactly converts a number to an integer type, and reports whether that kept its value.
+func exactly[T, B Number](x B) (T, bool) {
+	if elementOf[B]().isFloat() {
+		return T(floatOf(x)), float64(T(floatOf(x))) == floatOf(x)
+	}
+	return T(x), B(T(x)) == x && (T(x) < 0) == (x < 0)
+}
+
 // floatBins rounds the scale up, so that a value on an edge is in the bin that starts there.
 func floatBins(lo, hi float64, bins int) ([4]word, error) {
-	scale := math.Nextafter(float64(bins)/(hi-lo), math.Inf(1))
+	scale := float64(bins) / (hi - lo)
+	if math.FMA(scale, hi-lo, -float64(bins)) < 0 {
+		scale = math.Nextafter(scale, math.Inf(1))
+	}
 	if !(lo < hi) || math.IsInf(hi-lo, 0) || math.IsInf(scale, 0) {
 		return [4]word{}, invalid("the range from %v to %v is empty, or has no finite width in float64", lo, hi)
 	}

@@ -2,6 +2,7 @@ package algo_test
 
 import (
 	"math"
+	"math/big"
 	"math/bits"
 	"slices"
 	"testing"
@@ -14,7 +15,10 @@ import (
 // binCounts is the reference for Histogram.
 func binCounts[C algo.Index, T algo.Number](data []T, bins int, lo, hi T) []C {
 	counts := make([]C, bins)
-	scale := math.Nextafter(float64(bins)/(toFloat(hi)-toFloat(lo)), math.Inf(1))
+	scale := 0.0
+	if isFloat[T]() {
+		scale, _ = new(big.Float).SetPrec(53).SetMode(big.ToPositiveInf).Quo(big.NewFloat(float64(bins)), big.NewFloat(toFloat(hi)-toFloat(lo))).Float64()
+	}
 	for _, x := range data {
 		switch {
 		case compareNumbers(x, lo) < 0 || compareNumbers(x, hi) > 0: // a NaN is below everything

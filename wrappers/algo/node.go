@@ -17,7 +17,10 @@ type node struct {
 	element  *element // what it gives
 	length   int      // of a source
 	weight   int      // nodes in the tree
-	err      error    // the first mistake in the tree
+	depth    int
+	bulk     int   // of the code that each use of it inlines, about in nodes
+	err      error // the first mistake in the tree
+	mismatch error // the first of lengths, which a preparation ignores
 
 	view   *core.View // of a buffer
 	place  word       // of a buffer without a view
@@ -41,8 +44,10 @@ type param struct {
 	element *element
 }
 
-// maxWeight bounds a tree, which doubles with each step that uses the last one twice.
-const maxWeight = 4096
+const (
+	maxWeight = 4096 // a tree doubles with each step that uses the last one twice
+	maxDepth  = 160  // the compiler nests templates only so far
+)
 
 func failed(err error) *node { return &node{err: err} }
 
@@ -51,9 +56,11 @@ func template(name string, args ...*node) *node {
 	n := &node{name: name, children: args, weight: 1}
 	for _, child := range args {
 		n.weight += child.weight
-		n.err = cmp.Or(n.err, child.err)
+		n.bulk += max(child.bulk, 1)
+		n.depth = max(n.depth, child.depth+1)
+		n.err, n.mismatch = cmp.Or(n.err, child.err), cmp.Or(n.mismatch, child.mismatch)
 	}
-	if n.weight > maxWeight {
+	if n.weight > maxWeight || n.depth > maxDepth {
 		return failed(invalid("the lazy input has too many steps; Copy a part of it to a buffer"))
 	}
 	return n
@@ -105,23 +112,38 @@ func (n *node) inPieces() (*node, int) {
 	return &pieces, each
 }
 
-// walk visits the tree, each node before its children.
-func (n *node) walk(visit func(*node)) {
-	visit(n)
-	for _, child := range n.children {
-		child.walk(visit)
+// outlinedIfBulky makes a source a function of its own, if a copy of it for each of a thread's elements would take long
+// to compile.
+func (n *node) outlinedIfBulky() *node {
+	if n.err != nil || n.element.size > maxInlined || n.bulk <= maxBulk && n.largest(anyElement) <= maxInlined {
+		return n
 	}
+	outlined := template("Outlined", n).giving(n.element, n.length)
+	outlined.bulk = 1
+	return outlined
 }
 
-// widest returns the size of the largest element that the tree reads from memory, or else of its own.
-func (n *node) widest() int {
-	size := 0
-	n.walk(func(part *node) {
-		if part.form == bufferForm {
-			size = max(size, part.element.size)
+// largest returns the size of the largest element among the inlined parts of the tree that count.
+func (n *node) largest(counts func(*node) bool) (size int) {
+	if n.element != nil && counts(n) {
+		size = n.element.size
+	}
+	if n.form != templateForm || n.name != "Outlined" {
+		for _, child := range n.children {
+			size = max(size, child.largest(counts))
 		}
-	})
-	return cmp.Or(size, n.element.size)
+	}
+	return size
+}
+
+// anyElement leaves out values, which stay among the kernel's arguments.
+func anyElement(n *node) bool { return n.form != valueForm }
+
+// widest returns the size of the largest element that a thread holds for the source. Numbers that it only computes do
+// not count, as they take a register or two for a moment.
+func (n *node) widest() int {
+	held := n.largest(func(part *node) bool { return part.form == bufferForm || anyElement(part) && part.element.size > 8 })
+	return cmp.Or(held, n.element.size)
 }
 
 // appendKey adds all that the C++ of the tree depends on.

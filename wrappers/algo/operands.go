@@ -72,9 +72,8 @@ func answer[T any](c *call, result *T) target {
 
 // input names all the buffers that a node reads.
 func (c *call) input(name string, n *node) *node {
-	if n.err != nil {
-		c.fail(n.err)
-	}
+	c.fail(n.err)
+	c.refuse(n.mismatch)
 	if c.checking() {
 		c.read(name, n)
 	}

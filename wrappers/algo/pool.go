@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -32,6 +33,10 @@ const (
 type pool struct {
 	raw cu.MemoryPool
 
+	// Large calls queue for turn while one of them lacks memory, so that no later one takes what it waits for.
+	turn    chan struct{}
+	lacking atomic.Int32
+
 	life   sync.RWMutex
 	closed bool
 
@@ -42,7 +47,7 @@ type pool struct {
 }
 
 func newPool(c *core.Context) (*pool, error) {
-	p := &pool{large: map[*core.Timeline]core.Point{}}
+	p := &pool{turn: make(chan struct{}, 1), large: map[*core.Timeline]core.Point{}}
 	props := cu.MemPoolProps{AllocType: cu.MemAllocationTypePinned}
 	props.Location = cu.MemLocation{Type: cu.MemLocationTypeDevice, Id: int32(c.Device())}
 	err := core.Call(func() error {
@@ -63,6 +68,24 @@ func newPool(c *core.Context) (*pool, error) {
 	}
 	c.AddReserve(p)
 	return p, nil
+}
+
+// withRoom calls try, which allocates, and makes room for it if there is none.
+func (p *pool) withRoom(ctx context.Context, need core.Need, try func() error) error {
+	if p.lacking.Load() == 0 || need.Bytes < largeScratch {
+		if err := try(); !errors.Is(err, cu.ErrOutOfMemory) {
+			return err
+		}
+	}
+	p.lacking.Add(1)
+	defer p.lacking.Add(-1)
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+		return core.Allocate(ctx, need, try)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // note is told of work that has allocated and freed size bytes, before its End.

@@ -49,6 +49,16 @@ type namedBuild struct {
 	name string
 }
 
+func isPreparing(s *cuda.Stream) bool {
+	t := core.Reveal(s)
+	held, err := t.Hold()
+	if err != nil {
+		return false
+	}
+	defer held.ReleaseLater()
+	return engineOf(s.Context()).preparationOn(t) != nil
+}
+
 func (e *engine) preparationOn(t *core.Timeline) *preparation {
 	found, _ := e.preparations.Load(t)
 	p, _ := found.(*preparation)

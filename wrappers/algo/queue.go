@@ -50,7 +50,7 @@ func (c *call) perform() error {
 		return c.try(0, false)
 	case c.engine.pool != nil && t.Capture() == nil:
 		need := core.Need{Device: c.engine.context.Device(), Bytes: c.scratch}
-		return core.Allocate(c.ctx, need, func() error { return c.try(0, true) })
+		return c.engine.pool.withRoom(c.ctx, need, func() error { return c.try(0, true) })
 	}
 	// A graph with allocation nodes could not be cloned or nested, so it keeps a buffer instead.
 	allocate := func() (*mem.Buffer[byte], error) { return mem.AllocFrom[byte](c.stream, mem.Device{}, c.scratch) }
@@ -105,7 +105,7 @@ func (c *call) try(scratch uint64, pooled bool) error {
 
 func (a *attempt) runForResult(s *slot) error {
 	slots := &a.engine.slots
-	vigil := a.work.Timeline.Domain().Vigil()
+	vigil, notices := a.work.Timeline.Domain().Vigil(), a.work.Notices()
 	run := a.runPlain
 	if a.tagged {
 		run = a.runTagged
@@ -115,6 +115,9 @@ func (a *attempt) runForResult(s *slot) error {
 		return err
 	}
 	slots.give(s)
+	if err := notices.Await(a.ctx); err != nil {
+		return err
+	}
 	return vigil.Missed()
 }
 
@@ -122,11 +125,11 @@ func (a *attempt) runPlain(s *slot) error {
 	if err := a.run(); err != nil {
 		return err
 	}
-	if err := a.work.Timeline.Glimpse(a.ctx, a.work.Point(), nil); err != nil {
-		return err
+	err := a.work.Timeline.Glimpse(a.ctx, a.work.Point(), nil)
+	if err == nil || a.work.Point().Reached() { // the error may be an earlier call's
+		copy(a.result, s.memory[:])
 	}
-	copy(a.result, s.memory[:])
-	return nil
+	return err
 }
 
 func (a *attempt) runTagged(s *slot) error {

@@ -25,6 +25,14 @@ func upload[T any](e *Env, data ...T) *mem.Buffer[T] {
 	return Keep(mem.Upload(e.Stream, data))(e.T)
 }
 
+// chain adds 1 to x, in each of so many steps.
+func chain(x algo.Source[float32], steps int) algo.Lazy[float32] {
+	if steps > 1 {
+		x = chain(x, steps-1)
+	}
+	return algo.Map[float32](x, "x + 1")
+}
+
 type strangeSource struct{ *mem.Buffer[float32] }
 
 func TestMistakesAreRefusedBeforeAnythingIsCompiled(t *testing.T) {
@@ -62,6 +70,9 @@ func TestMistakesAreRefusedBeforeAnythingIsCompiled(t *testing.T) {
 		"from 1 to 1 is empty":                          algo.Histogram(s, at, x, 1, 1),
 		"from 0 to +Inf":                                algo.Histogram(s, at, x, 0, float32(math.Inf(1))),
 		"from 3 to 2 is empty":                          algo.Histogram(s, count, at, 3, 2),
+		"are not both values of int32":                  algo.Histogram(s, count, at, 0, 1<<31),
+		"0.5 and 1 are not both values":                 algo.Histogram(s, count, at, 0.5, 1),
+		"Copy a part of it":                             algo.Copy(s, y, chain(x, 250)),
 		"counts has no elements":                        algo.Histogram(s, mem.Null[int](), x, 0, 1),
 		"indices are integers, not mem.Float16":         algo.Gather(s, x, y, alloc[mem.Float16](e, 12)),
 		`"y" has 5 elements, and the source 12`:         algo.Copy(s, y, algo.Map[float32](x, "y", algo.Zip("y", few))),

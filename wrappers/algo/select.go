@@ -2,7 +2,6 @@ package algo
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/mem"
@@ -80,12 +79,14 @@ func PartitionAsync[T any](s *cuda.Stream, dst *mem.Buffer[T], count *mem.Buffer
 	return c.queue()
 }
 
+var firstOfRun = template("FirstOfRun<Input>")
+
 // Unique is [Select] for the first of each run of equal neighbours, so it leaves the distinct elements of sorted data.
 // As for [cmp.Compare], NaNs are equal, and so are zeros.
 func Unique[T Number](ctx context.Context, s *cuda.Stream, dst *mem.Buffer[T], src Source[T]) (int, error) {
 	c, n := newCall(ctx, "unique", s), 0
 	out, in := output(c, "the destination", dst), c.input("the source", sourceOf(src))
-	c.selectInto(out, answer(c, &n), in, template("FirstOfRun", in))
+	c.selectInto(out, answer(c, &n), in, firstOfRun)
 	return c.waitForCount(&n, out)
 }
 
@@ -94,7 +95,7 @@ func UniqueAsync[T Number](s *cuda.Stream, dst *mem.Buffer[T], count *mem.Buffer
 	c := newQueuedCall("unique", s)
 	out, kept := output(c, "the destination", dst), c.single(output(c, "the count", count))
 	in := c.input("the source", sourceOf(src))
-	c.selectInto(out, kept, in, template("FirstOfRun", in))
+	c.selectInto(out, kept, in, firstOfRun)
 	return c.queue()
 }
 
@@ -130,7 +131,7 @@ func (c *call) watchRoom(dst target, most int) word {
 func (c *call) waitForCount(count *int, dst target) (int, error) {
 	name := c.name
 	if err := c.queue(); err != nil {
-		return 0, err
+		return *count, err
 	}
 	return *count, cuda.Wrap(name, noRoom(*count, dst.length))
 }
@@ -139,5 +140,5 @@ func noRoom(count, room int) error {
 	if count <= room {
 		return nil
 	}
-	return fmt.Errorf("%w: there are %d results, and it has room for %d", ErrNoRoom, count, room)
+	return &RoomError{count, room}
 }

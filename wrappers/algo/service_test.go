@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -118,15 +119,25 @@ func TestEvictedKernelsLastAsLongAsTheirWorkAndGraphs(t *testing.T) {
 
 func temporaryMiB(e *Env) int { return int(Must(algo.TemporaryBytes(e.GPU))(e.T) >> 20) }
 
+// takeTemporaryMemory makes a call that needs 256 MiB, and returns it.
+func takeTemporaryMemory(e *Env) func() error {
+	if testing.Short() && e.Fake == nil {
+		e.T.Skip("a sanitizer would take minutes")
+	}
+	x := alloc[uint8](e, 256<<20)
+	call := func() error { return algo.Sort(e.Stream, x, x, algo.Ascending) }
+	OK(e.T, call())
+	Equal(e.T, temporaryMiB(e) >= 256, true)
+	return call
+}
+
 func TestTemporaryMemoryMakesRoomForAnAllocation(t *testing.T) {
 	Each(t, func(t *testing.T, e *Env) {
-		x := alloc[uint8](e, 256<<20)
-		OK(t, algo.Sort(e.Stream, x, x, algo.Ascending))
-		Equal(t, temporaryMiB(e) >= 256, true)
+		again := takeTemporaryMemory(e)
 		nearlyAll := Must(e.GPU.Device().TotalMemory())(t) - 128<<20
 		Fails(t, Err(mem.Alloc[uint8](e.GPU, nearlyAll)), cuda.ErrOutOfMemory)
 		Equal(t, temporaryMiB(e), 0)
-		OK(t, algo.Sort(e.Stream, x, x, algo.Ascending))
+		OK(t, again())
 	})
 }
 
@@ -155,10 +166,9 @@ func TestSortsThatDoNotFitTogetherTakeTurns(t *testing.T) {
 
 func TestUnusedTemporaryMemoryGoesBack(t *testing.T) {
 	Each(t, func(t *testing.T, e *Env) {
-		x := alloc[uint8](e, 256<<20)
-		OK(t, algo.Sort(e.Stream, x, x, algo.Ascending))
-		Equal(t, temporaryMiB(e) >= 256, true)
+		again := takeTemporaryMemory(e)
 		Eventually(t, "it went back", func() bool { return temporaryMiB(e) <= 32 })
+		OK(t, again())
 	})
 }
 
@@ -187,4 +197,47 @@ func TestEveryDriverFailureIsReportedAndLeaksNothing(t *testing.T) {
 		_, err = algo.Sum(t.Context(), s, algo.Sequence(1<<20, 0, 1))
 		return err
 	})
+}
+
+func TestAnAllocationThatCannotFitFailsWhileOthersSort(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
+	alloc[uint8](e, 600<<20)
+	x := alloc[uint8](e, 8<<20)
+	OK(t, algo.Sort(e.Stream, x, x, algo.Ascending))
+	e.Fake.SetDuration(e.Fake.Launches()[0].Kernel, time.Millisecond)
+	e.Fake.RecordLaunches(false)
+	sorting, stop := context.WithTimeout(t.Context(), 20*time.Second)
+	var sorters sync.WaitGroup
+	for range 8 {
+		x, s := alloc[uint8](e, 8<<20), Keep(e.GPU.NewStream())(t)
+		OK(t, algo.Sort(s, x, x, algo.Ascending))
+		sorters.Go(func() {
+			for sorting.Err() == nil {
+				if err := errors.Join(algo.Sort(s, x, x, algo.Ascending), algo.Sort(s, x, x, algo.Ascending), s.Wait(t.Context())); err != nil {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	Fails(t, Err(mem.Alloc[uint8](e.GPU, 700<<20)), cuda.ErrOutOfMemory)
+	Equal(t, sorting.Err(), nil)
+	stop()
+	sorters.Wait()
+}
+
+func TestAScatterNeedsMemoryForItsIndicesAlone(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
+	OK(t, algo.Scatter(e.Stream, alloc[[3]uint8](e, 300<<20), alloc[[3]uint8](e, 1), alloc[int32](e, 1)))
+	Equal(t, temporaryMiB(e) <= 32, true)
+}
+
+func TestPrepareIgnoresTheLengthsOfLazyInputs(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	weights := alloc[float32](e, 10)
+	OK(t, algo.Prepare(t.Context(), e.GPU, func(s *cuda.Stream) error {
+		Equal(t, Must(algo.Sequence[int32](3, 1, 1).Download(t.Context(), s))(t), []int32{0, 0, 0})
+		return Err(algo.Sum(t.Context(), s, algo.Map[float32](nothing[float32](), "x * w", algo.Zip("w", weights))))
+	}))
+	Equal(t, loads(e), 2)
 }

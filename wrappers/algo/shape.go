@@ -13,7 +13,7 @@ type shape struct {
 	stages             bool // elements go through shared memory
 	sharedBytes        int  // dynamic, where that is fixed
 
-	scalar             bool // a tile's runs are single elements, and run is for a sort's count
+	scalar bool // a tile's runs are single elements, and run is for a sort's count
 
 	accBytes       int // at least the size of what a reduction or a scan combines
 	parts          int // the blocks of a large reduction

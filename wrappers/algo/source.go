@@ -35,6 +35,9 @@ func (l Lazy[T]) Download(ctx context.Context, s *cuda.Stream) ([]T, error) {
 	if err := l.source().err; err != nil {
 		return nil, cuda.Wrap("download", err)
 	}
+	if isPreparing(s) {
+		return make([]T, l.Len()), Copy(s, nil, l)
+	}
 	allocate := func() (*mem.Buffer[T], error) { return mem.AllocFrom[T](s, mem.Device{}, l.Len()) }
 	stored, err := core.Await(ctx, allocate, func(late *mem.Buffer[T]) { _ = late.Close() })
 	if err != nil {
@@ -43,11 +46,18 @@ func (l Lazy[T]) Download(ctx context.Context, s *cuda.Stream) ([]T, error) {
 	c := newCall(ctx, "download", s)
 	c.waits = true
 	c.copy(output(c, "the destination", stored), c.input("the source", l.source()))
+	notices := c.work.Notices()
 	var data []T
 	if err = c.queue(); err == nil {
 		data, err = stored.Download(ctx, s)
 	}
-	return data, errors.Join(err, stored.Close())
+	if err == nil {
+		err = cuda.Wrap("download", notices.Await(ctx))
+	}
+	if err = errors.Join(err, stored.Close()); err != nil {
+		return nil, err
+	}
+	return data, nil
 }
 
 func (l Lazy[T]) source() *node {
@@ -88,8 +98,8 @@ func mapped(result *element, src *node, expression string, args ...Arg) *node {
 	f := newFunction(expression, result, []param{{"x", src.element}, {"i", elementOf[int64]()}}, args)
 	parts := append(make([]*node, 0, 4+len(args)), &result.node, f, src, position)
 	n := template("Mapped", appendInputs(parts, args)...).giving(result, src.length)
-	n.err = cmp.Or(n.err, checkZips(args, src.length))
-	return n
+	n.mismatch = cmp.Or(n.mismatch, checkZips(args, src.length))
+	return n.outlinedIfBulky()
 }
 
 // Convert returns the elements of src as another type. Integers wrap as in Go. A float is cut toward zero and saturates
@@ -103,7 +113,7 @@ func Convert[R, T Number](src Source[T]) Lazy[R] {
 const maxSequence = 1 << 40
 
 // Sequence returns the n numbers first, first+step, first+2*step and so on. Integers wrap. Floats are computed in
-// float64, each from its position.
+// float64, each from its position. A constant is taken for the bits of a half, so give those as [mem.NewFloat16] does.
 func Sequence[T Number](n int, first, step T) Lazy[T] {
 	if n < 0 || n > maxSequence {
 		return Lazy[T]{failed(invalid("a sequence has from 0 to 2^40 elements, not %d", n))}

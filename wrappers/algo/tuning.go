@@ -8,6 +8,9 @@ const (
 	plainSharedBytes = 48 << 10 // what a block gets without asking
 	maxStaged        = 16       // bytes of an element that is worth passing through shared memory
 
+	maxInlined = 64 // bytes of an element that is worth keeping in registers
+	maxBulk    = 48
+
 	fewTiles    = 4    // one block is faster for so many than two launches are
 	narrowRow   = 1024 // up to this width, lanes of a warp reduce a row
 	manyRows    = 4096 // with so many, a warp also takes rows up to fewTiles

@@ -17,7 +17,7 @@ template <class T> struct Message {
 
 	INLINE void write(Tag tag, const T& value) {
 		Pieces<T> pieces(value);
-#pragma unroll
+#pragma unroll(Pieces<T>::unrolled)
 		for (int i = 0; i < pieces.count; i++) {
 			asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(words + i), "l"(u64(tag) << 32 | pieces.at[i]));
 		}
@@ -26,7 +26,7 @@ template <class T> struct Message {
 	INLINE Tag read(T& value) const {
 		Pieces<T> pieces;
 		u32 all = ~0u;
-#pragma unroll
+#pragma unroll(Pieces<T>::unrolled)
 		for (int i = 0; i < pieces.count; i++) {
 			u64 word;
 			asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(words + i));

@@ -49,7 +49,7 @@ template <class T, bool Greatest, class Index> struct ExtremeAt {
 };
 
 // Custom gives a user's operator an identity of ours, so that the user's start need not be one.
-template <class T, class Operator, class Start> struct Custom {
+template <class T, class Operator, class Start, bool = is_large<T>> struct Custom {
 	struct Acc {
 		Wide<T> value;
 		u32 present;
@@ -66,6 +66,39 @@ template <class T, class Operator, class Start> struct Custom {
 		return {Operator::call(args, 0, a.value, b.value), 1};
 	}
 	static INLINE T finish(const Acc& a) { return T(a.value); }
+};
+
+// A large operand travels as whole words, whatever its fields are, and only two functions look inside.
+template <class T, class Operator, class Start> struct Custom<T, Operator, Start, true> {
+	struct Acc {
+		u64 words[(sizeof(T) + 7) / 8];
+		u32 present;
+	};
+	using Out = T;
+	static constexpr bool commutes = false;
+
+	static __device__ __noinline__ void set(Acc& to, const T& x) {
+		*(T*)to.words = x;
+		to.present = 1;
+	}
+	static __device__ __noinline__ void apply(const Args& args, Acc& to, const Acc& a, const Acc& b) {
+		if (a.present && b.present) set(to, Operator::call(args, 0, finish(a), finish(b)));
+		else to = a.present ? a : b;
+	}
+
+	static INLINE Acc identity() { return {}; }
+	static INLINE Acc start(const Args& args) { return lift(Start::at(args, 0), 0); }
+	static INLINE Acc lift(const T& x, u64) {
+		Acc a;
+		set(a, x);
+		return a;
+	}
+	static INLINE Acc combine(const Args& args, const Acc& a, const Acc& b) {
+		Acc both;
+		apply(args, both, a, b);
+		return both;
+	}
+	static INLINE const T& finish(const Acc& a) { return *(const T*)a.words; }
 };
 
 } // namespace algo

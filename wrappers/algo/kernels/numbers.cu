@@ -102,11 +102,25 @@ INLINE float number(float v) { return v; }
 INLINE double number(double v) { return v; }
 __device__ void number(const volatile void*) = delete; // or a pointer would pass for a bool
 
+// The compiler would spell out each copy of a large value, element by element, and take minutes over it.
+template <class T> constexpr bool is_large = sizeof(T) > 64;
+
 // Go's arrays are values.
-template <class T, int N> struct Array {
+template <class T, int N, bool = is_large<T[N]>> struct Array {
 	T at[N];
 	INLINE T& operator[](i64 i) { return at[i]; }
 	INLINE const T& operator[](i64 i) const { return at[i]; }
+};
+
+template <class T, int N> struct Array<T, N, true> {
+	T at[N];
+	INLINE T& operator[](i64 i) { return at[i]; }
+	INLINE const T& operator[](i64 i) const { return at[i]; }
+	INLINE Array& operator=(const Array& other) {
+#pragma unroll 4
+		for (int i = 0; i < N; i++) at[i] = other.at[i];
+		return *this;
+	}
 };
 
 template <class T> struct Complex { T real, imag; };
@@ -125,6 +139,19 @@ using float32 = float;
 using float64 = double;
 using algo::BFloat16;
 using algo::Float16;
+
+// CUDA's own overloads find a mixture of types, or an integer for a float, ambiguous.
+template <class A, class B> INLINE auto min(A a, B b) -> decltype(a + b) { return ::min(decltype(a + b)(a), decltype(a + b)(b)); }
+template <class A, class B> INLINE auto max(A a, B b) -> decltype(a + b) { return ::max(decltype(a + b)(a), decltype(a + b)(b)); }
+template <class A, class B> INLINE auto pow(A a, B b) -> decltype(double(a + b)) { return ::pow(double(a), double(b)); }
+#define FOR_INTEGERS(f) template <class A> INLINE auto f(A a) -> decltype(double(a)) { return ::f(double(a)); }
+FOR_INTEGERS(sqrt) FOR_INTEGERS(exp) FOR_INTEGERS(log) FOR_INTEGERS(log2) FOR_INTEGERS(log10)
+FOR_INTEGERS(sin) FOR_INTEGERS(cos)
+#undef FOR_INTEGERS
+
+#define INFINITY __int_as_float(0x7f800000)
+#define NAN __int_as_float(0x7fc00000)
+constexpr double M_PI = 3.14159265358979323846;
 } // namespace names
 
 } // namespace algo

@@ -9,16 +9,15 @@ using Acc = Op::Acc;
 constexpr int WARPS = THREADS / 32;
 static_assert(sizeof(Acc) <= ACC_BYTES);
 
-INLINE Op::Out conclude(const Args& args, const Acc& total) { return Op::finish(Op::combine(args, Op::start(args), total)); }
-
 // deliver stores a row's result. The host watches for an answer, so each word of that has 32 bits and says that it is there.
-INLINE void deliver(Op::Out* dst, volatile u64* answer, const Op::Out& result) {
+INLINE void deliver(const Args& args, Op::Out* dst, volatile u64* answer, const Acc& total) {
+	const Acc all = Op::combine(args, Op::start(args), total);
 	if (answer == nullptr) {
-		*dst = result;
+		*dst = Op::finish(all);
 		return;
 	}
-	const Pieces<Op::Out> pieces(result);
-#pragma unroll
+	const Pieces<Op::Out> pieces(Op::finish(all));
+#pragma unroll(Pieces<Op::Out>::unrolled)
 	for (int i = 0; i < pieces.count; i++) answer[i] = 1ull << 32 | pieces.at[i];
 }
 
@@ -75,7 +74,7 @@ reduce_parts(ARGS, Op::Out* dst, u64* answer, Acc* partials, u64 width, u32 part
 	}
 	total = block_reduce(args, Op::commutes ? warp_reduce<Op>(args, total) : total);
 	if (threadIdx.x != 0) return;
-	if (parts == 1) deliver(dst + row, answer, conclude(args, total));
+	if (parts == 1) deliver(args, dst + row, answer, total);
 	else partials[blockIdx.x] = total;
 }
 
@@ -98,7 +97,7 @@ __global__ void __launch_bounds__(THREADS) reduce_partials(ARGS, Op::Out* dst, u
 	partials += u64(blockIdx.x) * parts;
 	Acc total = share_of(args, parts, threadIdx.x, THREADS, [=](u32 i) { return partials[i]; });
 	total = block_reduce(args, warp_reduce<Op>(args, total));
-	if (threadIdx.x == 0) deliver(dst + blockIdx.x, answer, conclude(args, total));
+	if (threadIdx.x == 0) deliver(args, dst + blockIdx.x, answer, total);
 }
 
 // reduce_narrow gives each row 2^lane_bits lanes of a warp.
@@ -121,7 +120,7 @@ __global__ void __launch_bounds__(THREADS) reduce_narrow(ARGS, Op::Out* dst, u32
 		});
 	}
 	total = warp_reduce<Op>(args, total, lanes);
-	if (member == 0 && row < rows) dst[row] = conclude(args, total);
+	if (member == 0 && row < rows) deliver(args, dst + row, nullptr, total);
 }
 
 } // namespace algo

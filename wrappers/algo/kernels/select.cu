@@ -16,7 +16,7 @@ template <class S> INLINE S staged_form(const T& element, u32 offset) {
 	else return offset;
 }
 
-template <class S> INLINE T element_of(const Args& args, const S& staged, u64 start) {
+template <class S> INLINE decltype(auto) element_of(const Args& args, const S& staged, u64 start) {
 	if constexpr (same<S, T> && STAGES) return staged;
 	else return Input::at(args, start + staged);
 }
@@ -80,8 +80,9 @@ __global__ void __launch_bounds__(THREADS) reverse_others(ARGS, T* dst, u64 n, c
 	if constexpr (PARTITION) {
 		const u64 kept = chain->result, pairs = (n - kept) / 2;
 		for (u64 i = u64(blockIdx.x) * THREADS + threadIdx.x; i < pairs; i += u64(gridDim.x) * THREADS) {
-			const T low = dst[kept + i], high = dst[n - 1 - i];
-			dst[kept + i] = high;
+			T low;
+			low = dst[kept + i];
+			dst[kept + i] = dst[n - 1 - i];
 			dst[n - 1 - i] = low;
 		}
 	}

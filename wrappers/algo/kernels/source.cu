@@ -61,7 +61,7 @@ INLINE void prefetch_bytes(const void* p, u32 bytes) {
 template <class T, auto Field> struct Buffer {
 	using Type = T;
 	static INLINE const T* start(const Args& args) { return args.*Field; }
-	static INLINE T at(const Args& args, u64 i) { return (args.*Field)[i]; }
+	static INLINE Either<is_large<T>, const T&, T> at(const Args& args, u64 i) { return (args.*Field)[i]; }
 	template <int N> static INLINE Run<T, N> run(const Args& args, u64 i) { return Run<T, N>::load(args.*Field + i); }
 	static INLINE bool aligned(const Args& args) { return is_aligned(args.*Field); }
 	static INLINE void prefetch(const Args& args, u64 i, u32 count) { prefetch_bytes(args.*Field + i, count * sizeof(T)); }
@@ -76,6 +76,13 @@ struct Computed {
 	static INLINE void prefetch(const Args&, u64, u32) {}
 };
 
+template <class Source, int N> INLINE auto one_by_one(const Args& args, u64 i) {
+	Run<typename Source::Type, N> out;
+#pragma unroll
+	for (int j = 0; j < N; j++) out.at[j] = Source::at(args, i + j);
+	return out;
+}
+
 template <class T, auto Field> struct Value : Computed {
 	using Type = T;
 	struct Repeated {
@@ -89,12 +96,7 @@ template <class T, auto Field> struct Value : Computed {
 struct Position : Computed {
 	using Type = i64;
 	static INLINE i64 at(const Args&, u64 i) { return i; }
-	template <int N> static INLINE Run<i64, N> run(const Args&, u64 i) {
-		Run<i64, N> out;
-#pragma unroll
-		for (int j = 0; j < N; j++) out.at[j] = i + j;
-		return out;
-	}
+	template <int N> static INLINE Run<i64, N> run(const Args& args, u64 i) { return one_by_one<Position, N>(args, i); }
 };
 
 // Mapped gives F::call of its inputs' elements.
@@ -115,18 +117,20 @@ template <class T, class F, class... Inputs> struct Mapped {
 	}
 };
 
+// Outlined has one copy of a source's code, however many elements a thread takes.
+template <class Source> struct Outlined : Computed {
+	using Type = typename Source::Type;
+	static __device__ __noinline__ Type at(const Args& args, u64 i) { return Source::at(args, i); }
+	template <int N> static INLINE Run<Type, N> run(const Args& args, u64 i) { return one_by_one<Outlined, N>(args, i); }
+};
+
 // Picked gives the elements of From at the positions in Where, or at Last if they are beyond that.
 template <class From, class Where, class Last> struct Picked : Computed {
 	using Type = typename From::Type;
 	static INLINE Type at(const Args& args, u64 i) {
 		return From::at(args, min(u64(Where::at(args, i)), u64(Last::at(args, i))));
 	}
-	template <int N> static INLINE Run<Type, N> run(const Args& args, u64 i) {
-		Run<Type, N> out;
-#pragma unroll
-		for (int j = 0; j < N; j++) out.at[j] = at(args, i + j);
-		return out;
-	}
+	template <int N> static INLINE Run<Type, N> run(const Args& args, u64 i) { return one_by_one<Picked, N>(args, i); }
 };
 
 // Bound is a predicate or an operator: F, with its last parameters taken from sources.
@@ -153,10 +157,12 @@ template <class T> struct Progression {
 template <class Source, int N, int Runs>
 INLINE void load_runs(const Args& args, u64 start, u32 count, u32 offset, u32 stride, bool fast,
                       Run<typename Source::Type, N> (&runs)[Runs]) {
-	if (fast) {
+	if constexpr (!is_large<typename Source::Type>) {
+		if (fast) {
 #pragma unroll
-		for (int r = 0; r < Runs; r++) runs[r] = Source::template run<N>(args, start + offset + u64(r) * stride);
-		return;
+			for (int r = 0; r < Runs; r++) runs[r] = Source::template run<N>(args, start + offset + u64(r) * stride);
+			return;
+		}
 	}
 #pragma unroll
 	for (int r = 0; r < Runs; r++) {

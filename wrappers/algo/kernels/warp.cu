@@ -11,6 +11,7 @@ INLINE u32 lanes_below() { return (1u << this_lane()) - 1; }
 // Pieces is a value of any type, as the words that a shuffle takes.
 template <class T> struct Pieces {
 	static constexpr int count = (sizeof(T) + 3) / 4;
+	static constexpr int unrolled = count > 16 ? 1 : count;
 	u32 at[count] = {};
 
 	Pieces() = default;
@@ -24,7 +25,7 @@ template <class T> struct Pieces {
 
 template <class T, class Shuffle> INLINE T shuffled(const T& value, Shuffle shuffle) {
 	Pieces<T> pieces(value);
-#pragma unroll
+#pragma unroll(Pieces<T>::unrolled)
 	for (int i = 0; i < pieces.count; i++) pieces.at[i] = shuffle(pieces.at[i]);
 	return pieces.whole();
 }

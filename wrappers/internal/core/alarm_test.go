@@ -46,32 +46,52 @@ func (b *bell) queue(t *testing.T, s *cuda.Stream, out *mem.Buffer[int32]) {
 	OK(t, w.Do(func() error { return nil }))
 }
 
-func TestTheFirstWaitHearsAnAlarmAndNoOther(t *testing.T) {
-	type waiter func(e *Env, out *mem.Buffer[int32]) error
-	waits := map[string]waiter{
-		"the stream":  func(e *Env, _ *mem.Buffer[int32]) error { return e.Stream.Wait(e.T.Context()) },
-		"the context": func(e *Env, _ *mem.Buffer[int32]) error { return e.GPU.Wait(e.T.Context()) },
-		"the buffer":  func(e *Env, out *mem.Buffer[int32]) error { return out.Wait(e.T.Context()) },
-		"a download":  func(e *Env, out *mem.Buffer[int32]) error { return Err(out.Download(e.T.Context(), e.Stream)) },
-		"a download on another stream": func(e *Env, out *mem.Buffer[int32]) error {
-			return Err(out.Download(e.T.Context(), newStream(e)))
-		},
+func TestAnAlarmAlwaysReachesItsStreamOnce(t *testing.T) {
+	type waiter struct {
+		ofTheStream bool
+		wait        func(e *Env, out *mem.Buffer[int32]) error
 	}
-	for name, first := range waits {
+	waiters := map[string]waiter{
+		"the stream":  {true, func(e *Env, _ *mem.Buffer[int32]) error { return e.Stream.Wait(e.T.Context()) }},
+		"the context": {false, func(e *Env, _ *mem.Buffer[int32]) error { return e.GPU.Wait(e.T.Context()) }},
+		"the buffer":  {false, func(e *Env, out *mem.Buffer[int32]) error { return out.Wait(e.T.Context()) }},
+		"a download":  {true, func(e *Env, out *mem.Buffer[int32]) error { return Err(out.Download(e.T.Context(), e.Stream)) }},
+		"a download on another stream": {false, func(e *Env, out *mem.Buffer[int32]) error {
+			return Err(out.Download(e.T.Context(), newStream(e)))
+		}},
+	}
+	for name, first := range waiters {
 		t.Run(name, func(t *testing.T) {
 			e := Fake(t, cudatest.FakeOptions{})
 			b, out := newBell(e), Keep(mem.Alloc[int32](e.GPU, 4))(t)
 			b.queue(t, e.Stream, out)
-			OK(t, first(e, out))
+			OK(t, first.wait(e, out))
 
 			b.raised.Store(true)
 			b.queue(t, e.Stream, out)
-			Fails(t, first(e, out), errRaised)
-			for _, later := range waits {
-				OK(t, later(e, out))
+			Fails(t, first.wait(e, out), errRaised)
+			OK(t, first.wait(e, out))
+			if !first.ofTheStream {
+				Fails(t, e.Stream.Wait(t.Context()), errRaised)
+			}
+			for _, later := range waiters {
+				OK(t, later.wait(e, out))
 			}
 		})
 	}
+}
+
+func TestAnAlarmLeavesOtherRangesAndNewContentsAlone(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	b, arena, other := newBell(e), Keep(mem.Alloc[int32](e.GPU, 8))(t), newStream(e)
+	spoilt, beside := Must(arena.View(0, 4))(t), Must(arena.View(4, 8))(t)
+	b.raised.Store(true)
+	b.queue(t, e.Stream, spoilt)
+	Eventually(t, "the work finished", func() bool { return Must(e.Stream.Done())(t) })
+	Must(beside.Download(t.Context(), other))(t)
+	OK(t, spoilt.ZeroAsync(other))
+	Must(arena.Download(t.Context(), other))(t)
+	Fails(t, e.Stream.Wait(t.Context()), errRaised)
 }
 
 func TestAnAlarmOnAClosedStreamReachesTheContext(t *testing.T) {
@@ -83,7 +103,7 @@ func TestAnAlarmOnAClosedStreamReachesTheContext(t *testing.T) {
 	OK(t, s.Close())
 	resume()
 	Fails(t, e.GPU.Wait(t.Context()), errRaised)
-	OK(t, out.Wait(t.Context()))
+	OK(t, e.GPU.Wait(t.Context()))
 }
 
 func TestASharedAlarmCountsForAllTheWorkQueuedBeforeItWasHeard(t *testing.T) {

@@ -64,11 +64,13 @@ func (c *Context) chore(f func() error) {
 // tell keeps an error for the context's next wait, or its end.
 func (c *Context) tell(err error) {
 	err = c.note(err)
-	c.unheard = cmp.Or(untold(c.unheard), err)
+	if unheardOf(c.unheard) == nil {
+		c.unheard = err
+	}
 }
 
 func (c *Context) takeUnheard() error {
-	err := errors.Join(tellOnce(c.unheard), c.failure)
+	err := errors.Join(unheardOf(c.unheard), c.failure)
 	c.unheard, c.failure = nil, nil
 	return err
 }
@@ -113,7 +115,7 @@ func (c *Context) Wait(ctx context.Context) error {
 	}
 	errs := []error{c.takeUnheard()}
 	for _, t := range streams {
-		errs = append(errs, t.takeFailure())
+		errs = append(errs, t.tellContext())
 	}
 	return errors.Join(errs...)
 }
@@ -160,5 +162,5 @@ func (c *Context) End(release func() error) error {
 		err = cmp.Or(err, unlocked(f))
 	}
 	choreDone.until(idle)
-	return cmp.Or(err, tellOnce(c.unheard), c.leave(), unlocked(func() error { return Call(release) }))
+	return cmp.Or(err, unheardOf(c.unheard), c.leave(), unlocked(func() error { return Call(release) }))
 }

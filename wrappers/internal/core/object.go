@@ -25,8 +25,8 @@ type Object struct {
 	withdrawn bool      // it is closed
 	inline    [1]record // the history of most objects
 
-	alarm   *alarm  // if it is one
-	spoiled *notice // of work that wrote it
+	alarm  *alarm  // if it is one
+	spoils []spoil // of work with an alarm that wrote it
 }
 
 // Init ties o to a context. parent may be nil.
@@ -48,10 +48,11 @@ func (o *Object) Wait(ctx context.Context) error {
 	mu.Lock()
 	defer mu.Unlock()
 	vigil := o.context.Vigil()
+	notices := o.noticesOn(&Everything, nil)
 	if err := vigil.confirm(ctx, o.wait(ctx)); err != nil {
 		return err
 	}
-	return o.takeNotice()
+	return notices.tell()
 }
 
 func (o *Object) wait(ctx context.Context) error {
@@ -217,10 +218,10 @@ func (v *View) waitFor(ctx context.Context, mode Mode, keep func(r *record) bool
 	mu.Lock()
 	defer mu.Unlock()
 	o := v.Object
-	vigil := o.context.Vigil()
+	vigil, notices := o.context.Vigil(), o.noticesOn(&v.Span, nil)
 	err := waitAll(ctx, o.openPoints(o.history.points(nil, keep), Use{v, mode}, nil))
 	if err := vigil.confirm(ctx, cmp.Or(err, o.context.fault)); err != nil {
 		return err
 	}
-	return o.takeNotice()
+	return notices.tell()
 }

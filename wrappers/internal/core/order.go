@@ -99,6 +99,7 @@ func (w *Work) commit() {
 	t.untidy += 1 + int(w.Extra)
 	e.at = Point{t, t.queued}
 	t.last.remember(w, t.queued)
+	alarmed := false
 	for _, u := range w.uses() {
 		o := u.View.Object
 		h := &o.history
@@ -109,9 +110,10 @@ func (w *Work) commit() {
 			t.last.position = 0
 		}
 		h.add(&e, &u.View.Span, u.Mode)
-		if o.alarm != nil {
-			t.listen(o.alarm, w.uses())
-		}
+		alarmed = alarmed || o.alarm != nil || len(o.spoils) > 0
+	}
+	if alarmed && t.capture == nil {
+		t.watchAlarms(w.uses())
 	}
 	for _, p := range e.after {
 		p.want()

@@ -87,14 +87,16 @@ func Allocate(ctx context.Context, need Need, allocate func() error) error {
 			return allocate()
 		})
 	}
-	for again := true; again && isOutOfMemory(err); {
-		var failed error
-		if again, failed = drawReserves(ctx, here); failed != nil {
+	// Others may fill the reserves again at any time, so there is a limit.
+	for round := 0; round < reserveRounds && isOutOfMemory(err); round++ {
+		freed, failed := drawReserves(ctx, here)
+		if failed != nil {
 			return failed
 		}
-		if again {
-			err = allocate()
+		if !freed {
+			break
 		}
+		err = allocate()
 	}
 	if !isOutOfMemory(err) || !slices.ContainsFunc(here, func(d *Domain) bool { return d.hasParkedFor(need) }) {
 		return err

@@ -6,6 +6,8 @@ import (
 	"slices"
 )
 
+const reserveRounds = 3
+
 // A Reserve is device memory that a package keeps for later, and gives up when an allocation fails.
 type Reserve interface {
 	// GiveUp reports whether it has freed any. It may wait for the work that still uses some.

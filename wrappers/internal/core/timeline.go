@@ -220,14 +220,14 @@ func (t *Timeline) Done() (bool, error) {
 func (t *Timeline) takeFailure() error {
 	err := t.failure
 	t.failure = nil
-	return tellOnce(err)
+	return tellStream(err)
 }
 
 func (t *Timeline) fail(err error) {
 	if t.retired {
 		t.context.tell(err)
 	} else {
-		t.failure = cmp.Or(untold(t.failure), err)
+		t.failure = cmp.Or(t.failure, err)
 	}
 }
 

@@ -47,14 +47,14 @@ func (t *Transfer) Run(ctx context.Context, stream *core.Timeline) error {
 	if t.Way == Up {
 		return t.run(ctx, stream)
 	}
-	vigil, writers := stream.Domain().Vigil(), t.View.Writers()
+	vigil, notices := stream.Domain().Vigil(), t.View.Notices()
 	if err := t.run(ctx, stream); err != nil {
 		return err
 	}
 	if err := vigil.Missed(); err != nil {
 		return err
 	}
-	return t.View.AwaitNotice(ctx, writers)
+	return notices.Await(ctx)
 }
 
 func (t *Transfer) run(ctx context.Context, stream *core.Timeline) error {

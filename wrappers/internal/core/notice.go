@@ -1,0 +1,128 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// A notice is what an alarm said of one piece of work. Its stream is always told, once, whoever else has heard.
+// Until then, so is the first who waits for or reads what the work wrote, unless that has been written over;
+// and so is the first wait for the whole context.
+type notice struct {
+	at  Point
+	err error // nil until the work has finished, and then if all went well
+
+	streamTold, readerTold, contextTold bool
+}
+
+func (n *notice) Error() string { return n.err.Error() }
+
+// A spoil is a part of an object whose contents a notice is about.
+type spoil struct {
+	span   Span
+	notice *notice
+}
+
+func (o *Object) dropNotices(drop func(spoil) bool) {
+	o.spoils = slices.DeleteFunc(o.spoils, func(s spoil) bool { return s.notice.streamTold || drop(s) })
+}
+
+func asNotice(err error) *notice {
+	n, _ := err.(*notice) //nolint:errorlint // it is stored as it is
+	return n
+}
+
+// tellStream returns a stream's failure for a wait on that stream.
+func tellStream(failure error) error {
+	n := asNotice(failure)
+	if n == nil {
+		return failure
+	}
+	n.streamTold = true
+	return n.err
+}
+
+// tellContext returns a stream's failure for a wait on its context, and leaves a notice with the stream.
+func (t *Timeline) tellContext() error {
+	n := asNotice(t.failure)
+	if n == nil || t.retired {
+		return t.takeFailure()
+	}
+	if n.contextTold {
+		return nil
+	}
+	n.contextTold = true
+	return n.err
+}
+
+// unheardOf returns what a context has kept of a closed stream, unless a reader has been told since.
+func unheardOf(kept error) error {
+	switch n := asNotice(kept); {
+	case n == nil:
+		return kept
+	case n.readerTold:
+		return nil
+	default:
+		return n.err
+	}
+}
+
+// Notices are those of the work that wrote what somebody is about to read.
+type Notices []*notice
+
+func (o *Object) noticesOn(span *Span, list Notices) Notices {
+	for _, s := range o.spoils {
+		if s.span.overlaps(span) {
+			list = append(list, s.notice)
+		}
+	}
+	return list
+}
+
+// Notices returns those of the view's contents. v may be nil.
+func (v *View) Notices() Notices {
+	if v == nil || v.Object == nil || v.Unordered {
+		return nil
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	return v.Object.noticesOn(&v.Span, nil)
+}
+
+// Notices returns those of all that the work is going to read.
+func (w *Work) Notices() (list Notices) {
+	mu.Lock()
+	defer mu.Unlock()
+	for _, u := range w.uses() {
+		if u.Mode == Read {
+			list = u.View.Object.noticesOn(&u.View.Span, list)
+		}
+	}
+	return list
+}
+
+// Await follows the read. The notices' work has finished by then, but its streams may not know yet.
+func (list Notices) Await(ctx context.Context) error {
+	if len(list) == 0 {
+		return nil
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	for _, n := range list {
+		if err := n.at.wait(ctx); err != nil {
+			return err
+		}
+	}
+	return list.tell()
+}
+
+func (list Notices) tell() (err error) {
+	for _, n := range list {
+		if n.err != nil && !n.streamTold && !n.readerTold {
+			n.readerTold = true
+			err = cmp.Or(err, n.err)
+		}
+	}
+	return err
+}
