@@ -241,3 +241,41 @@ func TestPrepareIgnoresTheLengthsOfLazyInputs(t *testing.T) {
 	}))
 	Equal(t, loads(e), 2)
 }
+
+// A driver call that synchronizes the context would ruin a capture on any goroutine.
+func TestACaptureSurvivesWhatOtherCallsSetUp(t *testing.T) {
+	e := GPU(t)
+	x, sum := alloc[int32](e, 1<<21), alloc[int32](e, 1)
+	deep := algo.Map[int32](algo.Map[[1024]int32](algo.Sequence[int32](1, 0, 0), "{x}"), "x[x[0]]")
+	for _, step := range []struct {
+		name string
+		run  func() error
+	}{
+		{"the first call", func() error { return algo.Copy(e.Stream, x, algo.Sequence[int32](x.Len(), 0, 1)) }},
+		{"temporary memory", func() error { return algo.SumAsync(e.Stream, sum, x) }},
+		{"a kernel with a large stack", func() error { return algo.Copy(e.Stream, sum, deep) }},
+		{"a free", func() error { return errors.Join(alloc[int32](e, 1<<20).Close(), e.GPU.Wait(t.Context())) }},
+		{"a graph's life", func() error {
+			g := Must(graph.Capture(e.GPU, func(s *cuda.Stream) error { return algo.SumAsync(s, sum, x) }))(t)
+			exec := Must(g.Instantiate(graph.ExecOptions{}))(t)
+			return errors.Join(exec.Launch(e.Stream), exec.Close(), g.Close(), e.GPU.Wait(t.Context()))
+		}},
+		{"a trim", func() error {
+			pixels := alloc[[3]uint8](e, 1<<22) // their table of claims is 64 MiB
+			err := algo.Scatter(e.Stream, pixels, algo.Map[[3]uint8](algo.Sequence(1<<22, 0, 1), "{}"), algo.Sequence(1<<22, 0, 1))
+			Equal(t, temporaryMiB(e) > 32, true)
+			Eventually(t, "the pool shrank", func() bool { return temporaryMiB(e) <= 32 })
+			return err
+		}},
+	} {
+		g, err := graph.Capture(e.GPU, func(s *cuda.Stream) error {
+			other := alloc[int32](e, 1)
+			OK(t, errors.Join(other.ZeroAsync(s), step.run(), e.Stream.Wait(t.Context())))
+			return other.ZeroAsync(s)
+		})
+		if err != nil {
+			t.Errorf("during %s: %v", step.name, err)
+		}
+		OK(t, g.Close())
+	}
+}
