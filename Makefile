@@ -10,7 +10,7 @@ SHORT := -short
 # The packages that cross into C.
 CGO_PACKAGES := ./bindings/... ./wrappers/...
 
-.PHONY: generate test toolkits lint bench gpu-bundle dist platforms
+.PHONY: generate test race toolkits lint bench gpu-bundle dist platforms
 
 # Regenerates from the record, with Go alone. TOOLKIT=DIR first adds that installation's headers to it.
 generate:
@@ -20,8 +20,11 @@ generate:
 test:
 	@scripts/toolkits.sh --optional
 	go test $(SHORT) ./...
-	GOEXPERIMENT=cgocheck2 go test -short -race $(CGO_PACKAGES)
 	go test -C bench ./...
+
+# The race detector and cgo's strictest checks. They need a second build of everything, so "make test" leaves them to CI.
+race:
+	GOEXPERIMENT=cgocheck2 go test -short -race $(CGO_PACKAGES)
 
 # Installs real headers and libraries into .toolkits/, with micromamba, mamba or conda.
 toolkits:

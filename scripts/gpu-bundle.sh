@@ -50,7 +50,12 @@ fi
 for folder in $examples; do
 	add example "$folder"
 	tar -C "$folder" --exclude='*.go' --exclude=__pycache__ -chf - . | tar -C "$top/$folder" -xf -
-	mv "$stage/examples/${folder##*/}" "$top/$folder/${folder##*/}.bin"
+	program=$top/$folder/${folder##*/}.bin
+	mv "$stage/examples/${folder##*/}" "$program"
+	if [[ -f $folder/main.py ]]; then # it is a library, which that script loads
+		go build "${flags[@]}" -buildmode=c-shared -o "$top/$folder/library.so" "./$folder"
+		printf '#!/bin/sh\nexec python3 main.py ./library.so\n' >"$program"
+	fi
 done
 
 if [[ $CGO_ENABLED == 1 && ! ${COVER:-} && $(chosen <<<bench) ]]; then

@@ -56,6 +56,10 @@ func AddCallback(f Callback) uintptr {
 	return data
 }
 
+// AddCallbackAt is AddCallback for a C interface that hands back an address of its own choice.
+// The memory there must stay allocated until the callback is released, so that no other data is equal to it.
+func AddCallbackAt(address uintptr, f Callback) { callbacks.Store(callbackKey{key: address}, f) }
+
 // ReleaseCallback forgets the function behind user data. A later run does nothing.
 func ReleaseCallback(data uintptr) { callbacks.Delete(callbackKey{key: data}) }
 

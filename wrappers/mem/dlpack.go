@@ -1,0 +1,187 @@
+package mem
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/cudagen/cudagen/internal/rt"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/core"
+)
+
+// DLPack is a tensor in the form that PyTorch, CuPy, JAX and others pass to each other within one process.
+// Whoever has it must hand it on, or release it, exactly once.
+type DLPack struct {
+	// Pointer is the address of a DLManagedTensorVersioned, which Python keeps in a capsule named "dltensor_versioned".
+	Pointer uintptr
+	// Legacy says that it is of a DLManagedTensor instead, from before DLPack 1.0, whose capsule is named "dltensor".
+	Legacy bool
+}
+
+// Release tells the tensor's producer that it is no longer needed.
+func (t DLPack) Release() {
+	if t.Pointer == 0 {
+		return
+	}
+	if deleter := t.deleter(); deleter != 0 {
+		rt.Call(deleter, t.Pointer)
+	}
+}
+
+// DLPackOptions say how to export a buffer. The zero value gives a vector, for DLPack 1.
+type DLPackOptions struct {
+	// Shape is the tensor's dimensions, in row-major order. Their product is the buffer's length.
+	Shape []int
+	// Legacy is for a consumer from before DLPack 1.0. It cannot be told that a view is read-only, so that is refused.
+	Legacy bool
+}
+
+// ToDLPack lends the buffer to another library in this process, without a copy. It waits for the work on the buffer, so
+// the consumer may use it on any stream. The memory lasts, even after Close, until the consumer has released the tensor
+// and the GPU has finished all that was queued by then.
+//
+// The consumer's work is not ordered with later work on the buffer, unless both use one stream.
+func (b *Buffer[T]) ToDLPack(ctx context.Context, opts DLPackOptions) (DLPack, error) {
+	const op = "export a DLPack tensor"
+	v := b.view()
+	if err := v.Hold(); err != nil {
+		return DLPack{}, cuda.Wrap(op, err)
+	}
+	e, err := b.describe(opts)
+	if err == nil {
+		err = v.Wait(ctx)
+	}
+	if err != nil {
+		if v.Ref != nil {
+			v.Ref.ReleaseLater()
+		}
+		return DLPack{}, cuda.Wrap(op, err)
+	}
+	return e.lend(v, opts.Legacy), nil
+}
+
+func (b *Buffer[T]) describe(opts DLPackOptions) (*export, error) {
+	v, shape := b.view(), opts.Shape
+	if shape == nil {
+		shape = []int{b.Len()}
+	}
+	dtype, err := dlTypeOf(reflect.TypeFor[T]())
+	switch n, ok := elementsIn(shape); {
+	case err != nil:
+		return nil, err
+	case v.Object == nil:
+		return nil, invalid("a null buffer is on no device")
+	case !ok || n != b.Len():
+		return nil, invalid("the shape %v is not that of %d elements", shape, b.Len())
+	case v.ReadOnly && opts.Legacy:
+		return nil, invalid("a legacy tensor cannot be read-only")
+	}
+	tensor := dlTensor{data: v.Span.Lo, deviceType: dlDeviceTypes[v.Place], dtype: dtype}
+	if v.Place == core.OnDevice {
+		tensor.deviceID = int32(b.Context().Device().Ordinal())
+	}
+	return newExport(tensor, shape, v.ReadOnly), nil
+}
+
+// FromDLPack makes a buffer of another library's tensor, without a copy, and returns it with the tensor's shape. The tensor
+// must be contiguous in row-major order, and have elements of T. Work on the buffer comes after what has been queued on s,
+// so give the producer that stream, as Python's __dlpack__ takes it.
+//
+// Close waits for the work on the buffer, and then releases the tensor. If FromDLPack fails, that is still the caller's job.
+func FromDLPack[T any](s *cuda.Stream, t DLPack) (*Buffer[T], []int, error) {
+	const op = "import a DLPack tensor"
+	timeline := core.Reveal(s)
+	stream, err := timeline.Hold()
+	if err != nil {
+		return nil, nil, cuda.Wrap(op, err)
+	}
+	defer stream.Release()
+	block, shape, readOnly, err := blockOf[T](t, s.Context().Device())
+	if err == nil {
+		err = refuseCapture(context.Background(), timeline, "a tensor cannot be imported in a capture; import it before")
+	}
+	if err != nil {
+		return nil, nil, cuda.Wrap(op, err)
+	}
+	b, err := wrap[T](s.Context(), block, Traits{}, func() error {
+		t.Release()
+		return nil
+	})
+	if err != nil {
+		return nil, nil, cuda.Wrap(op, err)
+	}
+	b.view().ReadOnly = readOnly
+	timeline.Born(b.view())
+	return b, shape, nil
+}
+
+func blockOf[T any](t DLPack, device cuda.Device) (block Block, shape []int, readOnly bool, err error) {
+	tensor, readOnly, err := t.tensor()
+	if err != nil {
+		return block, nil, false, err
+	}
+	if err := tensor.check(reflect.TypeFor[T](), device); err != nil {
+		return block, nil, false, err
+	}
+	shape = tensor.dimensions(tensor.shape)
+	n, ok := elementsIn(shape)
+	if !ok {
+		return block, nil, false, invalid("the shape %v is malformed", shape)
+	}
+	if strides := tensor.dimensions(tensor.strides); n > 0 && !isRowMajor(shape, strides) {
+		return block, nil, false, invalid("the shape %v with the strides %v is not contiguous; make it so first", shape, strides)
+	}
+	block.Address = Address(tensor.data + tensor.byteOffset)
+	block.Size, err = byteLen[T](n)
+	if err == nil && tensor.deviceType != dlCUDA && block.Address != 0 {
+		block.Host = unsafe.Slice((*byte)(rt.Foreign(uint64(block.Address))), block.Size)
+	}
+	return block, shape, readOnly, err
+}
+
+func (t *dlTensor) check(element reflect.Type, device cuda.Device) error {
+	want, err := dlTypeOf(element)
+	switch {
+	case err != nil:
+		return err
+	case t.dtype != want:
+		return invalid("its elements are %v, and the buffer's %v", t.dtype, element)
+	case !slices.Contains(dlDeviceTypes[:], t.deviceType):
+		return invalid("it is not in CUDA's memory, but on a device of type %d; move it to the GPU first", t.deviceType)
+	case t.deviceType == dlCUDA && int(t.deviceID) != device.Ordinal():
+		return fmt.Errorf("%w, on device %d; the stream is on %v", cuda.ErrWrongContext, t.deviceID, device)
+	case t.ndim < 0 || t.ndim > maxDimensions || t.ndim > 0 && t.shape == 0:
+		return invalid("it has %d dimensions, or no shape; the limit is %d", t.ndim, maxDimensions)
+	}
+	return nil
+}
+
+const maxDimensions = 256
+
+// elementsIn returns false for a negative dimension, or a product that overflows.
+func elementsIn(shape []int) (int, bool) {
+	n := 1
+	for _, size := range shape {
+		if size < 0 || size > 0 && n > math.MaxInt/size {
+			return 0, false
+		}
+		n *= size
+	}
+	return n, len(shape) <= maxDimensions
+}
+
+// isRowMajor takes no strides for a yes. That of a dimension with one element is never used.
+func isRowMajor(shape, strides []int) bool {
+	step := 1
+	for i, stride := range slices.Backward(strides) {
+		if shape[i] > 1 && stride != step {
+			return false
+		}
+		step *= shape[i]
+	}
+	return true
+}
