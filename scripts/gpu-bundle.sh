@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 export CGO_ENABLED=${CGO_ENABLED:-1}
 bundle=dist/gpu.tar.xz
 flags=(-trimpath -buildvcs=false -ldflags='-s -w')
-limit=$((40 << 20))
+limit=$((48 << 20)) # so that it and the source fit into 64 MiB
 module=$(go list -m)
 tested=(./internal/rt ./bindings/... ./wrappers/...)
 if [[ ${COVER:-} ]]; then flags+=(-cover -coverpkg=./wrappers/...) tested=(./wrappers/...); fi
