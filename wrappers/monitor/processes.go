@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/nvml"
 )
@@ -31,20 +32,33 @@ func (d Device) Processes() ([]Process, error) {
 	})
 }
 
+// entrySize returns the bytes of a process in NVML's lists. The first drivers for CUDA 12.2, from 535.43 to 535.86,
+// added a field for protected memory under the same symbols. Later ones moved it to a function of its own.
+func entrySize() int {
+	size := int(unsafe.Sizeof(nvml.ProcessInfoV2{}))
+	if nvml.Has("nvmlDeviceGetConfComputeMemSizeInfo") && !nvml.Has("nvmlDeviceGetRunningProcessDetailList") {
+		return size + 8
+	}
+	return size
+}
+
 func list(device nvml.Device, fill lister) ([]Process, error) {
-	room := make([]nvml.ProcessInfoV2, 32)
-	count := uint32(len(room))
-	err := fill(device, &count, &room[0])
-	for errors.Is(err, nvml.ErrInsufficientSize) && int(count) > len(room) {
-		room = make([]nvml.ProcessInfoV2, 2*count) // more may start meanwhile
-		count = uint32(len(room))
-		err = fill(device, &count, &room[0])
+	words := entrySize() / 8
+	room := make([]uint64, 32*words)
+	entry := func(i int) *nvml.ProcessInfoV2 { return (*nvml.ProcessInfoV2)(unsafe.Pointer(&room[i*words])) }
+	count := uint32(len(room) / words)
+	err := fill(device, &count, entry(0))
+	for errors.Is(err, nvml.ErrInsufficientSize) && int(count)*words > len(room) {
+		count *= 2 // more may start meanwhile
+		room = make([]uint64, int(count)*words)
+		err = fill(device, &count, entry(0))
 	}
 	if err != nil {
 		return nil, err
 	}
 	processes := make([]Process, count)
-	for i, p := range room[:count] {
+	for i := range processes {
+		p := entry(i)
 		processes[i] = Process{PID: int(p.Pid), Memory: int(p.UsedGpuMemory)}
 		if p.UsedGpuMemory == math.MaxUint64 {
 			processes[i].Memory = -1

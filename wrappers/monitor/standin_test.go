@@ -18,15 +18,23 @@ import (
 )
 
 func TestReadingsOfAStandIn(t *testing.T) {
-	for prefix, total := range map[string]int{"GPU": 1000, "MIG": 500} {
-		t.Run(prefix, func(t *testing.T) {
+	for _, test := range []struct {
+		prefix, driver string
+		total          int
+	}{
+		{"GPU", "52560", 1000},
+		{"GPU", "53554", 1000}, // with larger entries for processes
+		{"MIG", "55054", 500},
+	} {
+		prefix, total := test.prefix, test.total
+		t.Run(prefix+test.driver, func(t *testing.T) {
 			if !testenv.InChild(t) {
 				return
 			}
 			cudatest.NewFake(t, cudatest.FakeOptions{})
 			devices := must(cuda.Devices())
 			path := filepath.Join(testenv.LibraryDir(t), "nvml.so")
-			testenv.CC(t, "-shared", "-fPIC", "-o", path, "testdata/nvml.c")
+			testenv.CC(t, "-shared", "-fPIC", "-DDRIVER="+test.driver, "-o", path, "testdata/nvml.c")
 			t.Setenv("CUDAGEN_NVML_LIBRARY", path)
 			t.Setenv("STAND_IN_UUID", strings.Replace(must(devices[1].UUID()).String(), "GPU", prefix, 1))
 

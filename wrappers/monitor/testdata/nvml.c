@@ -1,11 +1,26 @@
 // A stand-in for NVML, with one GPU whose UUID is $STAND_IN_UUID. With a UUID that starts with MIG, it is an instance.
+// DRIVER is the release that it acts as, without the dot.
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { WHOLE = 1, INSTANCE = 2, UNINITIALIZED = 1, NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, LOST = 15 };
 typedef struct { unsigned version; uint64_t total, reserved, free, used; } memory;
-typedef struct { unsigned pid; uint64_t memory; unsigned instances[2]; } process;
+typedef struct {
+	unsigned pid;
+	uint64_t memory;
+	unsigned instances[2];
+#if DRIVER == 53554
+	uint64_t protected_memory;
+#endif
+} process;
+
+#if DRIVER >= 53554
+int nvmlDeviceGetConfComputeMemSizeInfo(void) { return NOT_SUPPORTED; }
+#endif
+#if DRIVER > 53554
+int nvmlDeviceGetRunningProcessDetailList(void) { return NOT_SUPPORTED; }
+#endif
 
 static int starts;
 
