@@ -42,7 +42,7 @@ type handles struct {
 	domain   *core.Domain
 	basics   pool[*basic]
 	planners pool[*planner]
-	solvers  pool[*solver]
+	solvers  solvers
 }
 
 type handlesKey struct{}
@@ -57,7 +57,8 @@ func (h *handles) Close() error {
 //
 // A handle has settings, so one call has it at a time. It is taken only by a goroutine that has been let into the
 // driver, and is put back before that leaves. So a pool has no more handles than the driver has had threads at once,
-// and nobody waits for one. The work that a handle has queued does not use it, so it may go on to any stream.
+// and nobody waits for one. The work that cuBLAS and cuBLASLt queue uses our workspaces and not their handle, so
+// that may go on to any stream. For cuSOLVER, see [solvers].
 type pool[H io.Closer] struct {
 	mu   sync.Mutex
 	idle []H

@@ -11,6 +11,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/bindings/cublas"
 	"github.com/cudagen/cudagen/bindings/cublaslt"
+	"github.com/cudagen/cudagen/bindings/cusolver"
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
 	"github.com/cudagen/cudagen/internal/testing/testenv"
 	"github.com/cudagen/cudagen/wrappers/blas"
@@ -35,6 +36,7 @@ func testStandIn(t *testing.T, planned bool) {
 	library := filepath.Join(testenv.LibraryDir(t), "libcublas.so")
 	testenv.CC(t, "-shared", "-fPIC", "-O1", "-o", library, "testdata/cublas.c")
 	OK(t, cublas.SetPath(library))
+	OK(t, cusolver.SetPath(library))
 	if planned {
 		OK(t, cublaslt.SetPath(library))
 		t.Run("plans", func(t *testing.T) { testPlans(t, Fake(t, cudatest.FakeOptions{})) })
@@ -47,6 +49,7 @@ func testStandIn(t *testing.T, planned bool) {
 		{"the owner's capture", testOwnersCapture},
 		{"order", testOrder},
 		{"goroutines", testHandlesOfGoroutines},
+		{"solvers", testSolversOfStreams},
 		{"two Opens", testTwoOpens},
 		{"a failing library", testFailingLibrary},
 	} {
@@ -209,6 +212,32 @@ func testHandlesOfGoroutines(t *testing.T, e *Env) {
 	if n := count(t, cublas.GetVersion); n < 1 || n > len(streams)*(1+perPlan) {
 		t.Errorf("%d streams have %d handles and descriptors", len(streams), n)
 	}
+}
+
+func testSolversOfStreams(t *testing.T, e *Env) {
+	streams, seen := newStreams(t, e.GPU, blas.MaxBusySolvers+1), map[cusolver.Handle]bool{}
+	solverOf := func(s *cuda.Stream) cusolver.Handle { return Must(blas.SolverOf(s))(t) }
+	for _, s := range streams {
+		seen[solverOf(s)] = true
+		OK(t, e.GPU.Wait(t.Context()))
+	}
+	Equal(t, len(seen), 1) // its work had finished each time
+
+	work := alloc[float32](e, len(streams))
+	OK(t, e.GPU.Wait(t.Context()))
+	resume := e.Fake.Pause()
+	defer resume()
+	waits := e.Fake.Calls("cuStreamWaitEvent")
+	for i, s := range streams[1:] {
+		OK(t, Must(work.View(i, i+1))(t).ZeroAsync(s))
+		h := solverOf(s)
+		seen[h] = true
+		Equal(t, solverOf(s), h)
+	}
+	Equal(t, len(seen), blas.MaxBusySolvers)
+	Equal(t, e.Fake.Calls("cuStreamWaitEvent"), waits)
+	Equal(t, seen[solverOf(streams[0])], true)
+	Equal(t, e.Fake.Calls("cuStreamWaitEvent"), waits+1)
 }
 
 func testTwoOpens(t *testing.T, e *Env) {

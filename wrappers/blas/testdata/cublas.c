@@ -91,3 +91,10 @@ int cublasLtMatmul(handle *h, void *product, float *alpha, void *a, void *layout
 	h->stream = stream, h->workspace = workspace, h->math = 16;
 	return *alpha < 0 ? alloc_failed : run(h, 0, d);
 }
+
+// It stands in for the handles of cuSOLVER too.
+int cusolverDnCreate(void **h) { return create(h); }
+int cusolverDnCreateParams(void **params) { return create(params); }
+int cusolverDnDestroy(void *h) { return cublasDestroy_v2(h); }
+int cusolverDnDestroyParams(void *params) { return cublasDestroy_v2(params); }
+int cusolverDnSetStream(handle *h, uint64_t stream) { return h->stream = stream, ok; }
