@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cudagen/cudagen/internal/testing/doclinks"
 )
 
 // readAll returns the project's own files with an extension, by path.
@@ -56,12 +58,14 @@ func TestCodeInTheDocs(t *testing.T) {
 }
 
 func TestLinksInTheDocs(t *testing.T) {
-	pages, code := readAll(t, ".md"), regexp.MustCompile("(?s)```.*?```|`[^`]*`")
-	for path, text := range pages {
-		for _, link := range regexp.MustCompile(`\]\(([^)#:]+)[)#]`).FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
-				t.Errorf("%s: %v", path, err)
-			}
+	pages := readAll(t, ".md")
+	for path := range pages {
+		dead, err := doclinks.Dead(os.DirFS("."), filepath.ToSlash(path))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, link := range dead {
+			t.Error(link)
 		}
 		if filepath.Dir(path) == "docs" && !strings.Contains(pages["README.md"], "("+filepath.ToSlash(path)+")") {
 			t.Errorf("the README does not list %s", path)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Packs the cudagen program, its manual and its spec into cudagen-VERSION-OS-ARCH.tar.gz, in the given folder or in dist/.
-# GOOS and GOARCH choose another platform.
+# Packs the cudagen program, its manual, the examples and its spec into cudagen-VERSION-OS-ARCH.tar.gz,
+# in the given folder or in dist/. GOOS and GOARCH choose another platform.
 set -euo pipefail
 mkdir -p -- "${1:-$(dirname "$0")/../dist}"
 out=$(cd -- "${1:-$(dirname "$0")/../dist}" && pwd)
@@ -20,6 +20,10 @@ mkdir "$top"
 mv "$program" "$top/"
 cp -R LICENSE README.md CHANGELOG.md docs spec "$top/"
 rm "$top/spec/spec.go"
+
+# The manual is read with no checkout at hand, so what it links to comes along. internal/release tests every link.
+linked=(examples scripts/platforms.txt scripts/toolkits.txt wrappers/algo/kernels wrappers/jit/testdata/version*.jit)
+tar --exclude=__pycache__ -cf - "${linked[@]}" | tar -C "$top" -xf -
 
 # The terms of the code that is linked in travel with it.
 {

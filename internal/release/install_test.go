@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cudagen/cudagen/internal/testing/doclinks"
 	"github.com/cudagen/cudagen/internal/testing/testenv"
 )
 
@@ -88,6 +89,26 @@ func callsTheCompiler(t *testing.T, cudagen string) {
 	}
 }
 
+// hasNoDeadLink follows every link of every page in an unpacked archive, to its file and its heading.
+func hasNoDeadLink(t *testing.T, archive fs.FS) {
+	t.Helper()
+	must(t, fs.WalkDir(archive, ".", func(path string, _ fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case path == "licenses": // other projects wrote these
+			return fs.SkipDir
+		case filepath.Ext(path) != ".md":
+			return nil
+		}
+		dead, err := doclinks.Dead(archive, path)
+		for _, link := range dead {
+			t.Errorf("%s; scripts/dist.sh must pack what the manual links to", link)
+		}
+		return err
+	}))
+}
+
 func TestInstalling(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow")
@@ -106,7 +127,8 @@ func TestInstalling(t *testing.T) {
 		dir, name := t.TempDir(), "cudagen-"+tag+"-linux-"+runtime.GOARCH
 		testenv.Run(t, repository, env, "bash", "scripts/dist.sh", dir)
 		testenv.Run(t, dir, nil, "tar", "-xf", name+".tar.gz")
-		generatesInAnEmptyFolder(t, filepath.Join(dir, name, "cudagen"))
+		t.Run("its program", func(t *testing.T) { generatesInAnEmptyFolder(t, filepath.Join(dir, name, "cudagen")) })
+		t.Run("its manual", func(t *testing.T) { hasNoDeadLink(t, os.DirFS(filepath.Join(dir, name))) })
 		for _, file := range []string{"LICENSE", "README.md", "docs/overlays.md", "spec/api/cu.txt", "licenses/modernc.org/cc/v4/LICENSE"} {
 			_, err := os.Stat(filepath.Join(dir, name, file))
 			must(t, err)
