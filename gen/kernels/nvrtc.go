@@ -43,15 +43,15 @@ func (in *inputs) buildWithNVRTC(ctx context.Context, o *Options) (*build, error
 // chooseHeaders settles which sources get the standard headers. If each compile did so for itself, one that tests
 // __has_include could mean one thing in its code, and another in its types or constants.
 func (t *nvrtcTools) chooseHeaders(ctx context.Context, sources []source) error {
-	t.headers = slices.Repeat([]jit.HeaderUse{jit.Never}, len(sources))
+	t.headers = slices.Repeat([]jit.HeaderUse{jit.HeadersNever}, len(sources))
 	chosen, err := inParallel(ctx, sources, func(ctx context.Context, s source) (jit.HeaderUse, error) {
 		s.relocatable = true // which takes the most
 		for _, arch := range t.archs {
 			if _, err := t.compile(ctx, s, job{arch: arch, output: jit.PTX}); err != nil {
-				return jit.Always, ctx.Err()
+				return jit.HeadersAlways, ctx.Err()
 			}
 		}
-		return jit.Never, nil
+		return jit.HeadersNever, nil
 	})
 	t.headers = chosen
 	return err

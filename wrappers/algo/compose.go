@@ -159,7 +159,7 @@ func (r recipe) compile(ctx context.Context, arch cuda.Arch, s shape) (kernel.Im
 		return kernel.Image{}, err
 	}
 	opts := jit.Options{
-		Arch: arch, FileName: "algo.cu", StandardHeaders: jit.Never,
+		Arch: arch, FileName: "algo.cu", StandardHeaders: jit.HeadersNever,
 		// A fused product and sum would make an element's value depend on the kernel that computes it.
 		Flags: []string{"--std=c++17", "--fmad=false"},
 	}

@@ -24,8 +24,8 @@ func testCaptures(t *testing.T, e *Env) {
 
 	forked := Keep(graph.Capture(e.GPU, func(s *cuda.Stream) error {
 		side := Must(graph.Fork(s))(t)
-		Fails(t, Err(blas.Dot(ctx, s, a.column(t), a.column(t))), cuda.ErrStreamCaptureUnsupported, "DotInto")
-		Fails(t, Err(blas.Norm(ctx, s, a.column(t))), cuda.ErrStreamCaptureUnsupported, "NormInto")
+		Fails(t, Err(blas.Dot(ctx, s, a.column(t), a.column(t))), cuda.ErrStreamCaptureUnsupported, "DotAsync")
+		Fails(t, Err(blas.Norm(ctx, s, a.column(t))), cuda.ErrStreamCaptureUnsupported, "NormAsync")
 		Fails(t, Err(factor(ctx, s, true, a.Matrix)), cuda.ErrStreamCaptureUnsupported)
 		Fails(t, lu.Solve(s, a.Matrix, a.Matrix), cuda.ErrStreamCaptureUnsupported)
 		return errors.Join(jobs[0].step(s), jobs[1].step(side))
@@ -82,7 +82,7 @@ func TestACaptureComesFirst(t *testing.T) {
 	length := place[float32](t, e.Stream, plain, undefined(1, 1))
 	x := place[complex64](t, e.Stream, plain, filled(4, 1, 3+4i))
 	g := Keep(graph.Capture(e.GPU, func(s *cuda.Stream) error {
-		return errors.Join(j.step(s), blas.Scale(s, x.column(t), 2), blas.NormInto(s, length.Data, x.column(t)))
+		return errors.Join(j.step(s), blas.Scale(s, x.column(t), 2), blas.NormAsync(s, length.Data, x.column(t)))
 	}))(t)
 	OK(t, Keep(g.Instantiate(graph.ExecOptions{}))(t).Launch(e.Stream))
 	j.expect(t, e.Stream, 1)

@@ -16,13 +16,13 @@ const opDot = "take a dot product"
 func Dot[T Element](ctx context.Context, s *cuda.Stream, x, y Vector[T]) (sum T, err error) {
 	d, err := newDot(x, y)
 	if err == nil {
-		sum, err = reduceNow[T](ctx, s, d, "DotInto")
+		sum, err = reduceNow[T](ctx, s, d, "DotAsync")
 	}
 	return sum, cuda.Wrap(opDot, err)
 }
 
-// DotInto queues [Dot], with its result in a buffer of one element.
-func DotInto[T Element](s *cuda.Stream, result *mem.Buffer[T], x, y Vector[T]) error {
+// DotAsync queues [Dot], with its result in a buffer of one element.
+func DotAsync[T Element](s *cuda.Stream, result *mem.Buffer[T], x, y Vector[T]) error {
 	d, err := newDot(x, y)
 	if err == nil {
 		err = reduce(s, result, d)

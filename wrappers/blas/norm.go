@@ -27,13 +27,13 @@ func Norm[T Element](ctx context.Context, s *cuda.Stream, x Vector[T]) (float64,
 }
 
 func normNow[R Element](ctx context.Context, s *cuda.Stream, n *norm) (float64, error) {
-	length, err := reduceNow[R](ctx, s, n, "NormInto")
+	length, err := reduceNow[R](ctx, s, n, "NormAsync")
 	return real(widen(length)), cuda.Wrap(opNorm, err)
 }
 
-// NormInto queues [Norm], with its result in a buffer of one element. That has the type of x, or for a complex x the
+// NormAsync queues [Norm], with its result in a buffer of one element. That has the type of x, or for a complex x the
 // type of its parts.
-func NormInto[R, T Element](s *cuda.Stream, result *mem.Buffer[R], x Vector[T]) error {
+func NormAsync[R, T Element](s *cuda.Stream, result *mem.Buffer[R], x Vector[T]) error {
 	n, err := newNorm(x)
 	if err != nil {
 		return cuda.Wrap(opNorm, err)

@@ -104,7 +104,7 @@ func allocated(address uint64) bool {
 func testRepeatedCall(t *testing.T, e *Env) {
 	p, sum := newProbe(t, e.GPU), Keep(mem.Alloc[float32](e.GPU, 1))(t)
 	x := blas.NewVector(p.a.Data)
-	OK(t, errors.Join(p.queue(e.Stream), blas.DotInto(e.Stream, sum, x, x), p.queue(e.Stream)))
+	OK(t, errors.Join(p.queue(e.Stream), blas.DotAsync(e.Stream, sum, x, x), p.queue(e.Stream)))
 	settings, calls := count(t, cublas.GetSmCountTarget), e.Fake.TotalCalls()
 	for range 100 {
 		OK(t, p.queue(e.Stream))

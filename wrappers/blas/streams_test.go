@@ -35,7 +35,7 @@ func (j *job) step(s *cuda.Stream) error {
 	return errors.Join(err, err2, err3,
 		blas.Gemm(s, j.c.Matrix, j.a.Matrix, j.b.Matrix, blas.Options{Beta: blas.Times(1)}),
 		blas.Gemm(s, j.c.Matrix, j.a.Matrix, j.b.Matrix, blas.Options{Beta: blas.Times(1), Bias: bias}),
-		blas.DotInto(s, last.Data, blas.NewVector(j.a.Data), blas.NewVector(j.b.Data)),
+		blas.DotAsync(s, last.Data, blas.NewVector(j.a.Data), blas.NewVector(j.b.Data)),
 		blas.Axpy(s, sum, 1, last))
 }
 

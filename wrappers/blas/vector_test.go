@@ -28,8 +28,8 @@ func testVectors[T blas.Element](t *testing.T, e *Env) {
 			Equal(t, blas.Widen(Must(blas.Dot(ctx, s, x, y))(t)), rounded(cblas128.Dotu(hostX, hostY)))
 			Equal(t, blas.Widen(Must(blas.Dot(ctx, s, x.Conj(), y))(t)), rounded(cblas128.Dotc(hostX, hostY)))
 			sum := place[T](t, s, plain, undefined(1, 1))
-			OK(t, blas.DotInto(s, sum.Data, x, y.Conj()))
-			sum.expect(t, s, "DotInto "+what, 0, filled(1, 1, cblas128.Dotc(hostY, hostX)))
+			OK(t, blas.DotAsync(s, sum.Data, x, y.Conj()))
+			sum.expect(t, s, "DotAsync "+what, 0, filled(1, 1, cblas128.Dotc(hostY, hostX)))
 
 			want := math.Sqrt(real(cblas128.Dotc(hostX, hostX))) // this sum is exact, unlike that of Nrm2
 			tolerance := want * max(epsilon[T](), 64*min(epsilon[T](), 0x1p-23))
@@ -37,8 +37,8 @@ func testVectors[T blas.Element](t *testing.T, e *Env) {
 				t.Errorf("%s: the norm is %v, want %v", what, got, want)
 			}
 			if !isComplex[T]() {
-				OK(t, blas.NormInto(s, sum.Data, x))
-				sum.expect(t, s, "NormInto "+what, tolerance, filled(1, 1, complex(want, 0)))
+				OK(t, blas.NormAsync(s, sum.Data, x))
+				sum.expect(t, s, "NormAsync "+what, tolerance, filled(1, 1, complex(want, 0)))
 			}
 
 			OK(t, blas.Axpy(s, y, alpha, x))

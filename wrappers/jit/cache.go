@@ -145,7 +145,7 @@ func (r *request) key(compilerID string, withFolder bool) string {
 	}
 	hash := sha256.New()
 	fixed := []string{keySeed, compilerID, folder, strconv.Itoa(int(r.output)), r.fileName, r.source}
-	fixed = append(fixed, when(r.headerUse != IfNeeded, strconv.Itoa(int(r.headerUse)))...)
+	fixed = append(fixed, when(r.headerUse != HeadersIfNeeded, strconv.Itoa(int(r.headerUse)))...)
 	for _, list := range [][]string{fixed, r.headerNames, r.headerTexts, r.names, r.flags} {
 		for _, text := range slices.Concat([]string{strconv.Itoa(len(list))}, list) {
 			hash.Write(fmt.Appendf(nil, "%d:%s", len(text), text))

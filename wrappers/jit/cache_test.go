@@ -54,7 +54,7 @@ func TestTheKeyCoversEveryOption(t *testing.T) {
 		"Headers":         func(o *jit.Options) { o.Headers = map[string]string{"a": "bc"} },
 		"a header's text": func(o *jit.Options) { o.Headers = map[string]string{"a": "bd"} },
 		"where it splits": func(o *jit.Options) { o.Headers = map[string]string{"ab": "c"} },
-		"StandardHeaders": func(o *jit.Options) { o.StandardHeaders = jit.Always },
+		"StandardHeaders": func(o *jit.Options) { o.StandardHeaders = jit.HeadersAlways },
 		"IncludeDirs":     func(o *jit.Options) { o.IncludeDirs = []string{"."} },
 		"Names":           func(o *jit.Options) { o.Names = []string{"store"} },
 		"Flags":           func(o *jit.Options) { o.Flags = []string{"--ftz=true"} },

@@ -50,13 +50,13 @@ type builder func(ctx context.Context, r *request) (kernel.Image, error)
 // __has_include, and makes do without, means what it does to NVRTC alone, and needs no folder to write to.
 func (c *compiler) withHeaders(ctx context.Context, r *request, cache string, build builder) (kernel.Image, error) {
 	return offload(ctx, func() (kernel.Image, error) {
-		wide := r.headerUse == Always
+		wide := r.headerUse == HeadersAlways
 		own := c.installHeaders(cache, wide)
 		im, err := build(ctx, c.searching(r, own, wide))
 		if errors.Is(err, nvrtc.ErrCompilation) && ctx.Err() == nil {
 			damaged := own.isBundleDamaged()
-			if damaged || r.headerUse == IfNeeded {
-				wide = r.headerUse != Never
+			if damaged || r.headerUse == HeadersIfNeeded {
+				wide = r.headerUse != HeadersNever
 				own = c.installHeaders(cache, wide)
 				im, err = build(ctx, c.searching(r, own, wide))
 			}

@@ -35,12 +35,12 @@ func (o Output) format() kernel.Format {
 type HeaderUse int
 
 const (
-	// IfNeeded compiles without them first, and with them if that fails.
-	IfNeeded HeaderUse = iota
-	// Always spares that first pass.
-	Always
-	// Never leaves NVRTC as it is.
-	Never
+	// HeadersIfNeeded compiles without them first, and with them if that fails.
+	HeadersIfNeeded HeaderUse = iota
+	// HeadersAlways spares that first pass.
+	HeadersAlways
+	// HeadersNever leaves NVRTC as it is.
+	HeadersNever
 )
 
 // Options say how to compile. Only Arch is needed.
@@ -100,8 +100,8 @@ func (o *Options) check(source string) error {
 	if o.Output.format() == kernel.UnknownFormat {
 		return fmt.Errorf("%w: Output is %d, not Cubin, PTX or LTOIR", ErrBadOption, o.Output)
 	}
-	if o.StandardHeaders < IfNeeded || o.StandardHeaders > Never {
-		return fmt.Errorf("%w: StandardHeaders is %d, not IfNeeded, Always or Never", ErrBadOption, o.StandardHeaders)
+	if o.StandardHeaders < HeadersIfNeeded || o.StandardHeaders > HeadersNever {
+		return fmt.Errorf("%w: StandardHeaders is %d, not HeadersIfNeeded, HeadersAlways or HeadersNever", ErrBadOption, o.StandardHeaders)
 	}
 	if o.Arch == "" && o.Output == Cubin {
 		return fmt.Errorf("%w: a cubin needs an Arch, such as gpu.Device().Arch() or \"sm_90\"", ErrBadOption)

@@ -190,11 +190,11 @@ func TestASourceThatMakesDoWithoutAHeaderStillDoes(t *testing.T) {
 func TestTheStandardHeadersCanBeChosen(t *testing.T) {
 	source := "#if __has_include(<stdint.h>)\n#define VALUE 111\n#else\n#define VALUE 222\n#endif\n" + storing("VALUE")
 	opts := jit.Options{Output: jit.PTX, Cache: jit.Cache{Dir: t.TempDir()}}
-	for use, want := range map[jit.HeaderUse]int{jit.IfNeeded: 222, jit.Always: 111, jit.Never: 222} {
+	for use, want := range map[jit.HeaderUse]int{jit.HeadersIfNeeded: 222, jit.HeadersAlways: 111, jit.HeadersNever: 222} {
 		opts.StandardHeaders = use
 		wantStored(t, compile(t, source, opts), want)
 	}
-	opts.StandardHeaders = jit.Never
+	opts.StandardHeaders = jit.HeadersNever
 	Fails(t, Err(jit.Compile(t.Context(), including("stdint.h"), opts)), nvrtc.ErrCompilation, "stdint.h")
 }
 

@@ -37,3 +37,14 @@ func ExampleFloat16() {
 	// [1 0.099975586 +Inf]
 	// [1 0.099975586 2] 0x3c00
 }
+
+func ExampleBuffer_Preview() {
+	var b *mem.Buffer[float32] // of the numbers from 0 to 99
+	ctx := context.Background()
+
+	if err := b.Set(ctx, 0, 2.5); err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(b.Get(ctx, 0))  // 2.5
+	fmt.Println(b.Preview(ctx)) // [2.5 1 2 3 4 ... 95 96 97 98 99]
+}
