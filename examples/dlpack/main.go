@@ -32,7 +32,7 @@ func Stream() (handle C.uintptr_t) {
 	return handle
 }
 
-// SortInPlace sorts a tensor of float32, and returns the sums of its rows as a new one.
+// SortInPlace sorts a matrix of float32, and returns the sums of its rows as a new tensor. Any other shape gives null.
 //
 //export SortInPlace
 func SortInPlace(pointer C.uintptr_t, legacy C.bool) C.uintptr_t {
@@ -41,6 +41,9 @@ func SortInPlace(pointer C.uintptr_t, legacy C.bool) C.uintptr_t {
 	demo.Check(err)
 	defer x.Close() // it waits for the sort, and releases the tensor
 
+	if len(shape) != 2 {
+		return 0
+	}
 	sums := demo.Must(mem.AllocAsync[float32](s, shape[0]))
 	defer sums.Close() // the memory stays until Python is done with it
 	demo.Check(algo.Sort(s, x, x, algo.Ascending))

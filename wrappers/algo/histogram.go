@@ -25,7 +25,7 @@ const (
 // each to the number of elements in its bin. Values outside, and NaNs, are not counted. A count that overflows wraps.
 //
 // The bin of an integer is exactly (x-lo)*bins/(hi-lo+1), so 256 bins from 0 to 255 count each byte. That of a float is
-// (x-lo)*(bins/(hi-lo)), computed in float64, and hi itself is in the last.
+// (x-lo)*(bins/(hi-lo)), computed in float64 with that scale rounded up, and hi itself is in the last.
 //
 // The bounds may be constants, or of any type of number. For integers they must be values of T.
 func Histogram[C Index, T, B Number](s *cuda.Stream, counts *mem.Buffer[C], src Source[T], lo, hi B) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -45,6 +46,7 @@ func expired(t *testing.T, after time.Duration) context.Context {
 
 func TestACompileOutlastsTheDeadlineThatStartedIt(t *testing.T) {
 	e := Fake(t, cudatest.FakeOptions{})
+	t.Setenv("CUDAGEN_CACHE", "off")
 	x := alloc[int16](e, 100)
 	Fails(t, Err(algo.Sum(expired(t, time.Millisecond), e.Stream, x)), context.DeadlineExceeded)
 	Eventually(t, "the kernels were loaded", func() bool { return loads(e) == 1 })
@@ -54,6 +56,7 @@ func TestACompileOutlastsTheDeadlineThatStartedIt(t *testing.T) {
 
 func TestAContextMayCloseDuringACompile(t *testing.T) {
 	fake := cudatest.NewFake(t, cudatest.FakeOptions{})
+	t.Setenv("CUDAGEN_CACHE", "off")
 	gpu := Must(cuda.Open(0))(t)
 	Fails(t, algo.Prepare(expired(t, 20*time.Millisecond), gpu, func(s *cuda.Stream) error {
 		return algo.Sort(s, nothing[int](), nothing[int](), algo.Ascending)
@@ -182,7 +185,6 @@ func TestADeviceWithoutPools(t *testing.T) {
 }
 
 func TestEveryDriverFailureIsReportedAndLeaksNothing(t *testing.T) {
-	t.Setenv("CUDAGEN_CACHE", t.TempDir())
 	FailEachCall(t, func(t *testing.T) (err error) {
 		gpu, err := cuda.Open(0)
 		if err != nil {
@@ -278,4 +280,19 @@ func TestACaptureSurvivesWhatOtherCallsSetUp(t *testing.T) {
 		}
 		OK(t, g.Close())
 	}
+}
+
+func TestADeadlineHoldsWhileMemoryIsShort(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{Memory: 64 << 20})
+	long := algo.Sequence[int32](1<<34, 0, 1) // its look-back takes some 33 MiB
+	OK(t, algo.Prepare(t.Context(), e.GPU, func(s *cuda.Stream) error { return Err(algo.Unique(t.Context(), s, nil, long)) }))
+	alloc[uint8](e, 48<<20)
+	dst, parked := alloc[int32](e, 1), Must(mem.AllocManaged[uint8](e.GPU, 1<<20))(t)
+	other := Keep(e.GPU.NewStream())(t)
+	OK(t, alloc[uint8](e, 1).ZeroAsync(other))
+	defer Block(t, other)()
+	var unblocked atomic.Bool
+	OK(t, errors.Join(other.Callback(func() { unblocked.Store(true) }), parked.Close()))
+	Fails(t, Err(algo.Unique(expired(t, 50*time.Millisecond), e.Stream, dst, long)), context.DeadlineExceeded)
+	Equal(t, unblocked.Load(), false)
 }

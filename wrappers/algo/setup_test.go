@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"hash/crc64"
 	"io"
+	"log"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"slices"
 	"sync"
@@ -14,12 +16,28 @@ import (
 	"time"
 
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/cudatest"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
-func TestMain(m *testing.M) { Main(m) }
+// TestMain gives the tests a compile cache of their own, as many have a context to themselves and the same kernels.
+func TestMain(m *testing.M) {
+	testenv.UseCompiler()
+	cache, err := os.MkdirTemp("", "algo")
+	if err == nil {
+		err = os.Setenv("CUDAGEN_CACHE", cache)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	status := m.Run()
+	if err := os.RemoveAll(cache); err != nil {
+		log.Print(err) // an abandoned compile may still be writing there
+	}
+	os.Exit(status)
+}
 
 // Most of these tests' time goes into compiling, so they run in parallel and share their kernels through one context.
 // GPU(t) cannot serve: its leak check sees the handles of every test in the process.

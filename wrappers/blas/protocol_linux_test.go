@@ -50,6 +50,7 @@ func testStandIn(t *testing.T, planned bool) {
 		{"order", testOrder},
 		{"goroutines", testHandlesOfGoroutines},
 		{"solvers", testSolversOfStreams},
+		{"solvers beside a blocked stream", testSolversBesideABlockedStream},
 		{"two Opens", testTwoOpens},
 		{"a failing library", testFailingLibrary},
 	} {
@@ -305,4 +306,19 @@ func useOnce(*testing.T) (err error) {
 		return err
 	}
 	return blas.Gemm(s, c, a, a, blas.Options{})
+}
+
+func testSolversBesideABlockedStream(t *testing.T, e *Env) {
+	streams := newStreams(t, e.GPU, 40)
+	defer Block(t, streams[0])()
+	busy := Must(blas.SolverOf(streams[0]))(t)
+	seen := map[cusolver.Handle]bool{}
+	for _, s := range streams[1:] {
+		h := Must(blas.SolverOf(s))(t)
+		if seen[h] = true; h == busy {
+			t.Fatal("a stream got the blocked one's handle")
+		}
+		OK(t, s.Wait(t.Context()))
+	}
+	Equal(t, len(seen), 1)
 }

@@ -55,11 +55,11 @@ type solvers struct{ pool[*solver] }
 // takeFor returns a handle whose earlier work has finished, or is ahead of what t is given next. It runs with the
 // context current.
 func (p *solvers) takeFor(t *core.Timeline) (*solver, error) {
-	h, others := p.pick(t)
+	h, ready, others := p.pick(t)
 	switch {
 	case h == nil:
 		return newSolver()
-	case h.stream == t || cu.EventQuery(h.done) == nil:
+	case ready:
 		return h, nil
 	case others+1 < maxBusySolvers:
 		if fresh, err := newSolver(); err == nil { // without memory for one, waiting still works
@@ -74,17 +74,22 @@ func (p *solvers) takeFor(t *core.Timeline) (*solver, error) {
 	return h, nil
 }
 
-// pick removes the handle that t had last, or else the one that has lain longest. others is how many are left.
-func (p *solvers) pick(t *core.Timeline) (h *solver, others int) {
+// pick removes the handle that t had last, or else one whose work has finished; either is ready. Failing that, it takes
+// the one that has lain longest. others is how many are left.
+func (p *solvers) pick(t *core.Timeline) (h *solver, ready bool, others int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.idle) == 0 {
-		return nil, 0
+		return nil, false, 0
 	}
-	i := max(slices.IndexFunc(p.idle, func(h *solver) bool { return h.stream == t }), 0)
+	i := slices.IndexFunc(p.idle, func(h *solver) bool { return h.stream == t })
+	if i < 0 {
+		i = slices.IndexFunc(p.idle, func(h *solver) bool { return cu.EventQuery(h.done) == nil })
+	}
+	ready, i = i >= 0, max(i, 0)
 	h = p.idle[i]
 	p.idle = slices.Delete(p.idle, i, i+1)
-	return h, len(p.idle)
+	return h, ready, len(p.idle)
 }
 
 func loadSolver() error {

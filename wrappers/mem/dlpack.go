@@ -8,6 +8,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/internal/rt"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
@@ -45,6 +46,7 @@ type DLPackOptions struct {
 // and the GPU has finished all that was queued by then.
 //
 // The consumer's work is not ordered with later work on the buffer, unless both use one stream.
+// The buffer must be of a primary context, as from [cuda.Open], and not from [Borrow] or [Register].
 func (b *Buffer[T]) ToDLPack(ctx context.Context, opts DLPackOptions) (DLPack, error) {
 	const op = "export a DLPack tensor"
 	v := b.view()
@@ -52,6 +54,9 @@ func (b *Buffer[T]) ToDLPack(ctx context.Context, opts DLPackOptions) (DLPack, e
 		return DLPack{}, cuda.Wrap(op, err)
 	}
 	e, err := b.describe(opts)
+	if err == nil {
+		err = requirePrimary(ctx, b.Context())
+	}
 	if err == nil {
 		err = v.Wait(ctx)
 	}
@@ -62,6 +67,26 @@ func (b *Buffer[T]) ToDLPack(ctx context.Context, opts DLPackOptions) (DLPack, e
 		return DLPack{}, cuda.Wrap(op, err)
 	}
 	return e.lend(v, opts.Legacy), nil
+}
+
+// requirePrimary refuses a context whose work does not include the consumer's.
+func requirePrimary(ctx context.Context, c *cuda.Context) error {
+	in, device := c.In(), c.Device().Raw()
+	primary, err := core.Ask(ctx, func() (primary cu.Context, err error) {
+		var flags uint32
+		var active int32
+		if err := cu.DevicePrimaryCtxGetState(device, &flags, &active); err != nil || active == 0 {
+			return 0, err
+		}
+		if err := cu.DevicePrimaryCtxRetain(&primary, device); err != nil {
+			return 0, err
+		}
+		return primary, cu.DevicePrimaryCtxRelease(device)
+	})
+	if err == nil && cu.In(primary) != in {
+		return fmt.Errorf("%w than the primary one, in which other libraries work; use cuda.Open", cuda.ErrWrongContext)
+	}
+	return err
 }
 
 func (b *Buffer[T]) describe(opts DLPackOptions) (*export, error) {
@@ -75,12 +100,19 @@ func (b *Buffer[T]) describe(opts DLPackOptions) (*export, error) {
 		return nil, err
 	case v.Object == nil:
 		return nil, invalid("a null buffer is on no device")
+	case v.Object.Absent():
+		return nil, invalid("the memory exists only inside its graph")
+	case v.Object.Borrowed:
+		return nil, invalid("borrowed or registered memory goes back at Close, which a tensor could outlive; export a copy")
 	case !ok || n != b.Len():
 		return nil, invalid("the shape %v is not that of %d elements", shape, b.Len())
 	case v.ReadOnly && opts.Legacy:
 		return nil, invalid("a legacy tensor cannot be read-only")
 	}
-	tensor := dlTensor{data: v.Span.Lo, deviceType: dlDeviceTypes[v.Place], dtype: dtype}
+	tensor := dlTensor{deviceType: dlDeviceTypes[v.Place], dtype: dtype}
+	if b.Len() > 0 {
+		tensor.data = v.Span.Lo
+	}
 	if v.Place == core.OnDevice {
 		tensor.deviceID = int32(b.Context().Device().Ordinal())
 	}
@@ -108,6 +140,7 @@ func FromDLPack[T any](s *cuda.Stream, t DLPack) (*Buffer[T], []int, error) {
 		return nil, nil, cuda.Wrap(op, err)
 	}
 	b, err := wrap[T](s.Context(), block, Traits{}, func() error {
+		defer core.Lend().Leave() // Python's deleters wait for its lock
 		t.Release()
 		return nil
 	})

@@ -1,15 +1,12 @@
 package mem
 
 import (
-	"errors"
 	"runtime"
 	"sync"
-	"time"
 	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/internal/rt"
-	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
 )
 
@@ -57,61 +54,7 @@ func (e *export) lend(v *core.View, legacy bool) DLPack {
 	rt.AddCallbackAt(t.Pointer, func([]unsafe.Pointer, unsafe.Pointer) {
 		rt.ReleaseCallback(t.Pointer)
 		pinner.Unpin()
-		takeBack(v)
+		v.TakeBack()
 	})
 	return t
-}
-
-// A consumer releases a tensor once its last work on it is queued, on streams that we cannot see. So a hold ends only
-// after the whole context has been synchronized. A domain is in returned exactly while one goroutine does that for it.
-var returned struct {
-	sync.Mutex
-	views map[*core.Domain][]*core.View
-}
-
-func takeBack(v *core.View) {
-	returned.Lock()
-	defer returned.Unlock()
-	if returned.views == nil {
-		returned.views = map[*core.Domain][]*core.View{}
-	}
-	d := v.Object.Context().Domain
-	waiting, running := returned.views[d]
-	returned.views[d] = append(waiting, v)
-	if !running {
-		go releaseReturned(d)
-	}
-}
-
-func releaseReturned(d *core.Domain) {
-	for {
-		returned.Lock()
-		views := returned.views[d]
-		returned.views[d] = nil
-		if len(views) == 0 {
-			delete(returned.views, d)
-			returned.Unlock()
-			return
-		}
-		returned.Unlock()
-		awaitAllWork(d)
-		for _, v := range views {
-			v.Ref.Release()
-		}
-	}
-}
-
-// awaitAllWork gives up only on a context that can no longer run anything.
-func awaitAllWork(d *core.Domain) {
-	synchronize := func() error {
-		defer core.Lend().Leave()
-		return d.In().CtxSynchronize()
-	}
-	for {
-		err := d.BetweenCaptures(synchronize)
-		if !errors.Is(err, core.ErrStillCapturing) && !errors.Is(err, cuda.ErrStreamCaptureUnsupported) {
-			return
-		}
-		time.Sleep(time.Second)
-	}
 }

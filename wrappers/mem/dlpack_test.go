@@ -32,7 +32,7 @@ func int64sAt(field []byte, n int) []int64 {
 // nothingIsLent waits for the holds that released tensors had, before the test's leak check.
 func nothingIsLent(e *Env, b interface{ Close() error }) {
 	OK(e.T, b.Close())
-	Eventually(e.T, "the holds ended", mem.NothingIsReturning)
+	OK(e.T, e.GPU.Wait(e.T.Context()))
 }
 
 func TestATensorHasDLPacksLayout(t *testing.T) {
@@ -84,7 +84,8 @@ func TestLentMemoryOutlastsTheConsumersQueuedWork(t *testing.T) {
 	Eventually(t, "it began to wait", func() bool { return e.Fake.Calls("cuCtxSynchronize") == 1 })
 	Equal(t, frees(), 0)
 	resume()
-	Eventually(t, "it was freed", func() bool { return frees() == 1 && mem.NothingIsReturning() })
+	OK(t, e.GPU.Wait(t.Context()))
+	Equal(t, frees(), 1)
 	OK(t, in.StreamDestroy(theirs))
 }
 
@@ -138,4 +139,26 @@ func TestATensorThatDoesNotFitIsRefusedAndStaysTheCallers(t *testing.T) {
 	OK(t, err)
 	Fails(t, readOnly.ZeroAsync(e.Stream), cuda.ErrInvalidValue, "read-only")
 	OK(t, readOnly.Close())
+}
+
+func TestAnAllocationWaitsForAReleasedTensor(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{Memory: 64 << 20})
+	for range 20 {
+		b := Must(mem.Alloc[uint8](e.GPU, 40<<20))(t)
+		tensor := Must(b.ToDLPack(t.Context(), mem.DLPackOptions{}))(t)
+		OK(t, b.Close())
+		tensor.Release()
+	}
+	OK(t, e.GPU.Wait(t.Context()))
+}
+
+func TestMemoryThatATensorCouldOutliveIsRefused(t *testing.T) {
+	Each(t, func(t *testing.T, e *Env) {
+		export := func(b *mem.Buffer[int32]) error { return Err(b.ToDLPack(t.Context(), mem.DLPackOptions{})) }
+		ours := Keep(mem.Alloc[int32](e.GPU, 4))(t)
+		Fails(t, export(Keep(mem.Borrow[int32](e.GPU, mem.Address(ours.Ptr()), 4))(t)), cuda.ErrInvalidValue, "borrowed")
+		Fails(t, export(Keep(mem.Register(e.GPU, make([]int32, 1<<16)))(t)), cuda.ErrInvalidValue, "registered")
+		own := Keep(e.GPU.Device().NewContext(cuda.ContextOptions{}))(t)
+		Fails(t, export(Keep(mem.Alloc[int32](own, 4))(t)), cuda.ErrWrongContext, "primary")
+	})
 }

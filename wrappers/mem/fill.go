@@ -32,7 +32,10 @@ func (b *Buffer[T]) fillAsync(s *cuda.Stream, op string, pattern []byte) error {
 
 func (b *Buffer[T]) fillNow(ctx context.Context, op string, pattern []byte) error {
 	return cuda.Wrap(op, blocking(ctx, b.view(),
-		func(w *core.Work) error { return w.Use(b.view(), core.Write) },
+		func(w *core.Work) error {
+			w.Extra = uint16(min((len(pattern)-1)/4, core.MaxExtra)) // a wide element is written in pieces
+			return w.Use(b.view(), core.Write)
+		},
 		func(q memop.Queue) error { return b.fill(q, pattern) }))
 }
 

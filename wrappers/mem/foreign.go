@@ -14,7 +14,11 @@ func Borrow[T any](c *cuda.Context, address Address, n int) (*Buffer[T], error) 
 	if err != nil {
 		return nil, cuda.Wrap("borrow memory", err)
 	}
-	return wrap[T](c, Block{Address: address, Size: size}, Traits{}, func() error { return nil })
+	b, err := wrap[T](c, Block{Address: address, Size: size}, Traits{}, func() error { return nil })
+	if err == nil {
+		b.view().Object.Borrowed = true
+	}
+	return b, err
 }
 
 // Adopt makes a buffer of memory that was allocated elsewhere. release runs after Close, once the work on the buffer has

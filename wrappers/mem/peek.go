@@ -24,7 +24,8 @@ func (b *Buffer[T]) Get(ctx context.Context, i int) (T, error) {
 func (b *Buffer[T]) Set(ctx context.Context, i int, value T) error {
 	err := b.checkIndex(i)
 	if err == nil {
-		err = b.part(i, 1).Fill(ctx, value)
+		part := b.part(i, 1)
+		err = part.onSpareStream(ctx, core.Write, func(s *cuda.Stream) error { return part.Write(ctx, s, []T{value}) })
 	}
 	return cuda.Wrap("set an element", err)
 }
@@ -71,18 +72,23 @@ func (b *Buffer[T]) part(first, n int) *Buffer[T] {
 	return partOf[T](b.view(), first*sizeOf[T](), (first+n)*sizeOf[T]())
 }
 
-// peek reads elements on a spare stream.
 func (b *Buffer[T]) peek(ctx context.Context, first int, into []T) error {
 	if len(into) == 0 {
 		return nil
 	}
-	part, c := b.part(first, len(into)), b.Context()
-	if err := part.view().WaitTo(ctx, core.Read); err != nil {
+	part := b.part(first, len(into))
+	return part.onSpareStream(ctx, core.Read, func(s *cuda.Stream) error { return part.Read(ctx, s, into) })
+}
+
+// onSpareStream first waits for what f must come after, so that nothing has been queued if ctx ends by then.
+func (b *Buffer[T]) onSpareStream(ctx context.Context, mode core.Mode, f func(s *cuda.Stream) error) error {
+	if err := b.view().WaitTo(ctx, mode); err != nil {
 		return err
 	}
+	c := b.Context()
 	if !c.Ref().RetainIfAlive() {
-		return part.view().Check()
+		return b.view().Check()
 	}
 	defer c.Ref().ReleaseLater()
-	return core.Reveal(c).Run(ctx, func(s *cuda.Stream) error { return part.Read(ctx, s, into) })
+	return core.Reveal(c).Run(ctx, f)
 }

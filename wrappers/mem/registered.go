@@ -32,6 +32,7 @@ func Register[T any](c *cuda.Context, data []T) (b *Buffer[T], err error) {
 		b = adopt[T](c, block, Pinned{}.Traits(), core.Pinned, func() error {
 			return coreOf(c).ParkSoon(core.Parked{Address: block.Address, Size: block.Size, Host: block.Host, HostOnly: true, Free: unregister})
 		})
+		b.view().Object.Borrowed = true
 		return nil
 	})
 	return b, err

@@ -32,9 +32,10 @@ func (o *Object) MakeAlarm(ask func() error) {
 }
 
 // watchAlarms is for work that has just been given its position, and that uses an alarm or an object with notices.
-func (t *Timeline) watchAlarms(uses []Use) {
+func (w *Work) watchAlarms() {
+	t, uses := w.Timeline, w.uses()
 	for _, u := range uses {
-		if u.Mode == Write {
+		if u.Mode == Write && w.Label == nil && w.open == nil { // a kernel may build on what was there
 			u.View.Object.dropNotices(func(s spoil) bool { return u.View.Span.Lo <= s.span.Lo && s.span.Hi <= u.View.Span.Hi })
 		}
 	}
@@ -66,7 +67,7 @@ func (t *Timeline) hearAlarms() {
 		}
 		if l.use <= l.alarm.errUpTo {
 			l.notice.err = l.alarm.err
-			t.fail(l.notice)
+			t.keepNotice(l.notice)
 			continue
 		}
 		for _, o := range l.written {

@@ -119,3 +119,32 @@ func TestASharedAlarmCountsForAllTheWorkQueuedBeforeItWasHeard(t *testing.T) {
 	b.queue(t, other, y)
 	OK(t, other.Wait(t.Context()))
 }
+
+func TestEachMistakeReachesTheContextAndOneWaitClearsTheStream(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	b, x, y := newBell(e), Keep(mem.Alloc[int32](e.GPU, 4))(t), Keep(mem.Alloc[int32](e.GPU, 4))(t)
+	for _, out := range []*mem.Buffer[int32]{x, y, x} {
+		b.raised.Store(true)
+		b.queue(t, e.Stream, out)
+		Fails(t, e.GPU.Wait(t.Context()), errRaised)
+	}
+	OK(t, e.Stream.Callback(func() { panic("late") }))
+	Fails(t, e.GPU.Wait(t.Context()), cuda.ErrCallbackFailed)
+	Fails(t, e.Stream.Wait(t.Context()), errRaised)
+	Must(y.Download(t.Context(), e.Stream))(t)
+}
+
+func TestAKernelKeepsANoticeAndAFillReplacesIt(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	b, x, touch := newBell(e), Keep(mem.Alloc[int32](e.GPU, 4))(t), kernels(e, "touch")["touch"]
+	b.raised.Store(true)
+	b.queue(t, e.Stream, x)
+	OK(t, touch.Grid(1).Block(1).Launch(newStream(e), x))
+	Fails(t, Err(x.Get(t.Context(), 0)), errRaised)
+
+	b.raised.Store(true)
+	b.queue(t, e.Stream, x)
+	OK(t, x.Fill(t.Context(), 5))
+	Equal(t, Must(x.Get(t.Context(), 0))(t), 5)
+	Fails(t, e.Stream.Wait(t.Context()), errRaised)
+}

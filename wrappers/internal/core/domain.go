@@ -38,6 +38,9 @@ type Domain struct {
 	shared   map[any]io.Closer
 	reserves map[Reserve]struct{}
 
+	takenBack  []takenBack
+	takingBack bool
+
 	*post
 	poller
 	parking

@@ -3,11 +3,12 @@ package core
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 )
 
 // A notice is what an alarm said of one piece of work. Its stream is always told, once, whoever else has heard.
-// Until then, so is the first who waits for or reads what the work wrote, unless that has been written over;
+// Until then, so is the first who waits for or reads what the work wrote, unless a copy or a fill has replaced that;
 // and so is the first wait for the whole context.
 type notice struct {
 	at  Point
@@ -33,27 +34,40 @@ func asNotice(err error) *notice {
 	return n
 }
 
-// tellStream returns a stream's failure for a wait on that stream.
-func tellStream(failure error) error {
-	n := asNotice(failure)
-	if n == nil {
-		return failure
+// maxNotices bounds what a stream that is never waited for keeps.
+const maxNotices = 64
+
+// keepNotice keeps the first ones, which are the likeliest cause of the rest, and the latest.
+func (t *Timeline) keepNotice(n *notice) {
+	if t.retired {
+		t.context.tell(n)
+		return
 	}
-	n.streamTold = true
-	return n.err
+	t.notices = append(t.notices[:min(len(t.notices), maxNotices-1)], n)
 }
 
-// tellContext returns a stream's failure for a wait on its context, and leaves a notice with the stream.
+// tellStream returns the first of a stream's notices for a wait on it, which stands for them all.
+func (t *Timeline) tellStream() (err error) {
+	for _, n := range t.notices {
+		n.streamTold = true
+		err = cmp.Or(err, n.err)
+	}
+	t.notices = nil
+	return err
+}
+
+// tellContext is takeFailure for a wait on the stream's context, and leaves the notices with the stream.
 func (t *Timeline) tellContext() error {
-	n := asNotice(t.failure)
-	if n == nil || t.retired {
-		return t.takeFailure()
+	err := t.failure
+	t.failure = nil
+	var first error
+	for _, n := range t.notices {
+		if !n.contextTold {
+			n.contextTold = true
+			first = cmp.Or(first, n.err)
+		}
 	}
-	if n.contextTold {
-		return nil
-	}
-	n.contextTold = true
-	return n.err
+	return errors.Join(err, first)
 }
 
 // unheardOf returns what a context has kept of a closed stream, unless a reader has been told since.

@@ -17,6 +17,8 @@ type Object struct {
 	home    *Timeline
 	absent  atomic.Bool // it exists only inside a graph
 	address cu.Deviceptr
+	// Borrowed says that its owner takes it back as soon as Close returns. It is set before the object is shared.
+	Borrowed bool
 
 	history   history
 	opens     []*Open
@@ -198,7 +200,7 @@ func (v *View) Close() error {
 
 // Wait waits for the work on the view's part of its object.
 func (v *View) Wait(ctx context.Context) error {
-	return v.waitFor(ctx, Write, func(r *record) bool { return r.span.overlaps(&v.Span) })
+	return v.waitFor(ctx, Write, true, func(r *record) bool { return r.span.overlaps(&v.Span) })
 }
 
 // WaitTo waits for the work that a use in that mode comes after, and for stream values too unless the view is unordered.
@@ -206,12 +208,13 @@ func (v *View) WaitTo(ctx context.Context, mode Mode) error {
 	if v != nil && v.Unordered {
 		mode = Unordered
 	}
-	return v.waitFor(ctx, mode, func(r *record) bool {
+	return v.waitFor(ctx, mode, mode == Read, func(r *record) bool {
 		return (mode.follows(r.mode) || r.mode == Unordered && mode != Unordered) && r.span.overlaps(&v.Span)
 	})
 }
 
-func (v *View) waitFor(ctx context.Context, mode Mode, keep func(r *record) bool) error {
+// waitFor also returns what an alarm said of the contents, if the caller reads them.
+func (v *View) waitFor(ctx context.Context, mode Mode, reads bool, keep func(r *record) bool) error {
 	if err := v.Check(); err != nil || v.Object == nil {
 		return err
 	}
@@ -220,7 +223,7 @@ func (v *View) waitFor(ctx context.Context, mode Mode, keep func(r *record) bool
 	o := v.Object
 	vigil, notices := o.context.Vigil(), o.noticesOn(&v.Span, nil)
 	err := waitAll(ctx, o.openPoints(o.history.points(nil, keep), Use{v, mode}, nil))
-	if err := vigil.confirm(ctx, cmp.Or(err, o.context.fault)); err != nil {
+	if err := vigil.confirm(ctx, cmp.Or(err, o.context.fault)); err != nil || !reads {
 		return err
 	}
 	return notices.tell()

@@ -14,6 +14,8 @@ const (
 	MaxExtra = maxLoad / 2
 	// A stream that is known to hold fewer than lightLoad has room, even if each was several driver calls.
 	lightLoad = 16
+	// Work of more driver calls than this takes too long for a caller with a deadline to make them.
+	maxHurriedExtra = 128
 	// A stream that nobody waits for is asked after every tidyEvery pieces of work, so that its marks and histories stay short.
 	tidyEvery = 256
 )
@@ -113,7 +115,7 @@ func (w *Work) commit() {
 		alarmed = alarmed || o.alarm != nil || len(o.spoils) > 0
 	}
 	if alarmed && t.capture == nil {
-		t.watchAlarms(w.uses())
+		w.watchAlarms()
 	}
 	for _, p := range e.after {
 		p.want()

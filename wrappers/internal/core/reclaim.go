@@ -59,9 +59,15 @@ type Need struct {
 }
 
 // hopeless reports whether not even the whole device would do. It is called without mu.
-func (n Need) hopeless() bool {
-	var total uint64
-	return !n.Host && Brief(func() error { return cu.DeviceTotalMem(&total, n.Device) }) == nil && uint64(n.Bytes) > total
+func (n Need) hopeless(ctx context.Context) bool {
+	if n.Host {
+		return false
+	}
+	total, err := Ask(ctx, func() (total uint64, err error) {
+		err = cu.DeviceTotalMem(&total, n.Device)
+		return total, err
+	})
+	return err == nil && uint64(n.Bytes) > total
 }
 
 // Allocate calls the driver through allocate. Before that fails for lack of memory, all that was closed on the device is
@@ -72,7 +78,7 @@ func Allocate(ctx context.Context, need Need, allocate func() error) error {
 	before := finishedFrees
 	mu.Unlock()
 	err := allocate()
-	if !isOutOfMemory(err) || need.hopeless() {
+	if !isOutOfMemory(err) || need.hopeless(ctx) {
 		return err
 	}
 	mu.Lock()
@@ -81,7 +87,7 @@ func Allocate(ctx context.Context, need Need, allocate func() error) error {
 	mu.Unlock()
 	if hope {
 		err = Reclaim(ctx, func(d *Domain, _ cu.Deviceptr) bool { return d.device == device }, func() error {
-			if err := eachOf(here, (*Domain).SendFrees); err != nil {
+			if err := eachWithin(ctx, here, (*Domain).SendFrees); err != nil {
 				return err
 			}
 			return allocate()
@@ -101,10 +107,16 @@ func Allocate(ctx context.Context, need Need, allocate func() error) error {
 	if !isOutOfMemory(err) || !slices.ContainsFunc(here, func(d *Domain) bool { return d.hasParkedFor(need) }) {
 		return err
 	}
-	if err := eachOf(here, (*Domain).Flush); err != nil {
+	if err := eachWithin(ctx, here, (*Domain).Flush); err != nil {
 		return err
 	}
 	return allocate()
+}
+
+// eachWithin is eachOf with a deadline, after which f goes on.
+func eachWithin(ctx context.Context, domains []*Domain, f func(*Domain) error) error {
+	_, err := Await(ctx, func() (struct{}, error) { return struct{}{}, eachOf(domains, f) }, nil)
+	return err
 }
 
 func eachOf(domains []*Domain, f func(*Domain) error) (err error) {

@@ -45,7 +45,8 @@ type Timeline struct {
 
 	synchronize bool // the next mark that is reached must be synchronized with
 	retired     bool
-	failure     error // of a callback, or from an alarm
+	failure     error     // of a callback
+	notices     []*notice // that no wait on it has returned
 	listeners   []listener
 
 	unsent  []unsentFree
@@ -220,7 +221,10 @@ func (t *Timeline) Done() (bool, error) {
 func (t *Timeline) takeFailure() error {
 	err := t.failure
 	t.failure = nil
-	return tellStream(err)
+	if len(t.notices) > 0 {
+		return errors.Join(err, t.tellStream())
+	}
+	return err
 }
 
 func (t *Timeline) fail(err error) {

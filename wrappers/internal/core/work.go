@@ -199,7 +199,7 @@ func (w *Work) Run(ctx context.Context, f func() error) error {
 	if ctx.Done() == nil {
 		return w.perform(f)
 	}
-	if !w.MayStall && w.Timeline.cannotBlock() && hurry() {
+	if !w.MayStall && w.Extra < maxHurriedExtra && w.Timeline.cannotBlock() && hurry() {
 		w.hurried = true
 		return w.perform(f)
 	}
