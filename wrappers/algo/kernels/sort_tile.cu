@@ -120,12 +120,14 @@ INLINE u32 lanes_with(u32 digit) {
 	for (int bit = 0; bit < 8; bit++) {
 		asm volatile("{\n"
 		             "  .reg .pred set;\n"
-		             "  and.b32 %0, %1, %2;\n"
-		             "  setp.ne.u32 set, %0, 0;\n"
-		             "  vote.sync.ballot.b32 %0, set, 0xffffffff;\n"
-		             "  @!set mad.lo.u32 %0, %0, %3, %3;\n"
+		             "  .reg .b32 votes;\n"
+		             "  and.b32 votes, %1, %2;\n"
+		             "  setp.ne.u32 set, votes, 0;\n"
+		             "  vote.sync.ballot.b32 votes, set, 0xffffffff;\n"
+		             "  @!set mad.lo.u32 votes, votes, %3, %3;\n"
+		             "  mov.b32 %0, votes;\n"
 		             "}"
-		             : "=&r"(agreeing[bit])
+		             : "=r"(agreeing[bit])
 		             : "r"(digit), "r"(1 << bit), "r"(ones));
 	}
 	return all_of(all_of(agreeing[0], agreeing[1], agreeing[2]), all_of(agreeing[3], agreeing[4], agreeing[5]), agreeing[6]) &
