@@ -18,6 +18,7 @@ type sale struct {
 }
 
 func TestAMistakeShowsTheExpressionAndNotTheKernel(t *testing.T) {
+	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{})
 	x, y, sales := alloc[float32](e, 4), alloc[float32](e, 4), alloc[sale](e, 4)
 	check := func(err error, expression, problem string) {
@@ -72,6 +73,7 @@ func evaluates[T any](e *Env, src algo.Lazy[T], want ...T) {
 }
 
 func TestExpressionsAsPeopleWriteThem(t *testing.T) {
+	needsNVRTC(t)
 	Each(t, func(_ *testing.T, e *Env) {
 		x := upload[int32](e, 40, 41, math.MaxInt32)
 		evaluates(e, algo.Map[int32](x, "\ufeffx // twice (\r\n\t+ x /* ) */ // the end \\"), 80, 82, -2)
@@ -93,6 +95,7 @@ func TestExpressionsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestAStructHasGosLayout(t *testing.T) {
+	needsNVRTC(t)
 	type inner[T any] struct{ Pair [2]T }
 	type awkward struct {
 		small uint8

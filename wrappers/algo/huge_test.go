@@ -2,6 +2,7 @@ package algo_test
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
@@ -35,6 +36,10 @@ var hugeCases = []struct {
 }
 
 func TestMoreElementsThan32BitsCount(t *testing.T) {
+	// Its gigabytes would look like a leak to a test of another package that watches the device's free memory.
+	if os.Getenv("CUDAGEN_TEST_HUGE") != "1" {
+		t.Skip("it needs 25 GB and the GPU to itself; set CUDAGEN_TEST_HUGE=1")
+	}
 	if testing.Short() {
 		t.Skip("it is far too slow under a sanitizer")
 	}

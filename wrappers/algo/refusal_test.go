@@ -111,6 +111,7 @@ func TestAnOldGPUIsNamed(t *testing.T) {
 }
 
 func TestAWaitInACaptureIsRefusedAndDoesItNoHarm(t *testing.T) {
+	needsNVRTC(t)
 	Each(t, func(t *testing.T, e *Env) {
 		x, sum := upload[int32](e, 1, 2, 3), alloc[int32](e, 1)
 		g := Keep(graph.Capture(e.GPU, func(s *cuda.Stream) error {

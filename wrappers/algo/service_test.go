@@ -23,6 +23,7 @@ import (
 func loads(e *Env) int { return e.Fake.Calls("cuModuleLoadData") }
 
 func TestAfterPrepareNoLengthAndNoValueCompiles(t *testing.T) {
+	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{})
 	serve := func(s *cuda.Stream, x, best *mem.Buffer[int8], at *mem.Buffer[int32], shift, width int) error {
 		shifted := algo.Map[int8](x, "x + shift", algo.With("shift", shift))
@@ -45,6 +46,7 @@ func expired(t *testing.T, after time.Duration) context.Context {
 }
 
 func TestACompileOutlastsTheDeadlineThatStartedIt(t *testing.T) {
+	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{})
 	t.Setenv("CUDAGEN_CACHE", "off")
 	x := alloc[int16](e, 100)
@@ -55,6 +57,7 @@ func TestACompileOutlastsTheDeadlineThatStartedIt(t *testing.T) {
 }
 
 func TestAContextMayCloseDuringACompile(t *testing.T) {
+	needsNVRTC(t)
 	fake := cudatest.NewFake(t, cudatest.FakeOptions{})
 	t.Setenv("CUDAGEN_CACHE", "off")
 	gpu := Must(cuda.Open(0))(t)
@@ -66,6 +69,7 @@ func TestAContextMayCloseDuringACompile(t *testing.T) {
 }
 
 func TestAbandonedResultsReachNoLaterCall(t *testing.T) {
+	needsNVRTC(t)
 	Each(t, func(t *testing.T, e *Env) {
 		ones, twos, other := upload[int32](e, 1, 1, 1), upload[int32](e, 2, 2, 2), Keep(e.GPU.NewStream())(t)
 		Must(algo.Sum(t.Context(), e.Stream, ones))(t)
@@ -89,6 +93,7 @@ func TestAbandonedResultsReachNoLaterCall(t *testing.T) {
 }
 
 func TestALongRunOfQueuedCallsKeepsFewSlots(t *testing.T) {
+	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{})
 	e.Fake.RecordLaunches(false)
 	x, y, at := alloc[int32](e, 4), alloc[int32](e, 4), alloc[int32](e, 4)
@@ -101,6 +106,7 @@ func TestALongRunOfQueuedCallsKeepsFewSlots(t *testing.T) {
 }
 
 func TestEvictedKernelsLastAsLongAsTheirWorkAndGraphs(t *testing.T) {
+	needsNVRTC(t)
 	algo.LimitPrograms(t, 2)
 	Each(t, func(t *testing.T, e *Env) {
 		x := upload[int32](e, 0)
@@ -135,6 +141,7 @@ func takeTemporaryMemory(e *Env) func() error {
 }
 
 func TestTemporaryMemoryMakesRoomForAnAllocation(t *testing.T) {
+	needsNVRTC(t)
 	Each(t, func(t *testing.T, e *Env) {
 		again := takeTemporaryMemory(e)
 		nearlyAll := Must(e.GPU.Device().TotalMemory())(t) - 128<<20
@@ -145,6 +152,7 @@ func TestTemporaryMemoryMakesRoomForAnAllocation(t *testing.T) {
 }
 
 func TestASortWithoutRoomFailsAndDoesNoHarm(t *testing.T) {
+	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
 	x, rest := alloc[uint8](e, 400<<20), alloc[uint8](e, 500<<20)
 	Fails(t, algo.Sort(e.Stream, x, x, algo.Ascending), cuda.ErrOutOfMemory, "temporary memory")
@@ -154,6 +162,7 @@ func TestASortWithoutRoomFailsAndDoesNoHarm(t *testing.T) {
 }
 
 func TestSortsThatDoNotFitTogetherTakeTurns(t *testing.T) {
+	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
 	x, y := alloc[uint8](e, 300<<20), alloc[uint8](e, 300<<20)
 	OK(t, algo.Prepare(t.Context(), e.GPU, func(s *cuda.Stream) error { return algo.Sort(s, x, x, algo.Ascending) }))
@@ -168,6 +177,7 @@ func TestSortsThatDoNotFitTogetherTakeTurns(t *testing.T) {
 }
 
 func TestUnusedTemporaryMemoryGoesBack(t *testing.T) {
+	needsNVRTC(t)
 	Each(t, func(t *testing.T, e *Env) {
 		again := takeTemporaryMemory(e)
 		Eventually(t, "it went back", func() bool { return temporaryMiB(e) <= 32 })
@@ -176,6 +186,7 @@ func TestUnusedTemporaryMemoryGoesBack(t *testing.T) {
 }
 
 func TestADeviceWithoutPools(t *testing.T) {
+	needsNVRTC(t)
 	fake := cudatest.NewFake(t, cudatest.FakeOptions{})
 	fake.SetAttribute(0, cu.DeviceAttributeMemoryPoolsSupported, 0)
 	gpu := Keep(cuda.Open(0))(t)
@@ -185,6 +196,7 @@ func TestADeviceWithoutPools(t *testing.T) {
 }
 
 func TestEveryDriverFailureIsReportedAndLeaksNothing(t *testing.T) {
+	needsNVRTC(t)
 	FailEachCall(t, func(t *testing.T) (err error) {
 		gpu, err := cuda.Open(0)
 		if err != nil {
@@ -202,6 +214,7 @@ func TestEveryDriverFailureIsReportedAndLeaksNothing(t *testing.T) {
 }
 
 func TestAnAllocationThatCannotFitFailsWhileOthersSort(t *testing.T) {
+	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
 	alloc[uint8](e, 600<<20)
 	x := alloc[uint8](e, 8<<20)
@@ -229,12 +242,14 @@ func TestAnAllocationThatCannotFitFailsWhileOthersSort(t *testing.T) {
 }
 
 func TestAScatterNeedsMemoryForItsIndicesAlone(t *testing.T) {
+	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
 	OK(t, algo.Scatter(e.Stream, alloc[[3]uint8](e, 300<<20), alloc[[3]uint8](e, 1), alloc[int32](e, 1)))
 	Equal(t, temporaryMiB(e) <= 32, true)
 }
 
 func TestPrepareIgnoresTheLengthsOfLazyInputs(t *testing.T) {
+	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{})
 	weights := alloc[float32](e, 10)
 	OK(t, algo.Prepare(t.Context(), e.GPU, func(s *cuda.Stream) error {
@@ -283,6 +298,7 @@ func TestACaptureSurvivesWhatOtherCallsSetUp(t *testing.T) {
 }
 
 func TestADeadlineHoldsWhileMemoryIsShort(t *testing.T) {
+	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{Memory: 64 << 20})
 	long := algo.Sequence[int32](1<<34, 0, 1) // its look-back takes some 33 MiB
 	OK(t, algo.Prepare(t.Context(), e.GPU, func(s *cuda.Stream) error { return Err(algo.Unique(t.Context(), s, nil, long)) }))

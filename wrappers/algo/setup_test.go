@@ -15,10 +15,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cudagen/cudagen/bindings/nvrtc"
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
 	"github.com/cudagen/cudagen/internal/testing/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/cudatest"
+	"github.com/cudagen/cudagen/wrappers/jit"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -37,6 +39,15 @@ func TestMain(m *testing.M) {
 		log.Print(err) // an abandoned compile may still be writing there
 	}
 	os.Exit(status)
+}
+
+// needsNVRTC is for a test that compiles kernels on the fake driver too.
+func needsNVRTC(t *testing.T) {
+	t.Helper()
+	testenv.SkipIfEmulated(t)
+	if _, err := jit.Info(); errors.Is(err, nvrtc.ErrLibraryNotFound) {
+		testenv.Missing(t, "NVRTC; run make toolkits")
+	}
 }
 
 // Most of these tests' time goes into compiling, so they run in parallel and share their kernels through one context.
