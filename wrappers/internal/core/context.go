@@ -91,7 +91,13 @@ func (c *Context) Soon(f func() error) error {
 func (c *Context) Wait(ctx context.Context) error {
 	mu.Lock()
 	defer mu.Unlock()
-	newest, vigil := lastRetirement, c.Vigil()
+	vigil := c.Vigil()
+	var frees []*retirement
+	for r := range retirements {
+		if r.object.context == c {
+			frees = append(frees, r)
+		}
+	}
 	streams := make([]*Timeline, 0, len(c.streams))
 	for t := range c.streams {
 		streams = append(streams, t)
@@ -99,11 +105,8 @@ func (c *Context) Wait(ctx context.Context) error {
 	if err := settle(ctx, streams...); err != nil {
 		return err
 	}
-	for r := range retirements {
-		if r.object.context != c || r.serial > newest {
-			continue
-		}
-		if err := receive(ctx, r.done); err != nil {
+	for _, r := range frees {
+		if err := r.wait(ctx); err != nil {
 			return err
 		}
 	}

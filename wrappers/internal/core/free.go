@@ -1,43 +1,6 @@
 package core
 
-import (
-	"context"
-	"errors"
-)
-
-// A retirement is the free of a closed object that has yet to happen. It is done by whoever first takes it.
-type retirement struct {
-	object *Object
-	serial uint64
-	done   chan struct{}
-	taken  bool
-
-	ordered OrderedFree        // for stream-ordered memory
-	stop    context.CancelFunc // ends the goroutine that waits to do it
-
-}
-
-var (
-	retirements    = map[*retirement]struct{}{}
-	lastRetirement uint64
-	finishedFrees  uint64
-)
-
-func (o *Object) retire() *retirement {
-	lastRetirement++
-	r := &retirement{object: o, serial: lastRetirement, done: make(chan struct{})}
-	retirements[r] = struct{}{}
-	o.parent.addChild()
-	return r
-}
-
-func (r *retirement) finish() {
-	delete(retirements, r)
-	r.object.parent.dropChild()
-	finishedFrees++
-	close(r.done)
-	freed.raise()
-}
+import "errors"
 
 // freed is raised when a retirement or a child has ended.
 var freed signal
@@ -103,7 +66,7 @@ func (o *Object) Free(free func() error) error {
 			err = o.drain()
 		}
 		if err == nil {
-			err = a.call(free)
+			err = a.call(func() error { return r.run(free) })
 		}
 		r.finish()
 		return a.give(o.context.note(err))

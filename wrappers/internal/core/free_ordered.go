@@ -58,7 +58,7 @@ func (o *Object) FreeInOrder(f OrderedFree) error {
 		r.take()
 		defer r.finish()
 		// In a section, a user's resource may even close the context's last child.
-		return unlocked(func() error { return Call(func() error { return f.FreeOn(o.context.idle) }) })
+		return unlocked(func() error { return Call(func() error { return r.freeOn(o.context.idle) }) })
 	})
 	return nil
 }
@@ -91,6 +91,11 @@ func (o *Object) lastStream() (t *Timeline, last bool) {
 	return o.context.idle, true
 }
 
+// freeOn is called without mu.
+func (r *retirement) freeOn(t *Timeline) error {
+	return r.run(func() error { return r.ordered.FreeOn(t) })
+}
+
 func (r *retirement) take() {
 	r.taken = true
 	r.stop()
@@ -112,7 +117,7 @@ func (t *Timeline) BeforeAllocation() {
 	}
 	for _, r := range waiting {
 		c := r.object.context
-		c.tell(unlocked(func() error { return r.ordered.FreeOn(t) }))
+		c.tell(unlocked(func() error { return r.freeOn(t) }))
 		r.finish()
 		c.chores--
 		choreDone.raise()

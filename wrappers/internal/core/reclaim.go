@@ -33,22 +33,24 @@ func Reclaim(ctx context.Context, helps func(d *Domain, address cu.Deviceptr) bo
 	}
 }
 
-// awaitAny takes mu, and returns the rest of waiting once some have finished.
+// awaitAny takes mu. Once some of waiting have finished, it returns the rest, and their heirs.
 func awaitAny(ctx context.Context, waiting []*retirement) ([]*retirement, error) {
 	mu.Lock()
 	defer mu.Unlock()
-	for before := len(waiting); ; {
-		waiting = slices.DeleteFunc(waiting, func(r *retirement) bool {
-			_, pending := retirements[r]
-			return !pending
-		})
-		if len(waiting) < before {
-			return waiting, nil
-		}
+	finished := func(r *retirement) bool {
+		_, pending := retirements[r]
+		return !pending
+	}
+	for !slices.ContainsFunc(waiting, finished) {
 		if err := freed.wait(ctx); err != nil {
 			return nil, err
 		}
 	}
+	var rest []*retirement
+	for _, r := range waiting {
+		rest = r.outstanding(rest)
+	}
+	return rest, nil
 }
 
 // A Need is what an allocation asks for.

@@ -38,10 +38,7 @@ func (d *Domain) releaseTakenBack() {
 		d.takenBack = nil
 		d.awaitAllWork()
 		for _, back := range batch {
-			_ = unlocked(func() error {
-				back.view.Ref.Release()
-				return nil
-			})
+			_ = unlocked(func() error { return back.free.run(back.view.Ref.Drop) }) // as in a Release
 			back.free.finish()
 		}
 	}
