@@ -29,6 +29,7 @@ const (
 	hasPriority
 	cooperative
 	programmatic
+	unorderedVariables
 	malformed // an extent had no dimension, or more than three
 )
 
@@ -99,6 +100,13 @@ func (c Config) Programmatic() Config {
 // that is named here and holds its address says which part the kernel uses, and whether it only reads.
 func (c Config) Using(operands ...cuda.Operand) Config {
 	c.using = slices.Concat(c.using, operands)
+	return c
+}
+
+// UnorderedVariables lets the kernel run beside others that use the same __device__ or __managed__ variables.
+// Without it they take turns. It is for tables that are only read, and for atomics and flags that are shared on purpose.
+func (c Config) UnorderedVariables() Config {
+	c.options |= unorderedVariables
 	return c
 }
 

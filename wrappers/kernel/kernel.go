@@ -21,6 +21,8 @@ type Kernel struct {
 	symbol string
 	table  table
 	limits limits
+	// variables stands for those of its module that it may write. It is nil if there are none.
+	variables *core.View
 
 	warm          atomic.Bool  // it has been launched
 	sharedAllowed atomic.Int64 // dynamic shared memory that needs no further opt-in
@@ -51,6 +53,10 @@ func newKernel(m *Module, name, symbol string, raw cu.Function) (*Kernel, error)
 		return nil, err
 	}
 	described, inImage := m.contents.catalog.Kernel(symbol, string(m.Context().Device().Arch()))
+	if described.Group > 0 {
+		k.variables = new(core.View)
+		k.variables.BindPart(&m.groups, described.Group, described.Group+1)
+	}
 	if err := k.readTable(described.Params, inImage); err != nil {
 		return nil, err
 	}

@@ -103,7 +103,7 @@ func (c *Config) assemble(w *core.Work, config *cu.LaunchConfig, params []param,
 	if err := w.Use(&m.code, core.Execute); err != nil {
 		return err
 	}
-	if len(c.using) > 0 {
+	if len(c.using) > 0 || c.kernel.variables != nil {
 		if err := c.useTheRest(w); err != nil {
 			return err
 		}
@@ -122,6 +122,11 @@ func wrongContext(home, here *cuda.Context) error {
 }
 
 func (c *Config) useTheRest(w *core.Work) error {
+	if v := c.kernel.variables; v != nil && c.options&unorderedVariables == 0 {
+		if err := w.Use(v, core.Write); err != nil {
+			return err
+		}
+	}
 	for i, o := range c.using {
 		if err := w.Use(core.ViewOf(o), core.MayWrite); err != nil {
 			return fmt.Errorf("operand %d of Using: %w", i+1, err)

@@ -1,7 +1,7 @@
 package kernel
 
 import (
-	"slices"
+	"maps"
 	"sync"
 	"unsafe"
 
@@ -18,7 +18,8 @@ type Library struct {
 
 	mu     sync.Mutex // guards the rest; it is taken inside a section
 	loader *loader
-	homes  []*core.Domain // that it has been loaded into
+	// homes are the domains that it has been loaded into. Its modules in one have the same variables, and so the same turns.
+	homes map[*core.Domain]*core.Object
 }
 
 // keptLoaders holds the log of each library, which the driver may write at any later load, even if the Library is lost.
@@ -41,7 +42,7 @@ func LoadLibrary(image Image) (*Library, error) {
 	if err = l.explain(err, contents.archs, ""); err != nil {
 		return nil, cuda.Wrap(op, err)
 	}
-	lib := &Library{contents: contents, loader: l}
+	lib := &Library{contents: contents, loader: l, homes: map[*core.Domain]*core.Object{}}
 	keptLoaders.Store(l, nil)
 	lib.own(raw)
 	return lib, nil
@@ -57,7 +58,7 @@ func (lib *Library) free() error {
 		return err
 	}
 	return cuda.Wrap("unload the library", core.Detach(func() error {
-		for _, d := range lib.homes {
+		for d := range lib.homes {
 			if !d.Ended() {
 				return d.Park(core.Parked{Free: unload})
 			}
@@ -75,18 +76,26 @@ func (lib *Library) Module(c *cuda.Context) (m *Module, err error) {
 		var raw cu.Module
 		lib.mu.Lock()
 		err := lib.loader.explain(in.LibraryGetModule(&raw, lib.raw), lib.contents.archs, c.Device().Arch())
-		if d := core.Reveal(c).Core.Domain; !slices.Contains(lib.homes, d) {
-			lib.homes = append(slices.DeleteFunc(lib.homes, (*core.Domain).Ended), d)
-		}
+		turns := lib.turnsIn(c)
 		lib.mu.Unlock()
 		if err != nil {
 			lib.ref.Release()
 			return err
 		}
-		m = newModule(c, lib.contents)
+		m = newModule(c, lib.contents, turns)
 		m.library = lib
 		m.borrow(raw, c.Ref())
 		return nil
 	})
 	return m, err
+}
+
+// turnsIn is called with mu.
+func (lib *Library) turnsIn(c *cuda.Context) *core.Object {
+	d := core.Reveal(c).Core.Domain
+	if lib.homes[d] == nil {
+		maps.DeleteFunc(lib.homes, func(d *core.Domain, _ *core.Object) bool { return d.Ended() })
+		lib.homes[d] = newTurns(c)
+	}
+	return lib.homes[d]
 }

@@ -24,6 +24,9 @@ type Module struct {
 	contents *contents
 	library  *Library // that it is part of, if any
 
+	// Kernels that share a variable take turns, by writing their group's place in an object that has no memory.
+	groups core.View
+
 	mu      sync.Mutex
 	kernels map[string]*Kernel
 }
@@ -44,7 +47,7 @@ func Load(c *cuda.Context, image Image) (m *Module, err error) {
 		if err = l.explain(err, contents.archs, c.Device().Arch()); err != nil {
 			return err
 		}
-		m = newModule(c, contents)
+		m = newModule(c, contents, newTurns(c))
 		m.own(raw, c.Ref())
 		return nil
 	})
@@ -57,17 +60,24 @@ func BorrowModule(c *cuda.Context, raw cu.Module) (m *Module, err error) {
 		if raw == 0 {
 			return invalid("the raw module is nil")
 		}
-		m = newModule(c, new(contents))
+		m = newModule(c, new(contents), newTurns(c))
 		m.borrow(raw, c.Ref())
 		return nil
 	})
 	return m, err
 }
 
-func newModule(c *cuda.Context, contents *contents) *Module {
+func newTurns(c *cuda.Context) *core.Object {
+	turns := new(core.Object)
+	turns.Init(core.Reveal(c).Core, nil)
+	return turns
+}
+
+func newModule(c *cuda.Context, contents *contents, turns *core.Object) *Module {
 	m := &Module{context: c, contents: contents, kernels: map[string]*Kernel{}}
 	m.object.Init(core.Reveal(c).Core, nil)
 	m.code.Bind(&m.object, &m.ref, 0)
+	m.groups.Bind(turns, &m.ref, 0)
 	if !contents.silent {
 		m.object.Context().MayPrint()
 	}

@@ -198,7 +198,10 @@ func TestVariablesAreOrderedWithTheirModulesKernels(t *testing.T) {
 		}
 		ordered(e, "a write, then a kernel", true, variable.ZeroAsync, launch)
 		ordered(e, "a kernel, then a write", true, launch, variable.ZeroAsync)
-		ordered(e, "two kernels", false, launch, launch)
+		ordered(e, "two kernels", true, launch, launch)
+		ordered(e, "two kernels that share it on purpose", false, launch, func(s *cuda.Stream) error {
+			return keep.Grid(1).Block(1).UnorderedVariables().Launch(s, Keep(mem.Alloc[int32](e.GPU, 1))(t))
+		})
 	})
 }
 

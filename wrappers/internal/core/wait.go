@@ -75,10 +75,10 @@ func (p Point) wait(ctx context.Context) error {
 
 func (p Point) spin(ctx context.Context) error {
 	t := p.timeline
-	limit := beginSpin()
-	defer endSpin(limit)
-	if t == t.domain.transfer {
-		limit = copySpinTime
+	limit := copySpinTime
+	if t != t.domain.transfer {
+		limit = beginSpin()
+		defer endSpin(limit)
 	}
 	m, err := p.mark()
 	// Whoever has the turn is most likely making one brief call.

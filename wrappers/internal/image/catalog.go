@@ -25,8 +25,10 @@ func NewCatalog(parts []Part) Catalog {
 			continue
 		}
 		entry := catalogPart{p.Format, archNumber(p.Arch), strings.HasSuffix(p.Arch, "a"), map[string]*Kernel{}}
+		groups := p.VariableGroups()
 		for _, s := range p.Symbols() {
 			if s.Kernel != nil && !s.Kernel.Damaged {
+				s.Kernel.Group = groups[s.Name]
 				entry.kernels[s.Name] = s.Kernel
 			}
 		}
