@@ -7,7 +7,7 @@ type Library struct {
 	Folders       []Text         `key:"folders" form:"path" doc:"Further folders to search at run time."`
 	Companions    []Text         `key:"companions" form:"glob" doc:"Libraries beside it that it opens by name, to be loaded with it."`
 	Install       Text           `key:"install" doc:"What to install, for the error that the library is missing."`
-	Version       Text           `key:"version" form:"name" doc:"A function that reports the library's version, through one int (12040) or two (12, 4)."`
+	Version       Text           `key:"version" form:"name" doc:"A function that reports the library's version, as one number (12040), as its parts (12, 4), or a part at a time."`
 	VersionMacros *VersionMacros `key:"version-macros" doc:"The macros that state the library's own version, if they do not start with its name."`
 	Stub          Text           `key:"stub" form:"name" doc:"The status that the version function returns in a link-time stub."`
 	WarmUp        *WarmUp        `key:"warm-up" doc:"For a library that disturbs signal handlers on first use: do that once, and put them back."`

@@ -4,8 +4,9 @@ package cudatest
 // not their purpose, oldest first. A call is listed from the moment that it begins to wait:
 //
 //   - cuMemFree (but not of pool memory), cuMemFreeHost, cuMemHostUnregister, cuArrayDestroy,
-//     cuCtxSetLimit, loading a module or a library's module, and cuLibraryUnload wait for all the
-//     earlier work of their context. Meanwhile its launches, copies, records and queries wait too.
+//     cuIpcCloseMemHandle, cuCtxSetLimit, loading a module or a library's module, and cuLibraryUnload
+//     wait for all the earlier work of their context. Meanwhile its launches, copies, records and queries
+//     wait too.
 //   - cuModuleUnload waits likewise, but holds up nobody.
 //   - A launch, fill or copy waits while its stream holds 1,021 others, or 62 uploads of 64 KiB from
 //     pageable memory. Meanwhile the other calls that queue work on that stream or query it wait too.
