@@ -176,12 +176,15 @@ func TestElementsAreCheckedAtEveryDepth(t *testing.T) {
 		floats  = mem.Ptr[float32]
 		doubles = mem.Ptr[float64]
 		xyz     struct{ X, Y, Z float32 }
+		count   int32
+		chain   struct{ Next mem.Ptr[chain] }
 	)
 	eachWay(t, func(t *testing.T, e *Env, launch launcher) {
 		for param, c := range map[string]struct{ fit, refused []any }{
 			"const int*": {
-				[]any{mem.Ptr[[4]int32](0), mem.Ptr[[3]byte](0), mem.Ptr[mode](0)},
-				[]any{mem.Ptr[[4]float32](0), mem.Ptr[[2][2]uint32](0), mem.Ptr[floats](0), mem.Ptr[mem.Address](0)},
+				[]any{mem.Ptr[[4]int32](0), mem.Ptr[[3]byte](0), mem.Ptr[count](0), mem.Ptr[struct{ A, B count }](0)},
+				[]any{mem.Ptr[[4]float32](0), mem.Ptr[[2][2]uint32](0), mem.Ptr[floats](0), mem.Ptr[mem.Address](0),
+					mem.Ptr[mode](0), mem.Ptr[xyz](0), mem.Ptr[chain](0)},
 			},
 			"__half*": {[]any{mem.Ptr[[2]mem.Float16](0)}, []any{mem.Ptr[[2]mem.BFloat16](0)}},
 			"float4*": {

@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"reflect"
-	"strconv"
 	"strings"
 
 	"github.com/cudagen/cudagen/wrappers/internal/image"
@@ -42,47 +41,10 @@ func isPtr(t reflect.Type) bool {
 	return t.PkgPath() == memPackage && strings.HasPrefix(t.Name(), "Ptr[")
 }
 
-// ptrElements are the types T that can be told from a mem.Ptr[T], by T's name. Reflection gives no more than that.
-var ptrElements = map[string]reflect.Type{}
-
-func knowPtr[T any]() { ptrElements[targetName(reflect.TypeFor[mem.Ptr[T]]())] = reflect.TypeFor[T]() }
-
-func init() {
-	for _, know := range []func(){
-		knowPtr[bool], knowPtr[int], knowPtr[int8], knowPtr[int16], knowPtr[int32], knowPtr[int64],
-		knowPtr[uint], knowPtr[uint8], knowPtr[uint16], knowPtr[uint32], knowPtr[uint64], knowPtr[uintptr],
-		knowPtr[float32], knowPtr[float64], knowPtr[complex64], knowPtr[complex128],
-		knowPtr[mem.Float16], knowPtr[mem.BFloat16], knowPtr[mem.Address],
-	} {
-		know()
-	}
-}
-
-// targetName returns the name of the T in a mem.Ptr[T].
-func targetName(ptr reflect.Type) string {
-	name := ptr.Name()
-	return name[len("Ptr[") : len(name)-1]
-}
-
-// targetFits is elementsFit for the type of that name. One that cannot be told from its name fits.
-func targetFits(name string, c image.Type) bool {
-	count := 1
-	for strings.HasPrefix(name, "[") {
-		bound, rest, _ := strings.Cut(name[1:], "]")
-		length, err := strconv.Atoi(bound)
-		if err != nil { // a slice
-			return true
-		}
-		name, count = rest, count*length
-	}
-	element := ptrElements[name]
-	if inner, nested := strings.CutPrefix(name, memPackage+".Ptr["); nested {
-		if c.Kind == image.Pointer {
-			return targetFits(strings.TrimSuffix(inner, "]"), c.Target())
-		}
-		element = addressType
-	}
-	return element == nil || elementsFit(reflect.ArrayOf(count, element), c)
+// targetFits is elementsFit for the T of a mem.Ptr[T].
+func targetFits(ptr reflect.Type, c image.Type) bool {
+	pointsTo, _ := ptr.MethodByName("PointsTo") // a constant name, so that the linker keeps this method and no other
+	return elementsFit(pointsTo.Type.In(1), c)
 }
 
 // addressOffsets lists where a value of type t has a mem.Ptr.
@@ -160,5 +122,5 @@ func isNumberOf(t reflect.Type, c image.Type) bool {
 	case image.Float:
 		return kind == reflect.Float32 || kind == reflect.Float64
 	}
-	return t == addressType || isPtr(t) && targetFits(targetName(t), c.Target())
+	return t == addressType || isPtr(t) && targetFits(t, c.Target())
 }
