@@ -52,7 +52,7 @@ func link(ctx context.Context, images []kernel.Image, opts LinkOptions) (kernel.
 	}
 	opts.Flags = slices.Clone(opts.Flags)
 	im, err := onLinkerThread(ctx, func() (kernel.Image, error) {
-		job := linkJob{opts: opts, to: to, defined: definitions{}}
+		job := linkJob{opts: opts, to: to, defined: definitions{}, compiled: compiled{defined: definitions{}}}
 		unknown, err := job.retarget()
 		if err != nil {
 			return kernel.Image{}, err
@@ -73,7 +73,8 @@ type linkJob struct {
 	to   target
 
 	inputs    []input
-	lto       bool        // an input has LTO-IR
+	lto       []input     // those that have LTO-IR
+	compiled  compiled    // the others
 	defined   definitions // these two cover only the inputs that can be read
 	undefined []string
 	opaque    bool   // an input cannot be read
@@ -86,13 +87,17 @@ func (j *linkJob) link(inputs []input) (kernel.Image, error) {
 			return kernel.Image{}, err
 		}
 	}
+	if err := j.checkLTODefinitions(); err != nil {
+		return kernel.Image{}, err
+	}
+	j.keepLTOOpen()
 	return j.run()
 }
 
 func (j *linkJob) flags() []string {
 	o := j.opts
 	return slices.Concat([]string{"-arch=" + string(o.Arch)},
-		when(j.lto, "-lto"), when(o.Debug, "-g"), when(o.LineInfo && !o.Debug, "-lineinfo"), o.Flags)
+		when(j.hasLTO(), "-lto"), when(o.Debug, "-g"), when(o.LineInfo && !o.Debug, "-lineinfo"), o.Flags)
 }
 
 func (j *linkJob) run() (im kernel.Image, err error) {
@@ -104,7 +109,7 @@ func (j *linkJob) run() (im kernel.Image, err error) {
 	im.Log = j.warnings + im.Log
 	switch {
 	case err != nil:
-		return im, j.nameUndefined(err)
+		return im, j.explain(err, im.Log)
 	case strings.Contains(im.Log, "Multiple definition of"): // between LTO-IR and the rest, only the log tells
 		return im, fmt.Errorf("a symbol is %w", ErrDefinedTwice)
 	}
@@ -131,9 +136,16 @@ func (j *linkJob) makeCubin() (kernel.Image, error) {
 		}
 		return im, err
 	}
-	im, err := runLinker(j.inputs, j.flags(), Cubin)
+	im, err := j.linkStrictly()
 	if call := missingRuntimeCall(im); call != "" {
 		return j.withDeviceRuntime(call)
+	}
+	if !j.isMixed() || !isUntold(err) {
+		return im, err
+	}
+	missing := j.undefinedElsewhere(j.undefinedInLTO())
+	if at := slices.IndexFunc(missing, devicecode.IsOfRuntime); at >= 0 {
+		return j.withDeviceRuntime(missing[at])
 	}
 	return im, err
 }
@@ -142,16 +154,19 @@ func (j *linkJob) makeCubin() (kernel.Image, error) {
 func (j *linkJob) makePTX() (kernel.Image, error) {
 	im, err := runLinker(j.inputs, append(j.flags(), "-ptx"), PTX)
 	doubtful := func(symbol string) bool { return !devicecode.IsOfLibC(symbol) }
-	if err != nil || !slices.ContainsFunc(partOf(im).Undefined(), doubtful) {
+	if err != nil {
 		return im, err
 	}
+	if !slices.ContainsFunc(partOf(im).Undefined(), doubtful) && !sizedExternShared.Match(im.Code) {
+		return im, nil
+	}
 	// The driver supplies more than those, and only a link to a cubin knows which.
-	trial, err := runLinker(j.inputs, j.flags(), Cubin)
+	trial, err := j.linkStrictly()
 	if call := missingRuntimeCall(trial); call != "" {
 		return kernel.Image{}, fmt.Errorf("%w: the code calls %s of the device runtime, which links only into a cubin",
 			ErrBadOption, call)
 	}
-	im.Log = trial.Log // an undefined variable is only a warning
+	im.Log = trial.Log
 	return im, err
 }
 

@@ -79,7 +79,11 @@ func (j *linkJob) check(in input, parts []image.Part) (err error) {
 		return fmt.Errorf("%w: a link to PTX takes only LTO-IR; compile it with Output: jit.LTOIR, or with nvcc -dlto",
 			kernel.ErrBadImage)
 	}
-	j.lto = j.lto || hasLTO
+	if hasLTO {
+		j.lto = append(j.lto, in)
+	} else {
+		j.compiled.count++
+	}
 	if !hasLTO && slices.ContainsFunc(parts, func(p image.Part) bool { return p.Code == nil }) {
 		if parts, err = j.unpackWithLinker(in); err != nil {
 			return err
@@ -91,8 +95,13 @@ func (j *linkJob) check(in input, parts []image.Part) (err error) {
 		j.opaque = j.opaque || !hasLTO
 		return nil
 	}
-	j.undefined = append(j.undefined, parts[at].Undefined()...)
-	return j.defined.add(in.name, parts[at])
+	symbols, undefined := parts[at].Symbols(), parts[at].Undefined()
+	j.undefined = append(j.undefined, undefined...)
+	if err := j.defined.add(in.name, symbols); err != nil || hasLTO {
+		return err
+	}
+	j.compiled.undefined = append(j.compiled.undefined, undefined...)
+	return j.compiled.defined.add(in.name, symbols)
 }
 
 // linkableParts returns the parts that fit the target, unpacked where package image can do that.

@@ -70,6 +70,8 @@ func TestWhatNvccMakesLinks(t *testing.T) {
 	write(t, filepath.Join(w.dir, "host.c"), "int host(void) { return 0; }")
 	host := w.run("host.o", "g++", "-c", "host.c")
 	lto := build("lto.o", callee, "-dc -dlto")
+	const unlaunched = `extern __device__ int helper(int); __global__ void run(int *p) { *p = helper(6); }`
+	program := build("program.o", unlaunched, "-dc -dlto")
 
 	t.Run("to a cubin", func(t *testing.T) {
 		for name, images := range map[string][]kernel.Image{
@@ -92,8 +94,6 @@ func TestWhatNvccMakesLinks(t *testing.T) {
 		wantText(t, mixed.Log, "images[0](finished.o) is left out")
 	})
 	t.Run("to PTX", func(t *testing.T) {
-		const unlaunched = `extern __device__ int helper(int); __global__ void run(int *p) { *p = helper(6); }`
-		program := build("program.o", unlaunched, "-dc -dlto")
 		for _, other := range []kernel.Image{
 			lto, object(t, callee, jit.LTOIR),
 			build("helper.ltoir", callee, "-rdc=true -dlto -ltoir"),
@@ -108,6 +108,7 @@ func TestWhatNvccMakesLinks(t *testing.T) {
 		library := w.archive("helper.a", longName)
 		Equal(t, partsOf(t, library), "cubin sm_90, PTX sm_90")
 		Fails(t, Err(link(t, main, helper, library)), jit.ErrDefinedTwice, "images[2]("+longName+"): _Z6helperi")
+		Fails(t, Err(link(t, program, lto, helper)), jit.ErrDefinedTwice, "_Z6helperi", "in images[2]")
 		Fails(t, Err(link(t, finished)), kernel.ErrBadImage, "nvcc -dc")
 		Fails(t, Err(link(t, main, host)), kernel.ErrBadImage, "images[1]", "object file has no device code")
 		Fails(t, Err(link(t, w.archive("host.a", "host.o"))), kernel.ErrBadImage, "archive has no device code")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/cudagen/cudagen/bindings/nvjitlink"
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
 	"github.com/cudagen/cudagen/internal/testing/testenv"
 	"github.com/cudagen/cudagen/wrappers/jit"
@@ -29,8 +30,9 @@ func TestEveryReleaseLinksToPTX(t *testing.T) {
 		Fails(t, Err(link(lto(callee))), jit.ErrNoKernels)
 		Fails(t, Err(link(lto(launcher))), jit.ErrBadOption, "device runtime", "only into a cubin")
 		wantText(t, fmt.Sprint(Err(link(lto(caller)))), "_Z6helperi")
-		variable := lto(`extern __device__ int absent; __global__ void k(int *p) { *p = absent; }`)
-		wantText(t, Must(link(variable))(t).Log, "Unresolved extern variable 'absent'")
+		Fails(t, Err(link(lto(readsAbsent))), nvjitlink.ErrInternal, "no image defines absent")
+		Fails(t, Err(link(lto(readsAbsentShared))), nvjitlink.ErrInternal, "no image defines absent")
+		OK(t, Err(link(lto(usesWhatALaunchSupplies))))
 	})
 }
 

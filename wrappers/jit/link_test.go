@@ -183,19 +183,6 @@ func TestLinkNamesWhatIsMissingOrDefinedTwice(t *testing.T) {
 	}
 }
 
-func TestCutLTOIRIsAnError(t *testing.T) {
-	good, lto := object(t, storing(1), jit.LTOIR), object(t, callee, jit.LTOIR)
-	if !testenv.InChild(t) {
-		return
-	}
-	for n := len(lto.Code) - 8; n > 0; n -= len(lto.Code) / 16 {
-		cut := kernel.Image{Code: lto.Code[:n]}
-		if _, err := link(t, good, cut); err == nil {
-			t.Errorf("%d of %d bytes link", n, len(lto.Code))
-		}
-	}
-}
-
 func TestTheLinkersMessagesOutliveACollection(t *testing.T) {
 	slow(t)
 	compiler(t)

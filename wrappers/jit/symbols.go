@@ -14,8 +14,8 @@ func isExported(s image.Symbol) bool { return s.Linkage != image.Local }
 // nvJitLink writes to standard error and reports success.
 type definitions map[string]string
 
-func (d definitions) add(from string, p image.Part) error {
-	for _, s := range p.Symbols() {
+func (d definitions) add(from string, symbols []image.Symbol) error {
+	for _, s := range symbols {
 		if s.Linkage != image.Strong {
 			continue
 		}
