@@ -44,7 +44,8 @@ func TestEveryReleaseRefusesASecondDefinitionBesideLTOIR(t *testing.T) {
 	eachLinker(t, func(t *testing.T, set testenv.CompilerSet) {
 		whole, cubin := ltoOf(t, selfContained), object(t, otherCallee, jit.Cubin)
 		// As the first failure of the process, this shows that the check does not make the linker hide one.
-		Fails(t, Err(link(t, ltoOf(t, secondCaller), object(t, storing(1), jit.Cubin))), nvjitlink.ErrInternal, "_Z6helperi")
+		bystander := object(t, storing(1), jit.Cubin)
+		Fails(t, Err(link(t, ltoOf(t, secondCaller), bystander)), nvjitlink.ErrInternal, "_Z6helperi")
 		for _, other := range []kernel.Image{cubin, object(t, otherCallee, jit.PTX), pack(t, true, cubin)} {
 			Fails(t, Err(link(t, whole, other)), jit.ErrDefinedTwice, "images[0]: _Z6helperi", "in images[1]")
 		}
@@ -65,6 +66,21 @@ extern "C" __global__ void NAME(int *p) { *p = own(times<3>(helper(count<2>++)))
 		Equal(t, kernelsOf(t, linksQuietly(t, weak, weakToo)), []string{"a", "b"})
 		linksQuietly(t, weak, cubin)
 		linksQuietly(t, whole, weakToo)
+	})
+}
+
+// nvJitLink 12.9 links such an object, but cannot hand back its symbols.
+func TestEveryReleaseRefusesASecondDefinitionUnderZstandard(t *testing.T) {
+	slow(t)
+	eachLinker(t, func(t *testing.T, set testenv.CompilerSet) {
+		if set.Linker < 1209 {
+			t.Skip("it has no Zstandard")
+		}
+		smallest := jit.FatbinOptions{Compress: true, Flags: []string{"-compress-mode=size"}}
+		packed := Must(jit.Fatbin([]kernel.Image{object(t, otherCallee, jit.Cubin)}, smallest))(t)
+		wantText(t, string(packed.Code), "\x28\xb5\x2f\xfd") // Zstandard's magic
+		other := newWorkshop(t).wrap("other.o", packed)
+		Fails(t, Err(link(t, ltoOf(t, selfContained), other)), jit.ErrDefinedTwice, "_Z6helperi")
 	})
 }
 

@@ -43,7 +43,8 @@ func (j *linkJob) checkLTODefinitions() error {
 	inputs := slices.Concat([]input{first}, j.lto, []input{last})
 	hadFailed := linkerHasFailed
 	trial, _ := runLinker(inputs, []string{"-arch=" + string(j.opts.Arch), "-lto"}, Cubin) // the log says why it failed
-	linkerHasFailed = hadFailed                                                            // this kind of failure does not make it hide later ones
+	// This kind of failure does not make the linker hide later ones.
+	linkerHasFailed = hadFailed
 
 	switch where, symbol := secondLTODefinition(trial.Log); {
 	case symbol == "": // the link itself will most likely fail too, and say why
