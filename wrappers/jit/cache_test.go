@@ -70,6 +70,7 @@ func TestTheKeyCoversEveryOption(t *testing.T) {
 }
 
 func TestTheKeyCoversTheCompiler(t *testing.T) {
+	slow(t)
 	older := testenv.Toolkit(t, "runtime-12.9")
 	if compiler(t).Major == 12 && os.Getenv("SHARED_CACHE") == "" {
 		t.Skip("needs two compilers")
@@ -196,6 +197,7 @@ func TestACacheThatCannotBeWrittenFailsNoCompile(t *testing.T) {
 }
 
 func TestProcessesShareACache(t *testing.T) {
+	slow(t)
 	compiler(t)
 	const variable = "SHARED_CACHE"
 	if dir := os.Getenv(variable); dir != "" {

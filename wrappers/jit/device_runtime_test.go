@@ -89,6 +89,7 @@ func TestEveryReleaseSaysThatTheDeviceRuntimeIsMissing(t *testing.T) {
 }
 
 func TestTheSearchPassesOverRuntimesThatDoNotFit(t *testing.T) {
+	once(t)
 	compiler(t)
 	later := Must(os.ReadFile(runtimeIn(testenv.Toolkit(t, testenv.NvccToolkit))))(t)
 	good := Must(os.ReadFile(runtimeIn(runtimeHome(t, 1300))))(t)

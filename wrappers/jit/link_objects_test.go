@@ -136,6 +136,7 @@ func TestEveryReleaseLinksCompressedObjects(t *testing.T) {
 
 // nvJitLink 12.0 ends the process when it is given such PTX.
 func TestEveryReleaseSurvivesAnObjectOfALaterOne(t *testing.T) {
+	once(t)
 	const variable = "CUDAGEN_TEST_OBJECT"
 	path := os.Getenv(variable)
 	if path == "" {
@@ -157,6 +158,7 @@ func TestEveryReleaseSurvivesAnObjectOfALaterOne(t *testing.T) {
 }
 
 func TestADamagedObjectOrArchiveIsAnError(t *testing.T) {
+	slow(t)
 	compiler(t)
 	w := newWorkshop(t)
 	helper := w.wrap("a_name_of_over_16_bytes.o", pack(t, false, object(t, callee, jit.Cubin)))

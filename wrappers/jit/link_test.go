@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -29,7 +30,7 @@ var (
 	linkable sync.Map // the arguments of object → kernel.Image
 )
 
-// object compiles source for linking, once in a process.
+// object compiles source for linking, once in a run for each NVRTC.
 func object(t testing.TB, source string, output jit.Output) kernel.Image {
 	t.Helper()
 	key := fmt.Sprint(output, source)
@@ -37,6 +38,7 @@ func object(t testing.TB, source string, output jit.Output) kernel.Image {
 		return im.(kernel.Image)
 	}
 	opts := jit.Options{Arch: "sm_90", Output: output, Relocatable: true}
+	opts.Cache.Dir = os.Getenv(objectsVariable)
 	if source == caller {
 		opts.Names = []string{"run<6>"}
 	}

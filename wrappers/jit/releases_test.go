@@ -149,20 +149,27 @@ func TestEveryReleaseLinksAfterARefusal(t *testing.T) {
 	})
 }
 
+func linkFor(t *testing.T, arch cuda.Arch, output jit.Output) (kernel.Image, error) {
+	t.Helper()
+	// Its symbol tells its signature, which spares a second pass.
+	const source = "__global__ void store(int *out) { *out = 7; }"
+	part := compile(t, source, jit.Options{Arch: arch, Output: output, Relocatable: true})
+	return jit.Link(t.Context(), []kernel.Image{part}, jit.LinkOptions{Arch: arch})
+}
+
+func TestEveryReleaseLinksForTheGPUsOfItsNVRTC(t *testing.T) {
+	slow(t)
+	eachLinker(t, func(t *testing.T, _ testenv.CompilerSet) {
+		for _, arch := range compiler(t).Archs {
+			Equal(t, partsOf(t, Must(linkFor(t, arch, jit.LTOIR))(t)), "cubin "+string(arch))
+		}
+	})
+}
+
 func TestALinkForAGPUNewerThanTheLinker(t *testing.T) {
-	testenv.EachCompiler(t, func(t *testing.T, set testenv.CompilerSet) {
-		if set.Linker < set.NVRTC {
-			t.Skip("its linker takes none of its code")
-		}
-		link := func(arch cuda.Arch, output jit.Output) (kernel.Image, error) {
-			part := compile(t, storing(7), jit.Options{Arch: arch, Output: output, Relocatable: true})
-			return jit.Link(t.Context(), []kernel.Image{part}, jit.LinkOptions{Arch: arch})
-		}
+	eachLinker(t, func(t *testing.T, _ testenv.CompilerSet) {
 		known := compiler(t).Archs
-		for _, arch := range known { // the linker of a release knows what its NVRTC does
-			Equal(t, partsOf(t, Must(link(arch, jit.LTOIR))(t)), "cubin "+string(arch))
-		}
-		Equal(t, partsOf(t, Must(link("sm_130", jit.LTOIR))(t)), "PTX "+string(known[len(known)-1]))
-		Fails(t, Err(link("sm_130", jit.Cubin)), jit.ErrUnsupportedArch, "does not know sm_130", "takes only LTO-IR")
+		Equal(t, partsOf(t, Must(linkFor(t, "sm_130", jit.LTOIR))(t)), "PTX "+string(known[len(known)-1]))
+		Fails(t, Err(linkFor(t, "sm_130", jit.Cubin)), jit.ErrUnsupportedArch, "does not know sm_130", "takes only LTO-IR")
 	})
 }

@@ -17,7 +17,20 @@ import (
 	"github.com/cudagen/cudagen/wrappers/kernel"
 )
 
-func TestMain(m *testing.M) { Main(m) }
+// objectsVariable names the cache through which a run's many child processes share what object compiles.
+const objectsVariable = "CUDAGEN_TEST_OBJECTS"
+
+func TestMain(m *testing.M) {
+	testenv.UseCompiler()
+	if os.Getenv(objectsVariable) == "" {
+		dir, err := os.MkdirTemp("", "cudagen-objects-")
+		if err = errors.Join(err, os.Setenv(objectsVariable, dir)); err != nil {
+			panic(err)
+		}
+		defer os.RemoveAll(dir) //nolint:errcheck // the tests have ended
+	}
+	m.Run()
+}
 
 const cuda12Variable = "CUDAGEN_TEST_CUDA12"
 
@@ -28,9 +41,7 @@ func TestWithCUDA12(t *testing.T) {
 		Equal(t, [2]int{info.Major, info.Minor}, [2]int{12, 9})
 		return
 	}
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	slow(t)
 	env := append(testenv.CompilerEnv(testenv.Toolkit(t, "runtime-12.9")), cuda12Variable+"=1", "CUDA_HOME="+testenv.Toolkit(t, "headers-12.9"))
 	testenv.Run(t, "", env, Must(os.Executable())(t))
 }

@@ -21,6 +21,7 @@ const signedSource = `extern "C" __global__ void add(float *__restrict__ a, cons
 var signed = signatures{"add": {"float*", "const float*", "int"}}
 
 func TestSignaturesOfEveryKindOfKernel(t *testing.T) {
+	slow(t)
 	const prelude = `enum Mode { off }; namespace geo { struct Box { int a; }; } template <class T> struct Of { typedef T type; };
 		#define ALL geo::Box box, Mode mode, float4 v, const geo::Box *boxes, char *const *list, unsigned short n, bool b, void *p
 		`
@@ -131,6 +132,7 @@ func TestSignaturesSurviveLinkAndFatbin(t *testing.T) {
 }
 
 func TestAnEntryOfFormat1GainsSignatures(t *testing.T) {
+	slow(t)
 	for _, output := range []jit.Output{jit.Cubin, jit.PTX, jit.LTOIR} {
 		opts := jit.Options{Arch: "sm_90", Output: output, Names: []string{"add"}, Cache: cachedPTX(t).Cache}
 		want := compile(t, signedSource, opts)

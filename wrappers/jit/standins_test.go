@@ -89,6 +89,7 @@ func compilesCleanly(t *testing.T, source string, opts jit.Options) {
 }
 
 func TestTheCHeadersNeedNoToolkit(t *testing.T) {
+	notAgain(t)
 	testenv.EachCompiler(t, func(t *testing.T, _ testenv.CompilerSet) {
 		compilesCleanly(t, including(cHeaders)+usesC, jit.Options{})
 		compilesCleanly(t, "extern \"C\" {\n"+including("math.h stdint.h stdlib.h assert.h")+"}\n"+storing("sqrt(4)"), jit.Options{})
@@ -259,6 +260,7 @@ func TestTheCacheTellsLibrariesApart(t *testing.T) {
 }
 
 func TestManyFirstCompilesShareOneFolder(t *testing.T) {
+	slow(t)
 	compiler(t)
 	t.Setenv("TMPDIR", t.TempDir())
 	opts := jit.Options{Output: jit.PTX, Cache: jit.Cache{Dir: t.TempDir()}}
@@ -307,6 +309,7 @@ func TestBundledHeadersNeedNoToolkit(t *testing.T) {
 }
 
 func TestErrorsSayWhatToIncludeOrInstall(t *testing.T) {
+	slow(t)
 	compiler(t)
 	for source, want := range map[string][]string{
 		storing("uint8_t(1) + int64_t(1) + FLT_MAX"):                         {"For uint8_t, add #include <stdint.h>.\nFor FLT_MAX, add #include <float.h>."},

@@ -16,6 +16,7 @@ import (
 )
 
 func TestManyCallersMakeFewThreads(t *testing.T) {
+	slow(t)
 	compiler(t)
 	if !testenv.InChild(t) { // the count is the whole process's
 		return

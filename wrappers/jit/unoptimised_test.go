@@ -13,6 +13,7 @@ import (
 const readsAStruct = "struct Table { int at[64]; };\n__global__ void k(Table t, int *out) { *out = t.at[threadIdx.x]; }"
 
 func TestADebugBuildChangesNoOtherCompile(t *testing.T) {
+	once(t)
 	testenv.EachCompiler(t, func(t *testing.T, _ testenv.CompilerSet) {
 		archs := compiler(t).Archs
 		plain := []jit.Options{{Arch: archs[0], Output: jit.PTX}, {Arch: "sm_90", Output: jit.PTX}}
