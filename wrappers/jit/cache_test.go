@@ -86,6 +86,7 @@ func TestTheKeyCoversTheCompiler(t *testing.T) {
 }
 
 func TestAChangedHeaderIsNoticed(t *testing.T) {
+	slow(t)
 	for name, c := range map[string]struct {
 		include string
 		change  func(o *jit.Options)

@@ -73,6 +73,7 @@ func TestSignaturesOfEveryKindOfKernel(t *testing.T) {
 }
 
 func TestANameThatCannotBeProbedCostsTheOthersNothing(t *testing.T) {
+	slow(t)
 	const source = signedSource + `
 		#ifdef __CUDACC_DEBUG__
 		#error only the probe may answer
@@ -93,6 +94,7 @@ func TestANameThatCannotBeProbedCostsTheOthersNothing(t *testing.T) {
 }
 
 func TestCodeThatIsYetToBeLinkedHasEverySignature(t *testing.T) {
+	slow(t)
 	const source = signedSource + `
 		struct Box { int a; }; extern __device__ int elsewhere();
 		namespace in { extern "C" __global__ void hidden(unsigned *out, Box) { *out = elsewhere(); } }`

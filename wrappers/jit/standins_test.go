@@ -89,7 +89,7 @@ func compilesCleanly(t *testing.T, source string, opts jit.Options) {
 }
 
 func TestTheCHeadersNeedNoToolkit(t *testing.T) {
-	notAgain(t)
+	once(t)
 	testenv.EachCompiler(t, func(t *testing.T, _ testenv.CompilerSet) {
 		compilesCleanly(t, including(cHeaders)+usesC, jit.Options{})
 		compilesCleanly(t, "extern \"C\" {\n"+including("math.h stdint.h stdlib.h assert.h")+"}\n"+storing("sqrt(4)"), jit.Options{})
