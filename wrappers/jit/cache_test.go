@@ -70,6 +70,7 @@ func TestTheKeyCoversEveryOption(t *testing.T) {
 }
 
 func TestTheKeyCoversTheCompiler(t *testing.T) {
+	slow(t)
 	older := testenv.Toolkit(t, "runtime-12.9")
 	if compiler(t).Major == 12 && os.Getenv("SHARED_CACHE") == "" {
 		t.Skip("needs two compilers")
@@ -85,6 +86,7 @@ func TestTheKeyCoversTheCompiler(t *testing.T) {
 }
 
 func TestAChangedHeaderIsNoticed(t *testing.T) {
+	slow(t)
 	for name, c := range map[string]struct {
 		include string
 		change  func(o *jit.Options)
@@ -196,6 +198,7 @@ func TestACacheThatCannotBeWrittenFailsNoCompile(t *testing.T) {
 }
 
 func TestProcessesShareACache(t *testing.T) {
+	slow(t)
 	compiler(t)
 	const variable = "SHARED_CACHE"
 	if dir := os.Getenv(variable); dir != "" {

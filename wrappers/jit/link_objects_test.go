@@ -70,6 +70,8 @@ func TestWhatNvccMakesLinks(t *testing.T) {
 	write(t, filepath.Join(w.dir, "host.c"), "int host(void) { return 0; }")
 	host := w.run("host.o", "g++", "-c", "host.c")
 	lto := build("lto.o", callee, "-dc -dlto")
+	const unlaunched = `extern __device__ int helper(int); __global__ void run(int *p) { *p = helper(6); }`
+	program := build("program.o", unlaunched, "-dc -dlto")
 
 	t.Run("to a cubin", func(t *testing.T) {
 		for name, images := range map[string][]kernel.Image{
@@ -92,8 +94,6 @@ func TestWhatNvccMakesLinks(t *testing.T) {
 		wantText(t, mixed.Log, "images[0](finished.o) is left out")
 	})
 	t.Run("to PTX", func(t *testing.T) {
-		const unlaunched = `extern __device__ int helper(int); __global__ void run(int *p) { *p = helper(6); }`
-		program := build("program.o", unlaunched, "-dc -dlto")
 		for _, other := range []kernel.Image{
 			lto, object(t, callee, jit.LTOIR),
 			build("helper.ltoir", callee, "-rdc=true -dlto -ltoir"),
@@ -108,6 +108,7 @@ func TestWhatNvccMakesLinks(t *testing.T) {
 		library := w.archive("helper.a", longName)
 		Equal(t, partsOf(t, library), "cubin sm_90, PTX sm_90")
 		Fails(t, Err(link(t, main, helper, library)), jit.ErrDefinedTwice, "images[2]("+longName+"): _Z6helperi")
+		Fails(t, Err(link(t, program, lto, helper)), jit.ErrDefinedTwice, "_Z6helperi", "in images[2]")
 		Fails(t, Err(link(t, finished)), kernel.ErrBadImage, "nvcc -dc")
 		Fails(t, Err(link(t, main, host)), kernel.ErrBadImage, "images[1]", "object file has no device code")
 		Fails(t, Err(link(t, w.archive("host.a", "host.o"))), kernel.ErrBadImage, "archive has no device code")
@@ -135,6 +136,7 @@ func TestEveryReleaseLinksCompressedObjects(t *testing.T) {
 
 // nvJitLink 12.0 ends the process when it is given such PTX.
 func TestEveryReleaseSurvivesAnObjectOfALaterOne(t *testing.T) {
+	once(t)
 	const variable = "CUDAGEN_TEST_OBJECT"
 	path := os.Getenv(variable)
 	if path == "" {
@@ -156,6 +158,7 @@ func TestEveryReleaseSurvivesAnObjectOfALaterOne(t *testing.T) {
 }
 
 func TestADamagedObjectOrArchiveIsAnError(t *testing.T) {
+	slow(t)
 	compiler(t)
 	w := newWorkshop(t)
 	helper := w.wrap("a_name_of_over_16_bytes.o", pack(t, false, object(t, callee, jit.Cubin)))
