@@ -7,6 +7,11 @@ LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
 # CI clears this, to run the slow proofs too.
 SHORT := -short
 
+# With -trimpath, the programs that tests build in folders of their own share the build cache.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+TEST_FLAGS := -vet=off -ldflags=-w
+TESTED := go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}'
+
 # The packages that cross into C.
 CGO_PACKAGES := ./bindings/... ./wrappers/...
 
@@ -17,14 +22,15 @@ generate:
 	CGO_ENABLED=0 CUDAGEN_TOOLKIT="$${TOOLKIT:-$$CUDAGEN_TOOLKIT}" go generate .
 
 # Needs Go and a C compiler. Tests that need a GPU skip without one.
+# Vetting, and building the packages that have no tests, are left to "make lint".
 test:
 	@scripts/toolkits.sh --optional
-	go test $(SHORT) ./...
-	go test -C bench ./...
+	go test $(TEST_FLAGS) $(SHORT) $$($(TESTED) ./...)
+	go test -C bench $(TEST_FLAGS) $(SHORT) ./...
 
 # The race detector and cgo's strictest checks. They need a second build of everything, so "make test" leaves them to CI.
 race:
-	GOEXPERIMENT=cgocheck2 go test -short -race $(CGO_PACKAGES)
+	GOEXPERIMENT=cgocheck2 go test $(TEST_FLAGS) -short -race $(CGO_PACKAGES)
 
 # Installs real headers and libraries into .toolkits/, with micromamba, mamba or conda.
 toolkits:

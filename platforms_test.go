@@ -12,6 +12,7 @@ import (
 )
 
 func TestInAStaticBuildTheFirstCallGivesANamedError(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	const want = "true true true true true\ncu: this build cannot call C: " +
 		"it needs Linux on amd64 or arm64, or Windows on amd64, and no build tag cudagen_static\n"
@@ -34,6 +35,7 @@ func TestInAStaticBuildTheFirstCallGivesANamedError(t *testing.T) {
 }
 
 func TestWithoutCgoATestOnTheFakeSkipsAndSaysWhy(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	env := []string{"CGO_ENABLED=0", "CUDAGEN_TEST_FAKE="}
 	out := testenv.Run(t, "", env, "go", "test", "-v", "-run=^TestResetExcusesWhatItDestroys$", "./wrappers/cudatest")
@@ -50,6 +52,7 @@ func TestCopiesOfTheRuntimeAskForThePuregoThatIsTested(t *testing.T) {
 }
 
 func TestAProgramBuildsForMacOS(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	// On a Mac cgo is on by default; the bindings must still take the path without it.
 	env := []string{"GOOS=darwin", "GOARCH=arm64", "CGO_ENABLED=1"}
@@ -60,6 +63,7 @@ func TestAProgramBuildsForMacOS(t *testing.T) {
 }
 
 func TestImportingLoadsAndStartsNothing(t *testing.T) {
+	testenv.Slow(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("reads /proc")
 	}

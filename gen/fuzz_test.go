@@ -10,6 +10,7 @@ import (
 	"github.com/cudagen/cudagen/gen/overlay"
 	"github.com/cudagen/cudagen/gen/plan"
 	"github.com/cudagen/cudagen/gen/record"
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 )
 
 const fuzzOverlay = `version: 1
@@ -63,6 +64,7 @@ func FuzzRecord(f *testing.F) {
 
 // Random bytes rarely make a type that refers to itself, so every type is tried in every place.
 func TestRecordsWithAnyTypeAnywhere(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	o, err := overlay.Parse("p.yaml", []byte(fuzzOverlay))
 	if err != nil {

@@ -12,9 +12,7 @@ import (
 
 // These libraries have version macros, counts and layouts that change with each release.
 func TestOtherLibrariesUpgradeWithNoEdit(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	p := newProject(t, false)
 	p.must(os.RemoveAll(filepath.Join(p.root, "spec")))
@@ -53,9 +51,7 @@ func TestOtherLibrariesUpgradeWithNoEdit(t *testing.T) {
 
 // NCCL is missing because its package has no part with the headers alone.
 func TestOverlaysFromInitUpgradeWithNoEdit(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	older := testenv.Toolkit(t, "12.9")
 	p := newProject(t, false)

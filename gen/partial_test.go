@@ -13,6 +13,7 @@ import (
 
 // conda and pip ship crt/host_defines.h apart from the headers that include it.
 func TestAToolkitWithoutCrtUpgradesWhatItCan(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	toolkit := derive(t, testenv.Include(t, "13.2"), "CUDA_VERSION 13020", "CUDA_VERSION 13030")
 	p := newProject(t, true)

@@ -115,9 +115,7 @@ func (p *project) keepOnly(overlays ...string) {
 var core = []string{"cuda", "nvfatbin", "nvjitlink", "nvrtc", "nvtx"}
 
 func TestReplay(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	p := newProject(t, false)
 	for _, version := range testenv.Versions {
@@ -141,9 +139,7 @@ func TestReplay(t *testing.T) {
 }
 
 func TestOlderToolkitsMayComeLater(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	p := newProject(t, false)
 	p.keepOnly(core...)
@@ -203,6 +199,7 @@ func derive(t *testing.T, include string, edits ...string) string {
 }
 
 func TestLaterToolkitsNeedNoOverlayEdit(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	const end = "CUresult CUDAAPI cuInit(unsigned int Flags);"
 	minor := derive(t, testenv.Include(t, "13.2"),

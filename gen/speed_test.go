@@ -24,9 +24,7 @@ func timesCUDA(t testing.TB, n int) Options {
 
 // It counts allocations, which no other load on the machine changes. bench/ has the time and the peak of memory.
 func TestWorkGrowsWithTheHeader(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	measure := func(n int) (functions int, objects, bytes float64) {
 		opts, log := timesCUDA(t, n), &strings.Builder{}
 		opts.Log = log

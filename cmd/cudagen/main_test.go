@@ -56,6 +56,7 @@ func windowsFile(ts *testscript.TestScript, _ bool, args []string) {
 
 // These packages need a toolkit, so they are regenerated apart, with: go generate -tags toolkit ./...
 func TestCommittedPackagesAreCurrent(t *testing.T) {
+	testenv.Slow(t)
 	directive := regexp.MustCompile(`(?m)^//go:generate go run \S+/cmd/cudagen (.*)$`)
 	for _, folder := range []string{
 		"examples/nbody", "examples/npp", "examples/severalfiles", "examples/wholeprogram", "wrappers/internal/typedtest",
@@ -65,14 +66,7 @@ func TestCommittedPackagesAreCurrent(t *testing.T) {
 			case "npp":
 				testenv.Toolkit(t, "npp-13.0")
 			case "wholeprogram":
-				if testing.Short() {
-					t.Skip("nvcc is slow")
-				}
 				t.Setenv("CUDAGEN_NVCC", testenv.Nvcc(t))
-			case "typedtest":
-				if testing.Short() {
-					t.Skip("its headers are slow to compile")
-				}
 			}
 			dir := filepath.Join(testenv.Root(), folder)
 			text, err := os.ReadFile(filepath.Join(dir, "generate.go"))

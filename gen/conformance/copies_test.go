@@ -70,9 +70,7 @@ func main() {
 
 // Tests generate the same packages in many folders, and each removes its own while the others run.
 func TestVetNeedsNoOtherTestsFolder(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	path := "example/m" + rand.Text() // which the build cache has not seen
 	first, second, env := t.TempDir(), t.TempDir(), []string{"CGO_ENABLED=1"}

@@ -11,9 +11,7 @@ import (
 )
 
 func TestAllOfCuBLAS(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	module, include := newModule(t), testenv.Include(t, "cublas-13.0")
 	generate(t, "testdata/cublas/cublas.yaml", testenv.Toolkit(t, "cublas-13.0"), module)

@@ -130,6 +130,7 @@ func runAgainstC(t *testing.T, pkg, source, tests string) {
 
 // All features go into one package, because each use of cgo takes seconds to build.
 func TestFeaturesWorkAgainstC(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	dir := t.TempDir()
 	var (

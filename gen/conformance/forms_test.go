@@ -57,6 +57,7 @@ func formsModule(t *testing.T) string {
 }
 
 func TestAFormReachesOnlyALibraryThatHasIt(t *testing.T) {
+	testenv.Slow(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("the libraries have Linux's names")
 	}

@@ -45,6 +45,7 @@ func runModule(t *testing.T, module string, withoutCgo bool, archives ...string)
 }
 
 func TestPackagesOfOneModuleShareTypesAndPointers(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	module := newModule(t)
 	runModule(t, module, false, "calls.txtar")
@@ -61,6 +62,7 @@ func TestPackagesOfOneModuleShareTypesAndPointers(t *testing.T) {
 }
 
 func TestAModuleThatRequiresOursUsesOurTypesWithoutCgo(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	module := t.TempDir()
 	const ours = "github.com/cudagen/cudagen"

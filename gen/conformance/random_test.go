@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/cudagen/cudagen/internal/testing/gccview"
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 )
 
 var byValueStructs = flag.Int("structs", 120, "how many random structs are passed by value")
@@ -86,6 +87,7 @@ func (m *structMaker) field(depth int) (text string, checks []string) {
 }
 
 func TestRandomStructsHaveTheCompilersLayout(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	m := &structMaker{Rand: rand.New(rand.NewPCG(1, 2)), maxFields: 6, scalars: []string{
 		"char", "_Bool", "short", "unsigned short", "int", "unsigned", "long", "unsigned long long", "float", "double",
@@ -169,9 +171,7 @@ func TestPass(t *testing.T) {
 `
 
 func TestRandomStructsPassByValue(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	m := &structMaker{Rand: rand.New(rand.NewPCG(3, 4)), maxFields: 3, scalars: []string{
 		"char", "short", "int", "long long", "float", "float", "float", "double", "double", "_Alignas(16) int",

@@ -182,9 +182,7 @@ func TestHeadersAndRecordGiveTheCommittedFiles(t *testing.T) {
 }
 
 func TestOneProgramBuildsAgainstEachToolkit(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	module, program := newModule(t), read(t, "testdata/portable/main.go")
 	for _, version := range []string{"12.0", "12.9", "13.0", "13.2"} {
@@ -200,9 +198,7 @@ func TestOneProgramBuildsAgainstEachToolkit(t *testing.T) {
 
 // NVTX 2 lies at the top of the include folder, where toolkits up to 12.8 keep it beside nvtx3.
 func TestOlderNVTXHeaders(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	dir, module := t.TempDir(), newModule(t)
 	for _, name := range []string{"cuda.h", "nvToolsExt.h", "nvToolsExtCuda.h"} {

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 )
 
 func TestConstVariables(t *testing.T) {
@@ -49,6 +51,7 @@ func TestConstVariables(t *testing.T) {
 }
 
 func TestChainsOfMacros(t *testing.T) {
+	testenv.Slow(t)
 	const around = `#include <stddef.h>
 typedef unsigned Id;
 typedef struct { char a; double b; } Pair;
@@ -76,9 +79,6 @@ enum { STEP = 2 };
 		{"M%d + M%[1]d", 40, "unbound M40 a macro that expands to more than the limit of 1000 tokens"},
 	} {
 		t.Run(fmt.Sprint(tt.link, " ", tt.length), func(t *testing.T) {
-			if testing.Short() && tt.length > 200 {
-				t.Skip("slow")
-			}
 			var chain strings.Builder
 			for i := range tt.length {
 				fmt.Fprintf(&chain, "#define M%d %s\n", i+1, fmt.Sprintf(tt.link, i))

@@ -11,6 +11,7 @@ import (
 )
 
 func TestRealFunctionsThatOnlyCxxSees(t *testing.T) {
+	testenv.Slow(t)
 	for _, tt := range []struct {
 		toolkit, header, file string
 		want                  int

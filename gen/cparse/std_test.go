@@ -166,6 +166,7 @@ func TestStandInsAgreeWithGCC(t *testing.T) {
 
 // A type that Windows has too must have the same layout there, or be one whose calls are refused there.
 func TestStandInsAgreeWithWindowsOrAreLinuxOnly(t *testing.T) {
+	testenv.Slow(t)
 	const gcc = "x86_64-w64-mingw32-gcc"
 	useCompiler(t, gcc)
 	prelude := includes("winsock2.h", "ws2tcpip.h", "stdatomic.h", "stdbool.h", "stdint.h", "stdio.h", "signal.h", "time.h",

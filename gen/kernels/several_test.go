@@ -74,6 +74,7 @@ func TestFilesThatUseEachOtherAreLinked(t *testing.T) {
 }
 
 func TestEveryReleaseLinksFiles(t *testing.T) {
+	testenv.Slow(t)
 	testenv.EachCompiler(t, func(t *testing.T, set testenv.CompilerSet) {
 		r := runFiles(t, callers, Options{})
 		if set.Linker < set.NVRTC {
@@ -126,6 +127,7 @@ func TestLinksThatCannotBe(t *testing.T) {
 
 // NVRTC gives them the same symbol, and the driver would pick either.
 func TestStaticNamesInLinkedFiles(t *testing.T) {
+	testenv.Slow(t)
 	const a = "static __device__ int n;\n__device__ int f();\n__global__ void k(int *p) { *p = f() + n++; }\n"
 	const b = "static __device__ int n;\n__device__ int f() { return n++; }\n"
 	r := runFiles(t, files{"a.cu": a, "b.cu": b}, Options{})
@@ -165,6 +167,7 @@ func TestFilesOfOneName(t *testing.T) {
 }
 
 func TestLinkedFilesCannotEachKeepATemplate(t *testing.T) {
+	testenv.Slow(t)
 	const scale = "template <class T> __global__ void scale(T *p) { *p = FACTOR + f(); }"
 	texts := files{
 		"t.h":  "__device__ int f();\n" + scale,

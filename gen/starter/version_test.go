@@ -56,6 +56,7 @@ func TestTheVersionFunction(t *testing.T) {
 }
 
 func TestTheVersionFunctionsOfRealLibraries(t *testing.T) {
+	testenv.Slow(t)
 	for _, c := range []struct{ header, library, want string }{
 		{"cublasLt.h", "libcublasLt.so.13", "  version: cublasLtGetProperty"},
 		{"cusolverDn.h", "libcusolver.so.12", "  version: cusolverGetProperty"},

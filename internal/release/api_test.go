@@ -33,6 +33,7 @@ func incompatible(t *testing.T, before, after Listings) []string {
 }
 
 func TestAPI(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("the listings are Linux's")

@@ -110,9 +110,7 @@ func hasNoDeadLink(t *testing.T, archive fs.FS) {
 }
 
 func TestInstalling(t *testing.T) {
-	if testing.Short() {
-		t.Skip("slow")
-	}
+	testenv.Slow(t)
 	t.Parallel()
 	repository, env := publish(t)
 

@@ -70,7 +70,7 @@ func TestTheKeyCoversEveryOption(t *testing.T) {
 }
 
 func TestTheKeyCoversTheCompiler(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	older := testenv.Toolkit(t, "runtime-12.9")
 	if compiler(t).Major == 12 && os.Getenv("SHARED_CACHE") == "" {
 		t.Skip("needs two compilers")
@@ -86,7 +86,7 @@ func TestTheKeyCoversTheCompiler(t *testing.T) {
 }
 
 func TestAChangedHeaderIsNoticed(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	for name, c := range map[string]struct {
 		include string
 		change  func(o *jit.Options)
@@ -120,7 +120,7 @@ func TestAChangedHeaderIsNoticed(t *testing.T) {
 }
 
 func TestAnEditToASettledHeaderIsNoticed(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	t.Parallel()
 	opts, header := cachedPTX(t), filepath.Join(t.TempDir(), "value.h")
 	source := fmt.Sprintf("#include %q\n%s", header, storing("VALUE"))
@@ -198,7 +198,7 @@ func TestACacheThatCannotBeWrittenFailsNoCompile(t *testing.T) {
 }
 
 func TestProcessesShareACache(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	compiler(t)
 	const variable = "SHARED_CACHE"
 	if dir := os.Getenv(variable); dir != "" {

@@ -157,7 +157,7 @@ template <> __device__ __forceinline__ float f<0>(float x) { return x; }
 extern "C" __global__ void k(float *p) { *p = f<14>(*p); }`
 
 func TestCancellation(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	compiler(t)
 	if !testenv.InChild(t) { // an NVRTC that cannot be stopped ends with the process
 		return
@@ -188,7 +188,7 @@ func TestCancellation(t *testing.T) {
 }
 
 func TestLargeSourcesDoNotOverflowTheStack(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	compiler(t)
 	if !testenv.InChild(t) {
 		return

@@ -9,6 +9,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/nvfatbin"
 	"github.com/cudagen/cudagen/bindings/nvrtc"
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/jit"
 	"github.com/cudagen/cudagen/wrappers/kernel"
@@ -57,7 +58,7 @@ func TestCompileFatbin(t *testing.T) {
 }
 
 func TestCompileFatbinCoversEveryGPUByDefault(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	want, known := map[int]string{
 		12: "cubin sm_50, cubin sm_60, cubin sm_70, cubin sm_72, cubin sm_80, cubin sm_87, cubin sm_90, cubin sm_100, cubin sm_101, cubin sm_120, PTX sm_120",
 		13: "cubin sm_75, cubin sm_80, cubin sm_87, cubin sm_90, cubin sm_100, cubin sm_110, cubin sm_120, PTX sm_120",
@@ -100,7 +101,7 @@ func TestTheDriverPicksFromAFatbin(t *testing.T) {
 }
 
 func TestEverythingFrom32Goroutines(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	compiler(t)
 	cache := jit.Cache{Dir: t.TempDir()}
 	work := func(g int) error {

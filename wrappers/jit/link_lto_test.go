@@ -71,7 +71,7 @@ extern "C" __global__ void NAME(int *p) { *p = own(times<3>(helper(count<2>++)))
 
 // nvJitLink 12.9 links such an object, but cannot hand back its symbols.
 func TestEveryReleaseRefusesASecondDefinitionUnderZstandard(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	eachLinker(t, func(t *testing.T, set testenv.CompilerSet) {
 		if set.Linker < 1209 {
 			t.Skip("it has no Zstandard")
@@ -86,7 +86,7 @@ func TestEveryReleaseRefusesASecondDefinitionUnderZstandard(t *testing.T) {
 
 // From sm_100 on, another compiler reads the LTO-IR.
 func TestEveryReleaseChecksLTOIRForItsOldestAndNewestGPU(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	eachLinker(t, func(t *testing.T, _ testenv.CompilerSet) {
 		archs := compiler(t).Archs
 		for _, opts := range []jit.LinkOptions{{Arch: archs[0]}, {Arch: "sm_90a"}, {Arch: archs[len(archs)-1]}} {
@@ -148,7 +148,7 @@ func TestEveryReleaseKeepsWhatIsBesideLTOIR(t *testing.T) {
 }
 
 func TestEveryReleaseLinksLTOIRWithCubinsForDebugging(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	eachLinker(t, func(t *testing.T, _ testenv.CompilerSet) {
 		Fails(t, Err(link(t, object(t, caller, jit.Cubin))), nvjitlink.ErrInternal) // from here on, results are checked too
 		e, plain := newFake(t), []kernel.Image{ltoOf(t, selfContained), object(t, secondCaller, jit.Cubin)}

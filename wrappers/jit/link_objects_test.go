@@ -158,7 +158,7 @@ func TestEveryReleaseSurvivesAnObjectOfALaterOne(t *testing.T) {
 }
 
 func TestADamagedObjectOrArchiveIsAnError(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	compiler(t)
 	w := newWorkshop(t)
 	helper := w.wrap("a_name_of_over_16_bytes.o", pack(t, false, object(t, callee, jit.Cubin)))

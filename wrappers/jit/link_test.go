@@ -186,7 +186,7 @@ func TestLinkNamesWhatIsMissingOrDefinedTwice(t *testing.T) {
 }
 
 func TestTheLinkersMessagesOutliveACollection(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	compiler(t)
 	if !testenv.InChild(t, "GODEBUG=clobberfree=1") {
 		return

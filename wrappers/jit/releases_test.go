@@ -158,7 +158,7 @@ func linkFor(t *testing.T, arch cuda.Arch, output jit.Output) (kernel.Image, err
 }
 
 func TestEveryReleaseLinksForTheGPUsOfItsNVRTC(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	eachLinker(t, func(t *testing.T, _ testenv.CompilerSet) {
 		for _, arch := range compiler(t).Archs {
 			Equal(t, partsOf(t, Must(linkFor(t, arch, jit.LTOIR))(t)), "cubin "+string(arch))

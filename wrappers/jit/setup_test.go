@@ -41,7 +41,7 @@ func TestWithCUDA12(t *testing.T) {
 		Equal(t, [2]int{info.Major, info.Minor}, [2]int{12, 9})
 		return
 	}
-	slow(t)
+	testenv.Slow(t)
 	env := append(testenv.CompilerEnv(testenv.Toolkit(t, "runtime-12.9")), cuda12Variable+"=1", "CUDA_HOME="+testenv.Toolkit(t, "headers-12.9"))
 	testenv.Run(t, "", env, Must(os.Executable())(t))
 }
@@ -56,13 +56,6 @@ func compiler(t testing.TB) jit.Compiler {
 	}
 	OK(t, err)
 	return info
-}
-
-func slow(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("slow")
-	}
 }
 
 func compile(t testing.TB, source string, opts jit.Options) kernel.Image {
@@ -114,7 +107,7 @@ func entries(t testing.TB, c jit.Cache) []string {
 // once skips a test that chooses its own NVRTC, when TestWithCUDA12 runs it a second time.
 func once(t *testing.T) {
 	t.Helper()
-	slow(t)
+	testenv.Slow(t)
 	if os.Getenv(cuda12Variable) != "" {
 		t.Skip("it has run already")
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 	"github.com/cudagen/cudagen/wrappers/jit"
 	"github.com/cudagen/cudagen/wrappers/kernel"
 )
@@ -21,7 +22,7 @@ const signedSource = `extern "C" __global__ void add(float *__restrict__ a, cons
 var signed = signatures{"add": {"float*", "const float*", "int"}}
 
 func TestSignaturesOfEveryKindOfKernel(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	const prelude = `enum Mode { off }; namespace geo { struct Box { int a; }; } template <class T> struct Of { typedef T type; };
 		#define ALL geo::Box box, Mode mode, float4 v, const geo::Box *boxes, char *const *list, unsigned short n, bool b, void *p
 		`
@@ -73,7 +74,7 @@ func TestSignaturesOfEveryKindOfKernel(t *testing.T) {
 }
 
 func TestANameThatCannotBeProbedCostsTheOthersNothing(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	const source = signedSource + `
 		#ifdef __CUDACC_DEBUG__
 		#error only the probe may answer
@@ -94,7 +95,7 @@ func TestANameThatCannotBeProbedCostsTheOthersNothing(t *testing.T) {
 }
 
 func TestCodeThatIsYetToBeLinkedHasEverySignature(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	const source = signedSource + `
 		struct Box { int a; }; extern __device__ int elsewhere();
 		namespace in { extern "C" __global__ void hidden(unsigned *out, Box) { *out = elsewhere(); } }`
@@ -134,7 +135,7 @@ func TestSignaturesSurviveLinkAndFatbin(t *testing.T) {
 }
 
 func TestAnEntryOfFormat1GainsSignatures(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	for _, output := range []jit.Output{jit.Cubin, jit.PTX, jit.LTOIR} {
 		opts := jit.Options{Arch: "sm_90", Output: output, Names: []string{"add"}, Cache: cachedPTX(t).Cache}
 		want := compile(t, signedSource, opts)

@@ -104,7 +104,7 @@ func TestTheCHeadersNeedNoToolkit(t *testing.T) {
 }
 
 func TestEachCHeaderStandsAlone(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	for name := range strings.FieldsSeq(cHeaders) {
 		compilesCleanly(t, including(name), jit.Options{Flags: []string{"--std=c++11"}})
 	}
@@ -260,7 +260,7 @@ func TestTheCacheTellsLibrariesApart(t *testing.T) {
 }
 
 func TestManyFirstCompilesShareOneFolder(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	compiler(t)
 	t.Setenv("TMPDIR", t.TempDir())
 	opts := jit.Options{Output: jit.PTX, Cache: jit.Cache{Dir: t.TempDir()}}
@@ -309,7 +309,7 @@ func TestBundledHeadersNeedNoToolkit(t *testing.T) {
 }
 
 func TestErrorsSayWhatToIncludeOrInstall(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	compiler(t)
 	for source, want := range map[string][]string{
 		storing("uint8_t(1) + int64_t(1) + FLT_MAX"):                         {"For uint8_t, add #include <stdint.h>.\nFor FLT_MAX, add #include <float.h>."},

@@ -16,7 +16,7 @@ import (
 )
 
 func TestManyCallersMakeFewThreads(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	compiler(t)
 	if !testenv.InChild(t) { // the count is the whole process's
 		return

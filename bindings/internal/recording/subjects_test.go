@@ -73,16 +73,13 @@ func TestEveryPackageIsASubject(t *testing.T) {
 const everyToolkit = "all"
 
 // toolkits names the libraries to test s with: that one, and that of each toolkit that brought a later form.
-// The large libraries also get the newest toolkit's, which must do under -short.
+// Each also gets the newest toolkit's, which for a large library must do under -short.
 func (s subject) toolkits(t *testing.T) []string {
 	t.Helper()
-	list := []string{everyToolkit}
-	if !slices.Contains(gccview.Core, s.pkg) {
-		recorded := s.recorded(t)
-		list = append(list, recorded[len(recorded)-1])
-		if testing.Short() {
-			return list[1:]
-		}
+	recorded := s.recorded(t)
+	list := []string{everyToolkit, recorded[len(recorded)-1]}
+	if testing.Short() && !slices.Contains(gccview.Core, s.pkg) {
+		return list[1:]
 	}
 	for _, f := range functions {
 		if since := broughtBy(f); f.pkg == s.pkg && since != "" && !slices.Contains(list, since) {

@@ -23,7 +23,7 @@ var compilerSets = []CompilerSet{
 	{"12.0", 1200, 1200, "runtime-12.0", "runtime-12.0", "runtime-12.4", false},
 	{"12.2", 1202, 1202, "runtime-12.2", "runtime-12.2", "runtime-12.4", false},
 	{"12.4", 1204, 1204, "runtime-12.4", "runtime-12.4", "runtime-12.4", false},
-	{"12.9", 1209, 1209, "runtime-12.9", "runtime-12.9", "runtime-12.9", true},
+	{"12.9", 1209, 1209, "runtime-12.9", "runtime-12.9", "runtime-12.9", false},
 	{"13.0", 1300, 1300, "runtime-13.0", "runtime-13.0", "runtime-13.0", true},
 	{"13.1", 1301, 1301, "nvcc-13.1", "nvcc-13.1", "nvcc-13.1", false},
 	{"13.2", 1302, 1302, "runtime-13.2", "runtime-13.2", "runtime-13.2", false},
@@ -31,7 +31,7 @@ var compilerSets = []CompilerSet{
 }
 
 // EachCompiler runs test once for each CompilerSet, in a child process that loads its libraries and has the extra
-// variables. With -short it keeps to 12.9 and 13.0.
+// variables. With -short it keeps to 13.0.
 func EachCompiler(t *testing.T, test func(t *testing.T, set CompilerSet), env ...string) {
 	t.Helper()
 	SkipIfEmulated(t)

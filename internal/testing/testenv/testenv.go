@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -29,6 +30,14 @@ func Missing(t testing.TB, what string) {
 		t.Fatalf("CI lacks %s", what)
 	}
 	t.Skipf("needs %s", what)
+}
+
+// Slow leaves a test to CI and to "make test SHORT=".
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow")
+	}
 }
 
 var start, _ = os.Getwd()
@@ -90,7 +99,7 @@ func InChild(t *testing.T, env ...string) bool {
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 	// Under -race a process would otherwise sleep for a second before it exits.
 	own := []string{childVariable + "=" + t.Name(), scratchVariable + "=" + t.TempDir(), "GORACE=atexit_sleep_ms=0 " + os.Getenv("GORACE")}
-	args := []string{"-test.v", "-test.timeout=4m", "-test.run=" + pattern}
+	args := []string{"-test.v", "-test.timeout=4m", "-test.run=" + pattern, "-test.short=" + strconv.FormatBool(testing.Short())}
 	if os.Getenv("CUDAGEN_TEST_COVER_GPU") != "" {
 		args = append(args, "-test.skip=/^fake$", "-test.gocoverdir="+os.Getenv("GOCOVERDIR"))
 	}
