@@ -27,14 +27,14 @@ func TestMain(m *testing.M) { Main(m) }
 const loopback = "127.0.0.1:0"
 
 // within returns a context that ends after d, or with the test.
-func within(t *testing.T, d time.Duration) context.Context {
+func within(t testing.TB, d time.Duration) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), d)
 	t.Cleanup(cancel)
 	return ctx
 }
 
 // patiently is for a call that must end by itself.
-func patiently(t *testing.T) context.Context { return within(t, 30*time.Second) }
+func patiently(t testing.TB) context.Context { return within(t, 30*time.Second) }
 
 // soon is for a call that only its deadline can end.
 func soon(t *testing.T) context.Context { return within(t, 300*time.Millisecond) }
@@ -71,7 +71,7 @@ func freePort(t *testing.T) string {
 }
 
 // forgetNetwork gives the test a process in which nobody has joined yet.
-func forgetNetwork(t *testing.T) {
+func forgetNetwork(t testing.TB) {
 	for _, name := range []string{"NCCL_SOCKET_IFNAME", "NCCL_SOCKET_FAMILY", "NCCL_RAS_ENABLE", "NCCL_COMM_BLOCKING"} {
 		t.Setenv(name, "")
 	}
@@ -81,7 +81,7 @@ func forgetNetwork(t *testing.T) {
 
 // A fakeComm stands in for one of NCCL's communicators. It moves no data.
 type fakeComm struct {
-	t       *testing.T
+	t       testing.TB
 	thread  uint32
 	stuck   atomic.Bool // new work holds up its stream until the abort, as when a peer is missing
 	busy    atomic.Bool // calls go on until the abort, as when a peer does not connect
@@ -153,7 +153,7 @@ func (r *fakeRank) sum(ctx context.Context) error {
 	return r.Queue(ctx, r.stream, AllReduce(r.data, r.data, Sum))
 }
 
-func newFakeRank(t *testing.T, gpu *cuda.Context) *fakeRank {
+func newFakeRank(t testing.TB, gpu *cuda.Context) *fakeRank {
 	r := &fakeRank{nccl: &fakeComm{t: t, aborted: make(chan struct{})}, gpu: gpu, stream: Keep(gpu.NewStream())(t)}
 	r.data = Keep(mem.Upload(r.stream, make([]float32, 8)))(t)
 	return r
@@ -162,9 +162,13 @@ func newFakeRank(t *testing.T, gpu *cuda.Context) *fakeRank {
 // fakeRanks puts fakes in the place of the driver and of NCCL, and returns ranks that have yet to join.
 // The first is in this process, and the others are as if each had its own.
 func fakeRanks(t *testing.T, size int) []*fakeRank {
+	Fake(t, cudatest.FakeOptions{Devices: size}) // it opens the first context
+	return openRanks(t, size)
+}
+
+func openRanks(t testing.TB, size int) []*fakeRank {
 	forgetNetwork(t)
-	Fake(t, cudatest.FakeOptions{Devices: size})
-	hook.ContextsAsProcesses.Store(true) // Fake has opened the first context
+	hook.ContextsAsProcesses.Store(true)
 	defer hook.ContextsAsProcesses.Store(false)
 	ranks := make([]*fakeRank, size)
 	for i := range ranks {
@@ -174,7 +178,7 @@ func fakeRanks(t *testing.T, size int) []*fakeRank {
 	return ranks
 }
 
-func fakeNCCL(t *testing.T, ranks []*fakeRank) {
+func fakeNCCL(t testing.TB, ranks []*fakeRank) {
 	before := library
 	t.Cleanup(func() { library = before })
 	library.load = func() error { return nil }
@@ -195,7 +199,7 @@ func fakeTeam(t *testing.T, size int, opts Options) ([]*fakeRank, *Host) {
 	return ranks, joinAll(t, ranks, opts)
 }
 
-func joinAll(t *testing.T, ranks []*fakeRank, opts Options) *Host {
+func joinAll(t testing.TB, ranks []*fakeRank, opts Options) *Host {
 	host := Keep(Listen(loopback, len(ranks)))(t)
 	ctx := patiently(t)
 	OK(t, forAll(ranks, func(i int, r *fakeRank) (err error) {
