@@ -11,12 +11,16 @@ import (
 //
 // While it doubts, a wait whose work has ended is held until the guard vouches for a later time than that end. Once it
 // has raised its alarm, every wait returns that error. So does one that is under way by then, whenever it ends.
+// A wait is also held while it may rest on a claim that the guard has not upheld.
 type Guard struct {
 	post    *post
 	tainted func(alarm error)
 	doubts  bool
 	vouched time.Time
 	alarm   error
+
+	claimed, upheld uint64   // see claim
+	open            []*claim // those between the two that write something, oldest first
 }
 
 // Guard returns a new one, which does not doubt yet. If another raises its alarm while this one doubts, its work may
@@ -73,17 +77,21 @@ func (g *Guard) Dismiss() {
 	})
 }
 
-// Confirm waits for the work on an object, and then for this guard alone.
+// Confirm waits for the work on an object, and then for this guard alone: for its word, and for the claims so far.
 func (g *Guard) Confirm(ctx context.Context, o *Object) error {
 	mu.Lock()
 	defer mu.Unlock()
+	claimed := g.claimed
 	if err := o.wait(ctx); err != nil {
 		return err
 	}
-	return g.post.awaitTrust(ctx, g.trusts)
+	return g.post.awaitTrust(ctx, func(ended time.Time) (bool, error) {
+		trusted, err := g.trusts(ended)
+		return trusted && g.upheld >= claimed, err
+	})
 }
 
-// trusts reports whether work that had ended by a time has been done, or returns the alarm.
+// trusts reports whether work that had ended by a time has been done, or returns the alarm. It ignores claims.
 func (g *Guard) trusts(ended time.Time) (bool, error) {
 	return g.alarm == nil && (!g.doubts || ended.Before(g.vouched)), g.alarm
 }

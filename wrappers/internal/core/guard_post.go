@@ -14,6 +14,8 @@ type post struct {
 	guards  []*Guard
 	verdict signal                // raised when a guard has changed
 	lifted  atomic.Pointer[error] // the alarm of the last guard that went with one
+
+	reminding bool // the verdict is about to be raised, for a wait that could not ask the driver
 }
 
 var processPost post
@@ -25,15 +27,16 @@ func postOfNewDomain() *post {
 	return &processPost
 }
 
-// trusts is that of all the guards.
+// trusts is that of all the guards, and of their claims. It may let go of mu before it judges, but not for the zero time.
 func (p *post) trusts(ended time.Time) (bool, error) {
+	p.inspect(ended)
 	all := true
 	for _, g := range p.guards {
 		trusted, err := g.trusts(ended)
 		if err != nil {
 			return false, err
 		}
-		all = all && trusted
+		all = all && trusted && g.suspect(ended) == nil
 	}
 	return all, nil
 }
