@@ -3,7 +3,6 @@ package collective
 import (
 	"context"
 	"errors"
-	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,15 +15,17 @@ import (
 // Comm is one rank's end of a communicator. Any goroutine may use it, but all ranks must queue their collective
 // operations in one order, and goroutines that race have none.
 type Comm struct {
-	// A Comm has four goroutines. The thread (thread.go) makes the calls into NCCL, and waits for nothing that a
+	// A Comm has five goroutines. The thread (thread.go) makes the calls into NCCL, and waits for nothing that a
 	// failure cannot end. The listener and the watchdog (failure.go) look for failures, as do the calls of the user.
-	// The fourth (trust.go) learns until when no rank can have aborted.
+	// The fourth (trust.go) learns until when no rank can have aborted. The fifth (report.go) tells the host what is queued.
 	//
 	//  1. The first failure is final. From then on NCCL is given no work.
 	//  2. An aborted kernel ends as if it had finished, and can make its peers' end so too. So an abort comes only
 	//     after the alarm is up here, and the grace has passed on which the other ranks rely.
 	//  3. Every operation writes order. So they run one after another, one wait covers them all, and a graph that has
 	//     one keeps ref alive.
+	//  4. A group goes into the outbox before NCCL has it, and is a claim of the guard before its buffers are let go.
+	//     Only the host's agreement upholds that. So no wait passes a result that has not been compared.
 	ref     owner.Ref
 	usage   cuda.Usage
 	order   cuda.Binding
@@ -32,6 +33,7 @@ type Comm struct {
 	guard   *core.Guard
 	seat    *seat
 	timeout time.Duration
+	outbox  outbox
 
 	turn     chan struct{} // has a token while a Queue or a Close is under way
 	key      chan []byte   // from the listener to the thread
@@ -53,20 +55,18 @@ type Comm struct {
 
 	mu       sync.Mutex
 	err      error
-	used     bool   // NCCL has been given work
-	captured bool   // some of it for a graph
-	count    uint64 // collective operations outside graphs
-	limit    uint64 // the fewest of them that a rank has left with
-	leaver   int    // that rank
+	used     bool // NCCL has been given work
+	captured bool // some of it for a graph
 }
 
 func newComm(gpu *cuda.Context, s *seat, timeout time.Duration) *Comm {
 	c := &Comm{
-		gpu: gpu, seat: s, timeout: timeout, limit: math.MaxUint64,
+		gpu: gpu, seat: s, timeout: timeout,
 		turn: make(chan struct{}, 1), key: make(chan []byte, 1), rounds: make(chan struct{}, 1),
 		requests: make(chan request), ready: make(chan struct{}), over: make(chan struct{}),
 		failed: make(chan struct{}), aborted: make(chan struct{}),
 	}
+	c.outbox.changed = make(chan struct{}, 1)
 	c.life, c.end = context.WithCancel(context.Background())
 	c.ref.Open("communicator", gpu.Ref(), c.free)
 	c.usage.Init(gpu, &c.ref, false)
@@ -74,6 +74,7 @@ func newComm(gpu *cuda.Context, s *seat, timeout time.Duration) *Comm {
 	c.guard = c.domain().Guard(func(alarm error) { c.fail(tainted(alarm)) })
 	c.running.Go(c.thread)
 	c.running.Go(c.vouch)
+	c.running.Go(c.report)
 	c.running.Go(c.listen)
 	c.running.Go(c.watch)
 	return c
@@ -108,7 +109,8 @@ func (c *Comm) check() error {
 	return c.failure()
 }
 
-// Wait waits for the operations that this rank has queued, also those in launches of graphs.
+// Wait waits for the operations that this rank has queued, also those in launches of graphs, and for the host to
+// find that the other ranks have queued the same.
 // Unlike other waits it does not leave the work running when ctx ends: it aborts the communicator.
 func (c *Comm) Wait(ctx context.Context) error {
 	return cuda.Wrap("wait for the communicator", c.wait(ctx))
@@ -180,14 +182,8 @@ func (c *Comm) free() error {
 
 // sayFarewell ends the communicator's life once no rank needs this one. After it, nothing counts as a failure.
 func (c *Comm) sayFarewell() {
-	c.mu.Lock()
-	count := c.count
-	if c.captured { // nobody has counted the launches
-		count = math.MaxUint64
-	}
-	c.mu.Unlock()
 	if c.failure() == nil {
-		c.seat.send(message{Kind: kindLeaving, Count: count})
+		c.seat.send(message{Kind: kindLeaving})
 	}
 	select {
 	case <-c.over:

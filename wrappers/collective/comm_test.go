@@ -157,6 +157,7 @@ func TestAWaitIsNotForLaterWork(t *testing.T) {
 }
 
 func TestADeadPeerFailsEveryWaitUntilClose(t *testing.T) {
+	slow(t)
 	ranks, _ := fakeTeam(t, 3, Options{})
 	r, ctx := ranks[0], patiently(t)
 	side, large := Keep(r.gpu.NewStream())(t), Keep(mem.Upload(r.stream, make([]float32, 1<<20)))(t)
@@ -234,6 +235,7 @@ func TestQueueInADoPassesOneThatWaitsForIt(t *testing.T) {
 }
 
 func TestThePeersKnowBeforeAnyAbort(t *testing.T) {
+	slow(t)
 	ranks, host := fakeTeam(t, 2, Options{})
 	r, peer, ctx := ranks[0], ranks[1], patiently(t)
 	r.nccl.onAbort = func() { Fails(t, peer.stream.Wait(ctx), ErrAborted) }
@@ -294,6 +296,9 @@ func TestWhatFailsACommunicator(t *testing.T) {
 		}, ErrPeerLost, "the host of the communicator went away"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if c.timeout != 0 {
+				slow(t)
+			}
 			ranks, host := fakeTeam(t, 2, Options{Timeout: c.timeout})
 			r, peer := ranks[0], ranks[1]
 			err := c.happen(t, r, peer, host)
@@ -310,6 +315,7 @@ func TestWhatFailsACommunicator(t *testing.T) {
 }
 
 func TestBuffersAreHeldWhileNCCLMayLaunch(t *testing.T) {
+	slow(t)
 	ranks, _ := fakeTeam(t, 2, Options{})
 	r := ranks[0]
 	r.nccl.busy.Store(true)
@@ -325,16 +331,16 @@ func TestBuffersAreHeldWhileNCCLMayLaunch(t *testing.T) {
 }
 
 func TestCloseWaitsForTheOtherRanks(t *testing.T) {
-	ranks, _ := fakeTeam(t, 2, Options{})
+	ranks, host := fakeTeam(t, 2, Options{})
 	first, last := ranks[0], ranks[1]
 	OK(t, first.sum(patiently(t)))
 	closing := start(func() (bool, error) { return true, first.Close() })
-	eventually(t, "the news", func() bool {
-		last.mu.Lock()
-		defer last.mu.Unlock()
-		return last.limit == 1
-	})
 	OK(t, last.sum(patiently(t)))
+	eventually(t, "the news", func() bool {
+		host.mu.Lock()
+		defer host.mu.Unlock()
+		return host.leaving[0]
+	})
 	OK(t, last.Wait(patiently(t)))
 	if isClosed(first.nccl.aborted) {
 		t.Error("the first rank has not waited")
@@ -344,6 +350,7 @@ func TestCloseWaitsForTheOtherRanks(t *testing.T) {
 }
 
 func TestCloseWaitsNoLongerThanTheTimeout(t *testing.T) {
+	slow(t)
 	ranks, _ := fakeTeam(t, 2, Options{Timeout: time.Second})
 	OK(t, ranks[0].Close())
 	OK(t, ranks[1].Close())

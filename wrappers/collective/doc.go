@@ -11,7 +11,8 @@
 //
 // [AllReduce] and its kin only describe an operation. [Comm.Queue] puts one on a stream, or several as a group, ordered
 // by their buffers like any other work. Every rank must queue the same collective operations in the same order.
+// The host compares them, and ranks that disagree get [ErrMismatch], unless they have captured operations in a graph.
 //
-// When a rank dies, gives up or takes too long, the communicator fails on every rank. What its operations wrote is then
-// undefined, so every wait and download in its context returns [ErrAborted] until the communicator is closed.
+// When a rank dies, gives up, disagrees or takes too long, the communicator fails on every rank. What its operations wrote
+// is then undefined, so every wait and download in the process returns [ErrAborted] until the communicator is closed.
 package collective

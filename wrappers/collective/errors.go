@@ -16,6 +16,8 @@ var (
 	ErrAborted = errors.New("the communicator was aborted")
 	// ErrPeerLost means that another rank died, gave up, or did not come in time.
 	ErrPeerLost = errors.New("a peer was lost")
+	// ErrMismatch means that ranks have queued operations that do not go together. It comes with ErrAborted.
+	ErrMismatch = errors.New("the ranks disagree")
 )
 
 func invalid(format string, args ...any) error {

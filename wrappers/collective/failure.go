@@ -51,14 +51,15 @@ func (c *Comm) listen() {
 			default:
 			}
 		case kindRound:
-			select {
-			case c.rounds <- struct{}{}:
-			default:
-			}
+			nudge(c.rounds)
+		case kindAgreed:
+			c.noteAgreed(m.Count)
+		case kindMismatch:
+			c.fail(fmt.Errorf("%w: %s", ErrMismatch, m.Text))
+		case kindDeserted:
+			c.fail(lost("%s", m.Text))
 		case kindFailed:
 			c.fail(lost("rank %d failed: %s", m.Rank, m.Text))
-		case kindLeaving:
-			c.noteLeaving(m.Rank, m.Count)
 		case kindOver:
 			close(c.over)
 			return
@@ -66,29 +67,15 @@ func (c *Comm) listen() {
 	}
 }
 
-func (c *Comm) noteLeaving(rank int, count uint64) {
-	c.mu.Lock()
-	if count < c.limit {
-		c.limit, c.leaver = count, rank
+func (c *Comm) noteAgreed(number uint64) {
+	if !c.outbox.agree(number) {
+		c.fail(lost("the host has agreed to group %d, which it does not have", number))
+		return
 	}
-	err := c.checkCount()
-	c.mu.Unlock()
-	if err != nil {
-		c.fail(err)
-	}
+	c.guard.Uphold(number)
 }
 
-// checkCount fails if this rank has a collective operation that one which has closed will never take part in.
-// It is called with mu.
-func (c *Comm) checkCount() error {
-	if c.count > c.limit {
-		return lost("rank %d has closed after %d collective operations, and rank %d has more",
-			c.leaver, c.limit, c.Rank())
-	}
-	return nil
-}
-
-// noteWork counts work that NCCL is about to be given, unless the communicator has failed or must.
+// noteWork notes work that NCCL is about to be given, unless the communicator has failed or must.
 func (c *Comm) noteWork(r request) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -99,12 +86,8 @@ func (c *Comm) noteWork(r request) error {
 		return tainted(alarm)
 	}
 	c.used = true
-	if r.captured {
-		c.captured = true
-	} else {
-		c.count += r.collectives
-	}
-	return c.checkCount()
+	c.captured = c.captured || r.captured
+	return nil
 }
 
 // history reports whether NCCL has been given work, and whether for a graph.

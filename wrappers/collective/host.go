@@ -15,8 +15,9 @@ import (
 	"github.com/cudagen/cudagen/wrappers/cuda"
 )
 
-// Host is where the ranks of one communicator meet. Afterwards it tells them all when one is lost, so it must stay open
-// until they have closed. It needs no GPU and no NCCL, and may be in the process of a rank or in any other.
+// Host is where the ranks of one communicator meet. Afterwards it compares their operations, and tells them all when
+// one is lost, so it must stay open until they have closed. It needs no GPU and no NCCL, and may be in the process of a
+// rank or in any other.
 type Host struct {
 	venue    venue
 	listener net.Listener
@@ -30,6 +31,7 @@ type Host struct {
 	ranks    map[int]*link
 	leaving  map[int]bool
 	well     map[int]bool // the ranks that have said so in this round
+	ledger   *ledger      // from the meeting on
 	met      bool
 	failed   bool
 	closed   bool
@@ -120,6 +122,9 @@ func (h *Host) serve(l *link) {
 		if !h.relay(m) {
 			return
 		}
+		if l.lines.Buffered() == 0 { // so that a burst of groups gets one answer
+			h.announce()
+		}
 	}
 }
 
@@ -155,6 +160,7 @@ func (h *Host) admit(l *link, hello message) bool {
 		return true
 	}
 	h.met = true
+	h.ledger = newLedger(h.venue.size)
 	_ = h.listener.Close()
 	h.broadcast(message{Kind: kindMet})
 	return true
@@ -200,32 +206,6 @@ func (h *Host) waiting() message {
 	return message{Kind: kindWaiting, Text: strings.Join(names, ", ")}
 }
 
-// relay passes a rank's message on, and reports whether it was one that a rank may send.
-func (h *Host) relay(m message) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	switch {
-	case !h.met:
-		return false
-	case m.Kind == kindKey && m.Rank == 0:
-		h.broadcast(m)
-	case m.Kind == kindWell:
-		h.well[m.Rank] = true
-		h.endRound()
-	case m.Kind == kindFailed:
-		h.fail(m)
-	case m.Kind == kindLeaving && !h.leaving[m.Rank]:
-		h.leaving[m.Rank] = true
-		h.broadcast(m)
-		if len(h.leaving) == h.venue.size {
-			h.broadcast(message{Kind: kindOver})
-		}
-	default:
-		return false
-	}
-	return true
-}
-
 // drop follows the end of a rank's connection.
 func (h *Host) drop(rank int) {
 	h.mu.Lock()
@@ -239,27 +219,5 @@ func (h *Host) drop(rank int) {
 		h.fail(message{Kind: kindFailed, Rank: rank, Text: "it went away without closing its communicator"})
 	default:
 		h.endRound()
-	}
-}
-
-// endRound does so once every rank is well. One that has left after its work has no kernel to abort.
-func (h *Host) endRound() {
-	if len(h.well) == len(h.ranks) && !h.failed {
-		clear(h.well)
-		h.broadcast(message{Kind: kindRound})
-	}
-}
-
-// fail passes on only the first failure, which is the cause of the others.
-func (h *Host) fail(m message) {
-	if !h.failed {
-		h.failed = true
-		h.broadcast(m)
-	}
-}
-
-func (h *Host) broadcast(m message) {
-	for _, l := range h.ranks {
-		l.send(m)
 	}
 }

@@ -77,6 +77,7 @@ func TestTheDeadlineNamesThoseWhoNeverCame(t *testing.T) {
 }
 
 func TestAHostThatDoesNotAnswer(t *testing.T) {
+	slow(t)
 	silent := Keep(net.Listen("tcp", loopback))(t)
 	other := Keep(Listen(loopback, 2))(t)
 	for name, address := range map[string]string{

@@ -2,6 +2,7 @@ package collective
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"net"
 	"time"
@@ -14,44 +15,55 @@ import (
 //	the host  refused   it cannot be that, for the reason in Text
 //	the host  waiting   it is in, and Text names the ranks that are not
 //	the host  met       all are in
-//	rank 0    key       NCCL's Key; the host passes this, failed and leaving on to all
+//	rank 0    key       NCCL's Key; the host passes this and failed on to all
+//	a rank    queued    Ops are its next group, or with More a part of that
+//	the host  agreed    the first Count groups of this rank have met their counterparts
+//	the host  mismatch  ranks disagree, as Text says
+//	the host  deserted  a rank waits for one that is leaving, as Text says
 //	a rank    well      it has not failed; it says so after the meeting, and after each round
 //	the host  round     all have said that since the last round
 //	anybody   failed    Rank has died or given up, for the reason in Text
-//	a rank    leaving   Rank has finished its work, which was Count collective operations
+//	a rank    leaving   Rank has finished its work, and all of that is agreed to
 //	the host  over      all are leaving
 type message struct {
 	Kind  kind
-	Token string `json:",omitempty"`
-	Rank  int    `json:",omitempty"`
-	Size  int    `json:",omitempty"`
-	Text  string `json:",omitempty"`
-	Key   []byte `json:",omitempty"`
-	Count uint64 `json:",omitempty"`
+	Token string      `json:",omitempty"`
+	Rank  int         `json:",omitempty"`
+	Size  int         `json:",omitempty"`
+	Text  string      `json:",omitempty"`
+	Key   []byte      `json:",omitempty"`
+	Count uint64      `json:",omitempty"`
+	Ops   []signature `json:",omitempty"`
+	More  bool        `json:",omitempty"`
 }
 
 type kind string
 
 const (
-	kindHello   kind = "cudagen collective 1" // another version of the protocol gets another greeting
-	kindRefused kind = "refused"
-	kindWaiting kind = "waiting"
-	kindMet     kind = "met"
-	kindKey     kind = "key"
-	kindWell    kind = "well"
-	kindRound   kind = "round"
-	kindFailed  kind = "failed"
-	kindLeaving kind = "leaving"
-	kindOver    kind = "over"
+	kindHello    kind = "cudagen collective 1" // another version of the protocol gets another greeting
+	kindRefused  kind = "refused"
+	kindWaiting  kind = "waiting"
+	kindMet      kind = "met"
+	kindKey      kind = "key"
+	kindQueued   kind = "queued"
+	kindAgreed   kind = "agreed"
+	kindMismatch kind = "mismatch"
+	kindDeserted kind = "deserted"
+	kindWell     kind = "well"
+	kindRound    kind = "round"
+	kindFailed   kind = "failed"
+	kindLeaving  kind = "leaving"
+	kindOver     kind = "over"
 )
 
 const (
 	maxMessage = 4096
 	maxText    = 512 // it fits a message though JSON spells a byte with six
+	maxOps     = 16  // so do that many signatures
 
 	// greetingPatience is how long either end waits for the other's first message.
 	greetingPatience = 10 * time.Second
-	// sendPatience only matters for an end that has long stopped reading, as messages are small and few.
+	// sendPatience only matters for an end that has long stopped reading, as the window keeps messages few.
 	sendPatience = 5 * time.Second
 )
 
@@ -63,12 +75,18 @@ type link struct {
 
 func newLink(conn net.Conn) *link { return &link{conn, bufio.NewReaderSize(conn, maxMessage)} }
 
-// send closes a link that does not take the message, so it is the receivers that learn of a failure.
-func (l *link) send(m message) {
-	m.Text = m.Text[:min(len(m.Text), maxText)]
-	line, _ := json.Marshal(m) // all its fields can be
+// send closes a link that does not take the messages, so it is the receivers that learn of a failure.
+func (l *link) send(messages ...message) {
+	if len(messages) == 0 {
+		return
+	}
+	var lines bytes.Buffer
+	for _, m := range messages {
+		m.Text = m.Text[:min(len(m.Text), maxText)]
+		_ = json.NewEncoder(&lines).Encode(m) // all its fields can be
+	}
 	_ = l.SetWriteDeadline(time.Now().Add(sendPatience))
-	if _, err := l.Write(append(line, '\n')); err != nil {
+	if _, err := l.Write(lines.Bytes()); err != nil {
 		_ = l.Close()
 	}
 }

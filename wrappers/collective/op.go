@@ -1,16 +1,19 @@
 package collective
 
 import (
+	"reflect"
+
 	"github.com/cudagen/cudagen/bindings/nccl"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
 // Op describes one operation, and does nothing until it is given to [Comm.Queue], which also checks it.
-// It may be queued any number of times. The ranks must agree on its lengths and types: no rank can check that.
+// It may be queued any number of times. Ranks that disagree on it get [ErrMismatch].
 type Op struct {
 	verb      verb
 	dst, src  *core.View
+	element   reflect.Type
 	width     int // of an element, in bytes
 	number    nccl.DataType
 	reduction Reduction
@@ -57,12 +60,15 @@ func AllGather[T any](dst, src *mem.Buffer[T]) Op { return moving(allGather, dst
 // up the communicator's later operations, so ranks that send to each other put the send and the receive in one group.
 func Send[T any](src *mem.Buffer[T], to int) Op { return moving(send, nil, src, to) }
 
-// Receive fills dst from the next [Send] that a peer has for this rank, which must have the same length.
+// Receive fills dst from the next [Send] that a peer has for this rank, which must have the same length and type.
 func Receive[T any](dst *mem.Buffer[T], from int) Op { return moving(receive, dst, nil, from) }
 
 // moving describes an operation on bytes, which serves any type.
 func moving[T any](v verb, dst, src *mem.Buffer[T], rank int) Op {
-	return Op{verb: v, dst: core.ViewOf(dst), src: core.ViewOf(src), width: widthOf[T](), number: nccl.Uint8, rank: rank}
+	return Op{
+		verb: v, dst: core.ViewOf(dst), src: core.ViewOf(src), rank: rank,
+		element: reflect.TypeFor[T](), width: widthOf[T](), number: nccl.Uint8,
+	}
 }
 
 func reducing[T Number](v verb, dst, src *mem.Buffer[T], r Reduction, rank int) Op {

@@ -29,7 +29,7 @@ func TestPart(t *testing.T) {
 	part := map[string]func(*actor){
 		"operations": (*actor).operations, "twice": (*actor).twice, "jilted": (*actor).jilted,
 		"survivor": (*actor).survivor, "survivor of a graph": (*actor).survivorOfAGraph, "idle peer": (*actor).idlePeer,
-		"impatient":      (*actor).impatient,
+		"impatient": (*actor).impatient, "disagreeing": (*actor).disagreeing,
 		"flood of calls": func(a *actor) { a.flood(false) }, "flood of launches": func(a *actor) { a.flood(true) },
 	}[os.Getenv("CUDAGEN_TEST_PART")]
 	if part == nil {
@@ -375,5 +375,33 @@ func (a *actor) flood(byGraph bool) {
 	Fails(a.T, Err(b.Download(a.ctx, a.Stream)), ErrPeerLost, "deadline exceeded")
 	OK(a.T, exec.Close())
 	Fails(a.T, a.comm.Close(), ErrPeerLost)
+	expect(a, "an upload afterwards", upload(a, 7), 7)
+}
+
+// disagreeing has two ranks differ in one way. It assumes nothing of NCCL, which may finish, hang or report an error.
+func (a *actor) disagreeing() {
+	floats, ints := upload(a, make([]float32, 1024)...), upload(a, make([]int32, 1024)...)
+	part := func(n int) *mem.Buffer[float32] { return Must(floats.View(0, n))(a.T) }
+	sum := AllReduce(part(8), part(8), Sum)
+	c := map[string]struct {
+		ops  [2]Op
+		want []string
+	}{
+		"reduction": {[2]Op{sum, AllReduce(part(8), part(8), Max)}, []string{"(Sum) of 8", "(Max) of 8"}},
+		"length":    {[2]Op{sum, AllReduce(part(4), part(4), Sum)}, []string{"of 8 float32", "of 4 float32"}},
+		"type":      {[2]Op{Send(ints, 1), Receive(floats, 0)}, []string{"send of 1024 int32", "receive of 1024 float32"}},
+		"kind":      {[2]Op{sum, Receive(floats, 0)}, []string{"an all-reduce", "a receive"}},
+	}[os.Getenv("CUDAGEN_TEST_DIFFERENCE")]
+	a.join()
+	a.sum()
+	op := c.ops[a.rank]
+	if err := a.comm.Queue(a.ctx, a.Stream, op); err != nil {
+		Fails(a.T, err, ErrMismatch, c.want...)
+	}
+	if op.verb != send {
+		Fails(a.T, Err(floats.Download(a.ctx, a.Stream)), ErrMismatch, c.want...)
+	}
+	Fails(a.T, a.comm.Wait(a.ctx), ErrMismatch, c.want...)
+	Fails(a.T, a.comm.Close(), ErrAborted)
 	expect(a, "an upload afterwards", upload(a, 7), 7)
 }

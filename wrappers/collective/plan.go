@@ -15,9 +15,10 @@ import (
 
 // A group is operations that have been checked.
 type group struct {
-	operands    []cuda.Operand
-	calls       []engine.Call // for those that have any elements
-	collectives uint64        // how many of the calls every rank takes part in
+	operands   []cuda.Operand
+	calls      []engine.Call // for those that have any elements
+	signatures []signature   // for all of them
+	hasResults bool          // it is more than sends
 }
 
 // plan checks operations for one rank of size. NCCL itself knows no buffer's length.
@@ -112,16 +113,22 @@ func checkApart(ops []Op) error {
 // checkOwnSends refuses a send of a rank to itself that no receive of the same group takes.
 func checkOwnSends(ops []Op, rank int) error {
 	var sent, received []int
+	var sentTypes, receivedTypes []string
 	for _, o := range ops {
 		switch {
 		case o.verb == send && o.rank == rank:
 			sent = append(sent, o.src.Size())
+			sentTypes = append(sentTypes, layoutOf(o.element))
 		case o.verb == receive && o.rank == rank:
 			received = append(received, o.dst.Size())
+			receivedTypes = append(receivedTypes, layoutOf(o.element))
 		}
 	}
 	if !slices.Equal(sent, received) {
 		return invalid("the rank sends itself %v bytes and receives %v; they must pair up in one group", sent, received)
+	}
+	if !slices.Equal(sentTypes, receivedTypes) {
+		return invalid("the rank sends itself %v and receives %v; the types must be the same", sentTypes, receivedTypes)
 	}
 	return nil
 }
@@ -141,6 +148,8 @@ func (g *group) use(v *core.View, readOnly bool) int {
 
 func (g *group) add(o Op) {
 	count := min(g.use(o.src, true), g.use(o.dst, false)) // NCCL counts the shorter buffer
+	g.signatures = append(g.signatures, signature{o.verb, count / o.width, layoutOf(o.element), o.reduction, o.rank})
+	g.hasResults = g.hasResults || o.verb != send
 	if count == 0 {
 		return
 	}
@@ -148,9 +157,6 @@ func (g *group) add(o Op) {
 		count /= o.width
 	}
 	g.calls = append(g.calls, o.call(uint64(count)))
-	if o.verb != send && o.verb != receive {
-		g.collectives++
-	}
 }
 
 func (o Op) call(count uint64) engine.Call {

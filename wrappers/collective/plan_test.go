@@ -20,24 +20,31 @@ func TestOperationsAreChecked(t *testing.T) {
 
 	const rank, size = 1, 3
 	for name, c := range map[string]struct {
-		ops         []Op
-		calls       int
-		collectives uint64
+		ops        []Op
+		calls      int
+		signatures int
 	}{
 		"nothing":                 {nil, 0, 0},
 		"apart":                   {[]Op{AllReduce(a, b.ReadOnly(), Average)}, 1, 1},
 		"in place":                {[]Op{AllReduce(a, a, Sum)}, 1, 1},
-		"empty":                   {[]Op{AllReduce(null, at(2, 2), Sum), Send(null, 0)}, 0, 0},
+		"empty":                   {[]Op{AllReduce(null, at(2, 2), Sum), Send(null, 0)}, 0, 2},
 		"no result off the root":  {[]Op{Reduce(nil, a, Max, 0), Reduce(closed, a, Max, 2)}, 2, 2},
-		"the root only reads":     {[]Op{Broadcast(a.ReadOnly(), 1), Send(a, 0), Send(a, 2)}, 3, 1},
+		"the root only reads":     {[]Op{Broadcast(a.ReadOnly(), 1), Send(a, 0), Send(a, 2)}, 3, 3},
 		"gather in place":         {[]Op{AllGather(at(0, 12), b)}, 1, 1},
 		"reduce-scatter in place": {[]Op{ReduceScatter(b, at(0, 12), Min)}, 1, 1},
-		"to itself":               {[]Op{Receive(b, 1), Send(a, 1)}, 2, 0},
+		"to itself":               {[]Op{Receive(b, 1), Send(a, 1)}, 2, 2},
 	} {
 		g, err := plan(c.ops, rank, size)
-		if err != nil || len(g.calls) != c.calls || g.collectives != c.collectives {
-			t.Errorf("%s: %d calls, %d of them collective, %v", name, len(g.calls), g.collectives, err)
+		if err != nil || len(g.calls) != c.calls || len(g.signatures) != c.signatures {
+			t.Errorf("%s: %d calls, %d signatures, %v", name, len(g.calls), len(g.signatures), err)
 		}
+	}
+	for want, o := range map[string]Op{
+		"a reduce (Max) of 4 float32 to rank 0":        Reduce(nil, a, Max, 0),
+		"an all-gather of 4 float32 per rank":          AllGather(at(0, 12), b),
+		"a reduce-scatter (Min) of 4 float32 per rank": ReduceScatter(b, at(0, 12), Min),
+	} {
+		Equal(t, Must(plan([]Op{o}, rank, size))(t).signatures[0].String(), want)
 	}
 	for want, ops := range map[string][]Op{
 		"the zero Op": {{}},
@@ -54,6 +61,7 @@ func TestOperationsAreChecked(t *testing.T) {
 		"an average of integers":                                     {AllReduce(ints, ints, Average)},
 		"operation 2 writes memory that operation 1 uses":            {Send(a, 0), Receive(at(3, 7), 0)},
 		"operation 1 writes memory that operation 2 uses":            {Receive(a, 0), Receive(a, 2)},
+		"sends itself [float32] and receives [int32]":                {Send(a, 1), Receive(ints, 1)},
 		"sends itself [16] bytes and receives []":                    {Send(a, 1)},
 		"sends itself [16] bytes and receives [20]":                  {Send(a, 1), Receive(at(8, 13), 1)},
 	} {

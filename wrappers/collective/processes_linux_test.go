@@ -183,3 +183,11 @@ func TestAPeerTakesNoPartInAFlood(t *testing.T) {
 	launches := play(t, "flood of launches", 2, variables(t, 2)...)
 	allPass(t, append(calls, launches...))
 }
+
+func TestTwoProcessesDisagree(t *testing.T) {
+	needGPU(t)
+	for _, difference := range []string{"reduction", "length", "type", "kind"} {
+		host := Keep(Listen(loopback, 2))(t)
+		allPass(t, play(t, "disagreeing", 2, idOf(host), "CUDAGEN_TEST_DIFFERENCE="+difference))
+	}
+}

@@ -13,6 +13,8 @@ import (
 //
 // The first operation that needs a connection waits here until the peer queues its own. If ctx ends, the ranks are out
 // of step, so that aborts the communicator. A refused argument queues nothing, and leaves it usable.
+//
+// Queue does not wait for the ranks' operations to be compared. If they disagree, the waits return [ErrMismatch].
 func (c *Comm) Queue(ctx context.Context, s *cuda.Stream, ops ...Op) error {
 	return cuda.Wrap("queue "+nameOf(ops), c.queue(ctx, s, ops))
 }
@@ -102,10 +104,13 @@ func (c *Comm) enqueue(s *cuda.Stream, g group) error {
 			return err
 		}
 	}
-	if len(g.calls) == 0 {
+	if c.Size() == 1 {
+		g.signatures = nil // there is nobody to disagree with
+	}
+	if len(g.calls) == 0 && len(g.signatures) == 0 {
 		return nil
 	}
-	return c.submit(request{w.Queue().Stream, g.calls, g.collectives, captured, make(chan struct{})})
+	return c.submit(request{g, core.Reveal(s), captured, make(chan struct{})})
 }
 
 func (c *Comm) submit(r request) error {

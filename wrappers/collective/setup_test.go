@@ -39,6 +39,13 @@ func patiently(t testing.TB) context.Context { return within(t, 30*time.Second) 
 // soon is for a call that only its deadline can end.
 func soon(t *testing.T) context.Context { return within(t, 300*time.Millisecond) }
 
+// slow marks a test that must sit out a timeout, or the whole grace.
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes about a second")
+	}
+}
+
 // shortenGrace comes before the ranks join.
 func shortenGrace(t *testing.T) {
 	before := grace

@@ -32,13 +32,12 @@ var library = struct {
 	},
 }
 
-// A request asks the thread to put calls on a stream.
+// A request asks the thread to put a group on a stream, which the sender holds.
 type request struct {
-	stream      cu.Stream
-	calls       []engine.Call
-	collectives uint64
-	captured    bool
-	queued      chan struct{} // closed when they are there, and never after a failure
+	group
+	stream   *core.Timeline
+	captured bool
+	queued   chan struct{} // closed when it is there, and never after a failure
 }
 
 // thread makes the communicator, serves it for its life, and aborts it.
@@ -112,18 +111,45 @@ func (c *Comm) serve(b backend) (err error) {
 	return err
 }
 
+// issue tells the host first, as NCCL may never return from a group on which the ranks disagree.
 func (c *Comm) issue(b backend, r request) error {
 	if err := c.noteWork(r); err != nil {
 		return err
 	}
-	if err := b.Queue(r.stream, r.calls); err != nil {
+	number := c.outbox.add(r.signatures, r.captured)
+	if err := c.launch(b, r); err != nil {
 		return err
 	}
-	if err := c.settle(b); err != nil {
-		return err
+	if number != 0 {
+		var end core.Point
+		if r.hasResults && !r.captured {
+			end = r.stream.Now()
+		}
+		c.guard.Claim(number, end)
 	}
 	close(r.queued)
 	return nil
+}
+
+func (c *Comm) launch(b backend, r request) error {
+	if len(r.calls) == 0 {
+		return nil
+	}
+	if err := b.Queue(r.stream.Raw(), r.calls); err != nil {
+		return c.awaitVerdict(err)
+	}
+	return c.settle(b)
+}
+
+// verdictPatience is a variable for the tests alone.
+var verdictPatience = 100 * time.Millisecond
+
+// awaitVerdict holds an error of NCCL's back for a moment. It may come from a mismatch, which the host explains better.
+func (c *Comm) awaitVerdict(err error) error {
+	if err != nil && !c.outbox.isEmpty() {
+		sleep(c.life.Done(), verdictPatience)
+	}
+	return err
 }
 
 // settle waits until NCCL is not busy. It spins for the time of a launch, and sleeps while NCCL waits for a peer.
@@ -132,7 +158,7 @@ func (c *Comm) settle(b backend) error {
 	start := time.Now()
 	for c.life.Err() == nil {
 		if busy, err := b.Busy(); !busy {
-			return err
+			return c.awaitVerdict(err)
 		}
 		if time.Since(start) > spinTime {
 			time.Sleep(pause)

@@ -3,6 +3,7 @@ package collective
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -41,7 +42,11 @@ func (c *Comm) vouch() {
 }
 
 // tainted is why a communicator fails with another of its process: it would hand on what that has left undefined.
+// The other may be another rank of the same communicator, which has only heard of a mismatch sooner.
 func tainted(alarm error) error {
+	if errors.Is(alarm, ErrMismatch) {
+		return fmt.Errorf("its work may rest on that of a communicator that has failed (%w)", alarm)
+	}
 	return lost("its work may rest on that of a communicator that has failed (%s)", alarm.Error())
 }
 

@@ -22,6 +22,9 @@ func stop(t *testing.T, h *Host) (resume func()) {
 	return resume
 }
 
+// takeAsAgreed leaves only the rounds to hold the waits for a rank's first group, while its host is stopped.
+func takeAsAgreed(r *fakeRank) { r.guard.Uphold(1) }
+
 // waitsOf returns each way in which a user can learn that the work so far on a rank's data has finished.
 func waitsOf(t *testing.T, r *fakeRank, large *mem.Buffer[float32]) map[string]func(context.Context) error {
 	event, side := Keep(r.stream.Record())(t), Keep(r.gpu.NewStream())(t)
@@ -64,7 +67,9 @@ func TestWorkThatAnUnheardAbortEndsIsNoResult(t *testing.T) {
 	r.nccl.stuck.Store(true)
 	r.nccl.spoiled = peer.nccl.aborted
 	OK(t, r.Queue(patiently(t), r.stream, AllReduce(large, large, Sum), AllReduce(r.data, r.data, Sum)))
-	OK(t, peer.sum(patiently(t)))
+	peerLarge := zeros[float32](t, peer, 1<<20)
+	OK(t, peer.Queue(patiently(t), peer.stream, AllReduce(peerLarge, peerLarge, Sum), AllReduce(peer.data, peer.data, Sum)))
+	eventually(t, "the agreement", r.outbox.isEmpty)
 	waits := waitsOf(t, r, large)
 	time.Sleep(grace) // for some rounds
 
@@ -88,6 +93,7 @@ func TestASilenceOnlyHoldsWaits(t *testing.T) {
 	allGive(patiently(t), t, waitsOf(t, r, large), nil) // it has had no work
 
 	OK(t, errors.Join(r.sum(patiently(t)), ranks[1].sum(patiently(t))))
+	takeAsAgreed(r)
 	waits := waitsOf(t, r, large)
 	allGive(soon(t), t, waits, context.DeadlineExceeded)
 	resume()
@@ -117,11 +123,13 @@ func TestLaunchesOfAGraphAreInDoubtToo(t *testing.T) {
 }
 
 func TestCloseDoesNotPassWorkInDoubt(t *testing.T) {
+	slow(t)
 	shortenGrace(t)
 	ranks, host := fakeTeam(t, 2, Options{Timeout: time.Second})
 	r := ranks[0]
 	stop(t, host)
 	OK(t, r.sum(patiently(t)))
+	takeAsAgreed(r)
 	Fails(t, r.Close(), ErrPeerLost, "after the timeout of 1s")
 	OK(t, r.stream.Wait(patiently(t)))
 }
@@ -150,7 +158,6 @@ func TestARoundNeedsEveryRankThatMayAbort(t *testing.T) {
 	next(kindRound)
 	sayWell()
 	b.send(message{Kind: kindLeaving})
-	next(kindLeaving)
 	b.close()
 	next(kindRound)
 }
@@ -213,6 +220,7 @@ func TestSilenceInOneCommunicatorAbortsNoOther(t *testing.T) {
 	a, b, host := twoTeams(t)
 	stop(t, host)
 	OK(t, errors.Join(a[0].sum(patiently(t)), b[0].sum(patiently(t)), b[1].sum(patiently(t))))
+	takeAsAgreed(a[0])
 	b[0].confirm()
 	Fails(t, b[0].Wait(soon(t)), context.DeadlineExceeded)
 	OK(t, b[0].failure())
@@ -224,6 +232,7 @@ func TestALookEndsThoughTheRoundsAreSlow(t *testing.T) {
 	r := ranks[0]
 	stop(t, host)
 	OK(t, r.sum(patiently(t)))
+	takeAsAgreed(r)
 	event := Keep(r.stream.Record())(t)
 	r.guard.Vouch(time.Now().Add(time.Hour))
 	OK(t, r.stream.Wait(patiently(t)))

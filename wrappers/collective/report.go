@@ -1,0 +1,103 @@
+package collective
+
+import (
+	"slices"
+	"sync"
+)
+
+// window is how many operations a rank may have at the host before it holds further groups back.
+const window = 256
+
+// An outbox has the groups that a rank has queued and the host has not yet agreed to. It lets Queue go on without
+// waiting for the network, and keeps the backlog of a rank that runs ahead out of the host.
+//
+//  1. Groups are numbered from 1 in the order in which NCCL gets them, and are sent and agreed to in that order.
+//  2. A group is sent, whole, only while fewer than window operations are at the host. So the oldest always is, and the
+//     host needs no other to make progress.
+//  3. A capture is the last group. What comes after it is not compared.
+type outbox struct {
+	mu     sync.Mutex
+	groups [][]signature // oldest first
+	agreed uint64        // how many came before those
+	sent   int           // how many of them are at the host
+	atHost int           // the operations in these
+	ended  bool          // it has had the capture
+
+	changed chan struct{} // has a token if there may be more to send
+}
+
+// add returns the group's number, or 0 if there is nothing to compare.
+func (o *outbox) add(ops []signature, captured bool) uint64 {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.ended || len(ops) == 0 {
+		return 0
+	}
+	if captured {
+		ops, o.ended = []signature{{Verb: capture}}, true
+	}
+	o.groups = append(o.groups, ops)
+	nudge(o.changed)
+	return o.agreed + uint64(len(o.groups))
+}
+
+// agree drops the groups up to a number, and reports whether they had all been sent.
+func (o *outbox) agree(number uint64) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if number < o.agreed || number-o.agreed > uint64(o.sent) {
+		return false
+	}
+	for ; o.agreed < number; o.agreed++ {
+		o.atHost -= len(o.groups[0])
+		o.sent--
+		o.groups[0] = nil
+		o.groups = o.groups[1:]
+	}
+	if o.sent < len(o.groups) {
+		nudge(o.changed)
+	}
+	return true
+}
+
+// take returns the messages that may be sent now.
+func (o *outbox) take() (messages []message) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for o.sent < len(o.groups) && o.atHost < window {
+		ops := o.groups[o.sent]
+		o.sent++
+		o.atHost += len(ops)
+		for part := range slices.Chunk(ops, maxOps) {
+			messages = append(messages, message{Kind: kindQueued, Ops: part, More: true})
+		}
+		messages[len(messages)-1].More = false
+	}
+	return messages
+}
+
+func (o *outbox) isEmpty() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return len(o.groups) == 0
+}
+
+// report tells the host what this rank queues.
+func (c *Comm) report() {
+	for {
+		select {
+		case <-c.outbox.changed:
+			c.seat.send(c.outbox.take()...)
+		case <-c.life.Done():
+			return
+		}
+	}
+}
+
+// nudge leaves a token in a channel that has room for one.
+func nudge(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
