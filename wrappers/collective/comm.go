@@ -17,7 +17,8 @@ import (
 type Comm struct {
 	// A Comm has five goroutines. The thread (thread.go) makes the calls into NCCL, and waits for nothing that a
 	// failure cannot end. The listener and the watchdog (failure.go) look for failures, as do the calls of the user.
-	// The fourth (trust.go) learns until when no rank can have aborted. The fifth (report.go) tells the host what is queued.
+	// The fourth (trust.go) learns until when no rank can have aborted.
+	// The fifth (report.go) tells the host what is queued.
 	//
 	//  1. The first failure is final. From then on NCCL is given no work.
 	//  2. An aborted kernel ends as if it had finished, and can make its peers' end so too. So an abort comes only

@@ -87,7 +87,8 @@ func TestHowRanksDisagree(t *testing.T) {
 		"rank 0 waits for rank 1 in a send of 1 int8 to rank 1, and rank 1 waits for rank 0 in " + one: {
 			{{sendTo(1)}, {sumOf(1)}}, {{sumOf(1)}, {takeFrom(0)}},
 		},
-		"rank 0 waits for rank 1 in a send of 1 int8 to rank 1, and rank 1 waits for rank 2 in a send of 1 int8 to rank 2, " +
+		"rank 0 waits for rank 1 in a send of 1 int8 to rank 1, " +
+			"and rank 1 waits for rank 2 in a send of 1 int8 to rank 2, " +
 			"and rank 2 waits for rank 3 in a send of 1 int8 to rank 3, and so on through 1 more": {
 			{{sendTo(1)}}, {{sendTo(2)}}, {{sendTo(3)}}, {{sendTo(0)}},
 		},

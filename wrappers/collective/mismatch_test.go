@@ -42,8 +42,8 @@ func queueAnyhow(t *testing.T, r *fakeRank, ops ...Op) {
 	}
 }
 
-// trustTheRounds leaves only the comparison to hold a rank's waits, while its host is stopped.
-func trustTheRounds(r *fakeRank) { r.guard.Vouch(time.Now().Add(time.Hour)) }
+// trustTheRounds leaves only the comparison to hold the waits for a rank's work so far, while its host is stopped.
+func trustTheRounds(r *fakeRank) { r.guard.Rest() }
 
 func TestRanksThatDisagreeAllFail(t *testing.T) {
 	shortenGrace(t)
@@ -104,9 +104,9 @@ func TestNoWaitPassesAResultThatHasNotBeenCompared(t *testing.T) {
 	r, peer := ranks[0], ranks[1]
 	large, peerLarge := zeros[float32](t, r, 1<<20), zeros[float32](t, peer, 1<<20)
 	resume := stop(t, host)
-	trustTheRounds(r)
 	OK(t, r.Queue(patiently(t), r.stream, AllReduce(large, large, Sum), AllReduce(r.data, r.data, Sum)))
 	OK(t, peer.Queue(patiently(t), peer.stream, AllReduce(peer.data, peer.data, Sum), AllReduce(peerLarge, peerLarge, Sum)))
+	trustTheRounds(r)
 	waits := waitsOf(t, r, large)
 	other, copied := Keep(r.gpu.NewStream())(t), zeros[float32](t, r, 8)
 	OK(t, copied.CopyAsync(other, r.data))
@@ -144,9 +144,9 @@ func TestAWaitAsksAgainAfterAStall(t *testing.T) {
 	side := Keep(r.gpu.NewStream())(t)
 	OK(t, side.Wait(ctx))
 	stop(t, host) // so that no round wakes the wait
-	trustTheRounds(r)
 	r.nccl.stuck.Store(true)
 	OK(t, r.sum(ctx))
+	trustTheRounds(r)
 	var waiting func() (bool, error)
 	OK(t, core.Stall(func() error {
 		waiting = start(func() (bool, error) { return true, side.Wait(ctx) })
@@ -182,6 +182,7 @@ func heldAt(h *Host, rank int) int {
 }
 
 func TestARankFarAheadKeepsItsBacklog(t *testing.T) {
+	slow(t)
 	shortenGrace(t)
 	ranks, host := fakeTeam(t, 2, Options{})
 	r, peer, ctx := ranks[0], ranks[1], patiently(t)

@@ -39,10 +39,10 @@ func patiently(t testing.TB) context.Context { return within(t, 30*time.Second) 
 // soon is for a call that only its deadline can end.
 func soon(t *testing.T) context.Context { return within(t, 300*time.Millisecond) }
 
-// slow marks a test that must sit out a timeout, or the whole grace.
+// slow marks a test that must sit out deadlines or the whole grace, or has much to queue.
 func slow(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it takes about a second")
+		t.Skip("it takes up to a second")
 	}
 }
 

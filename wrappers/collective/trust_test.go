@@ -60,6 +60,7 @@ func allGive(ctx context.Context, t *testing.T, waits map[string]func(context.Co
 }
 
 func TestWorkThatAnUnheardAbortEndsIsNoResult(t *testing.T) {
+	slow(t)
 	shortenGrace(t)
 	ranks, host := fakeTeam(t, 2, Options{})
 	r, peer := ranks[0], ranks[1]
@@ -85,6 +86,7 @@ func TestWorkThatAnUnheardAbortEndsIsNoResult(t *testing.T) {
 }
 
 func TestASilenceOnlyHoldsWaits(t *testing.T) {
+	slow(t)
 	shortenGrace(t)
 	ranks, host := fakeTeam(t, 2, Options{})
 	r := ranks[0]
@@ -107,6 +109,7 @@ func TestASilenceOnlyHoldsWaits(t *testing.T) {
 }
 
 func TestLaunchesOfAGraphAreInDoubtToo(t *testing.T) {
+	slow(t)
 	shortenGrace(t)
 	ranks, host := fakeTeam(t, 2, Options{})
 	r := ranks[0]
@@ -216,6 +219,7 @@ func TestAnotherCommunicatorHandsOnNothingUndefined(t *testing.T) {
 }
 
 func TestSilenceInOneCommunicatorAbortsNoOther(t *testing.T) {
+	slow(t)
 	shortenGrace(t)
 	a, b, host := twoTeams(t)
 	stop(t, host)
