@@ -20,12 +20,9 @@ type job struct {
 
 // run leaves each customer's total of the sales from least cents up in groups and totals, and returns their number.
 func (j *job) run(ctx context.Context, s *cuda.Stream, least int32) (int, error) {
-	large := algo.Where("cents >= least", algo.Zip("cents", j.cents), algo.With("least", least))
-	kept, err := algo.Select(ctx, s, j.keptCustomers, j.customers, large)
+	large := algo.Where("x >= least", algo.With("least", least))
+	kept, err := algo.SelectPairs(ctx, s, j.keptCents, j.keptCustomers, j.cents, j.customers, large)
 	if err != nil {
-		return 0, err
-	}
-	if _, err := algo.Select(ctx, s, j.keptCents, j.cents, large); err != nil {
 		return 0, err
 	}
 	keys, keysErr := j.keptCustomers.View(0, kept)

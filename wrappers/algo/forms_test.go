@@ -61,6 +61,7 @@ var queuedForms = []queuedForm{
 	{"Scan", scanForm(algo.Scan[uint32], 1), false},
 	{"ExclusiveScan", scanForm(algo.ExclusiveScan[uint32], 0), true},
 	{"SelectAsync", countedForm(selectLowHalf, lowHalf), false},
+	{"SelectPairsAsync", selectPairsForm, false},
 	{"PartitionAsync", countedForm(partitionLowHalf, lowHalfFirst), false},
 	{"UniqueAsync", countedForm(algo.UniqueAsync[uint32], compacted), false},
 	{"ReduceByKeyAsync", byKeyForm, false},
@@ -134,6 +135,23 @@ func countedForm(
 				dst.expect("the elements", elements)
 			},
 		}
+	}
+}
+
+func selectPairsForm(r *rig, src words) queuedCall {
+	n := src.Len()
+	keys, values, count := newOutput[uint32](r, n), newOutput[int](r, n), newOutput[int64](r, 1)
+	return queuedCall{
+		func(s *cuda.Stream) error {
+			positions := algo.Sequence(n, 0, 1)
+			return algo.SelectPairsAsync(s, keys.buf, values.buf, count.buf, src, positions, lessThan(middleWord))
+		},
+		func(data []uint32) {
+			positions := lowPositions(data)
+			count.expect("the count", []int64{int64(len(positions))})
+			values.expect("the values", positions)
+			keys.expect("the keys", permuted(data, positions))
+		},
 	}
 }
 
@@ -222,6 +240,11 @@ func selectLowHalf(s *cuda.Stream, dst wordBuffer, count *mem.Buffer[int64], src
 func lowHalf(data []uint32) ([]uint32, int) {
 	all, n := lowHalfFirst(data)
 	return all[:n], n
+}
+
+func lowPositions(data []uint32) []int {
+	all := tabulate(len(data), func(i int) int { return i })
+	return slices.DeleteFunc(all, func(i int) bool { return data[i] >= middleWord })
 }
 
 func partitionLowHalf(s *cuda.Stream, dst wordBuffer, count *mem.Buffer[int64], src words) error {

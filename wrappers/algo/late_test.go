@@ -31,6 +31,7 @@ var lateMistakes = map[string]func(r *rig, data []uint32) lateMistake{
 	"Gather":      gatherPastTheEnd,
 	"Scatter":     scatterPastTheEnd,
 	"Select":      selectTooMany,
+	"SelectPairs": selectTooManyPairs,
 	"Unique":      uniqueTooMany,
 	"ReduceByKey": reduceTooManyKeys,
 }
@@ -74,6 +75,26 @@ func selectTooMany(r *rig, data []uint32) lateMistake {
 		count:   n,
 		counted: count,
 		verify:  func() { dst.expect("the elements", want[:room]) },
+	}
+}
+
+func selectTooManyPairs(r *rig, data []uint32) lateMistake {
+	want := lowPositions(data)
+	room := tooLittleRoom(r, len(want))
+	src, positions, low := input(r, data), algo.Sequence(len(data), 0, 1), lessThan(middleWord)
+	keys, values, count := newOutput[uint32](r, room), newOutput[int](r, room), newOutput[int64](r, 1)
+	return lateMistake{
+		want: algo.ErrNoRoom,
+		queue: func(s *cuda.Stream) error {
+			return algo.SelectPairsAsync(s, keys.buf, values.buf, count.buf, src, positions, low)
+		},
+		wait:    func() (int, error) { return algo.SelectPairs(r.ctx, r.s, keys.buf, values.buf, src, positions, low) },
+		count:   len(want),
+		counted: count,
+		verify: func() {
+			keys.expect("the keys", permuted(data, want[:room]))
+			values.expect("the values", want[:room])
+		},
 	}
 }
 
@@ -144,7 +165,7 @@ func TestALateErrorIsToldOnceByTheNextWait(t *testing.T) {
 
 func TestAWaitingFormReturnsTheFullCountWithErrNoRoom(t *testing.T) {
 	r := onGPU(t)
-	for _, name := range []string{"Select", "Unique", "ReduceByKey"} {
+	for _, name := range []string{"Select", "SelectPairs", "Unique", "ReduceByKey"} {
 		r.spawnEach(name, formSizes(), func(r *rig, n int) {
 			for range unlessShort(6, 1) {
 				mistake := lateMistakes[name](r, formData(r, n))

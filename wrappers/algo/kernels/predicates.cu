@@ -11,6 +11,17 @@ template <class Source> struct FirstOfRun : Computed {
 	}
 };
 
+// OfKey accepts an element if Keep accepts the key at its position.
+template <class Keep, class Keys> struct OfKey {
+	template <class T> static INLINE bool call(const Args& args, u64 i, const T&) {
+		return Keep::call(args, i, Keys::at(args, i));
+	}
+	static INLINE void prefetch(const Args& args, u64 i, u32 count) {
+		Keys::prefetch(args, i, count);
+		Keep::prefetch(args, i, count);
+	}
+};
+
 // Reaches accepts the elements up to a cut, which radix select has found.
 template <bool Descending> struct Reaches {
 	template <class T, class Cut> static INLINE bool call(i64 i, T x, i64 width, const Cut& cut) {
