@@ -27,6 +27,9 @@ func TestMistakesInProducts(t *testing.T) {
 	c, a := blas.NewMatrix(alloc[float32](e, 24), 2, 3), blas.NewMatrix(alloc[float32](e, 24), 2, 4)
 	b := blas.NewMatrix(alloc[float32](e, 24), 4, 3)
 	z, w := blas.NewMatrix(alloc[complex64](e, 4), 2, 2), blas.NewMatrix(alloc[complex64](e, 4), 2, 2)
+	h, g := blas.NewMatrix(alloc[mem.Float16](e, 4), 2, 2), blas.NewMatrix(alloc[mem.BFloat16](e, 4), 2, 2)
+	f := blas.NewMatrix(c.Data, 2, 2)
+	inF := blas.NewMatrix(Must(mem.Cast[mem.Float16](Must(c.Data.View(3, 5))(t)))(t), 2, 2) // from its last element on
 	withA := func(a matrix) error { return blas.Gemm(s, c, a, b, none) }
 	with := func(opts blas.Options) error { return blas.Gemm(s, c, a, b, opts) }
 	results := func(c batch) error { return blas.GemmBatched(s, c, a.Batch(1), b.Batch(1), none) }
@@ -66,6 +69,11 @@ func TestMistakesInProducts(t *testing.T) {
 		{blas.Gemm(s, z.H(), w, w, none), unsupported, "c is a conjugated view"},
 		{blas.Gemm(s, z, w, w.H().T(), none), unsupported, "b is conjugated"},
 		{blas.Gemm(s, z, w, w, blas.Options{Activation: blas.ReLU}), unsupported, "real type"},
+		{blas.Gemm(s, h, f, f, none), unsupported, "a product of float32 gives float32, and not mem.Float16"},
+		{blas.Gemm(s, g, h, h, none), unsupported, "gives mem.Float16 or float32, and not mem.BFloat16"},
+		{blas.GemmBatched(s, z.Batch(1), f.Batch(1), f.Batch(1), none), unsupported, "and not complex64"},
+		{blas.Gemm(s, f, h, h, blas.Options{Bias: alloc[mem.Float16](e, 2)}), bad, "must be a *mem.Buffer[float32]"},
+		{blas.Gemm(s, f, h, inF, none), bad, "b overlaps the result"},
 		{with(blas.Options{Alpha: blas.Times(1i)}), bad, "Alpha is (0+1i)"},
 		{with(blas.Options{Activation: 3}), bad, "the activation 3"},
 		{with(blas.Options{Bias: alloc[float64](e, 3)}), bad, "must be a *mem.Buffer[float32]"},

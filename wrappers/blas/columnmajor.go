@@ -14,7 +14,7 @@ type gemm struct {
 }
 
 type gemmShape struct {
-	kind           *kind
+	input, result  *kind // their factors and sums have the same type
 	compute        cublas.ComputeType
 	m, n, k, count int32
 	a, b, c        side
@@ -45,8 +45,8 @@ func (g *gemm) describe(p *product, opts *Options) {
 		a, b = b, a // the library sees the transpose of c, which is bᵀ × aᵀ
 	}
 	lines, width := c.lines()
-	g.kind, g.compute = c.kind, c.kind.compute
-	if opts.TF32 && (c.kind == &float32Kind || c.kind == &complex64Kind) {
+	g.input, g.result, g.compute = a.kind, c.kind, a.kind.compute
+	if opts.TF32 && (g.input == &float32Kind || g.input == &complex64Kind) {
 		g.compute = cublas.Compute32FFastTf32
 	}
 	g.m, g.n, g.k, g.count = int32(width), int32(lines), int32(p.a.cols), int32(c.count)
@@ -65,14 +65,15 @@ func (g *gemm) issue(h *basic) error {
 }
 
 func (g *gemm) issuePart(h *basic) error {
-	h.factors.set(g.kind, g.alpha, g.beta)
-	alpha, beta, data := h.factors.alpha(), h.factors.beta(), g.kind.data
+	h.factors.set(g.result, g.alpha, g.beta)
+	alpha, beta := h.factors.alpha(), h.factors.beta()
+	input, result := g.input.data, g.result.data
 	if g.count == 1 {
 		return cublas.GemmEx(h.raw, g.a.op, g.b.op, g.m, g.n, g.k,
-			alpha, g.addressA, data, g.a.stride, g.addressB, data, g.b.stride,
-			beta, g.addressC, data, g.c.stride, g.compute, cublas.GemmDefault)
+			alpha, g.addressA, input, g.a.stride, g.addressB, input, g.b.stride,
+			beta, g.addressC, result, g.c.stride, g.compute, cublas.GemmDefault)
 	}
 	return cublas.GemmStridedBatchedEx(h.raw, g.a.op, g.b.op, g.m, g.n, g.k,
-		alpha, g.addressA, data, g.a.stride, g.a.step, g.addressB, data, g.b.stride, g.b.step,
-		beta, g.addressC, data, g.c.stride, g.c.step, g.count, g.compute, cublas.GemmDefault)
+		alpha, g.addressA, input, g.a.stride, g.a.step, g.addressB, input, g.b.stride, g.b.step,
+		beta, g.addressC, result, g.c.stride, g.c.step, g.count, g.compute, cublas.GemmDefault)
 }

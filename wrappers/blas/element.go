@@ -55,6 +55,20 @@ func kindOf[T Element]() *kind {
 
 func (k *kind) isComplex() bool { return k.real != nil }
 
+// isHalf reports whether k is summed in a wider type than its own.
+func (k *kind) isHalf() bool { return k.data != k.scalar }
+
+// checkResult refuses a result that the libraries do not give for a product of k.
+func (k *kind) checkResult(result *kind) error {
+	switch {
+	case result == k, k.isHalf() && result == &float32Kind:
+		return nil
+	case k.isHalf():
+		return unsupported("a product of %s gives %[1]s or float32, and not %s", k.name, result.name)
+	}
+	return unsupported("a product of %s gives %[1]s, and not %s", k.name, result.name)
+}
+
 // widen returns any element or number without loss, but for an int above 2⁵³.
 func widen[T Element | int](value T) complex128 {
 	switch v := any(value).(type) {

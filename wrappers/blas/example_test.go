@@ -28,6 +28,31 @@ func Example() {
 	fmt.Println(scores.Data.Download(context.Background(), s))
 }
 
+func ExampleGemm_float32Result() {
+	var queries, vectors blas.Matrix[mem.Float16]
+	var scores blas.Matrix[float32]
+	err := blas.Gemm(s, scores, queries, vectors.T(), blas.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func Example_warmUp() {
+	const maxBatch, n, k = 16, 100_000, 384
+	vectors := blas.NewMatrix(vectorBuffer, n, k)
+	warmUp := func(ctx context.Context) error {
+		for m := 1; m <= maxBatch; m++ { // each number of queries that a request may have
+			queries := blas.NewMatrix(queryBuffer, m, k)
+			scores := blas.NewMatrix(scoreBuffer, m, n)
+			if err := blas.Gemm(s, scores, queries, vectors.T(), blas.Options{}); err != nil {
+				return err
+			}
+		}
+		return s.Wait(ctx)
+	}
+	fmt.Println(warmUp(context.Background()))
+}
+
 func ExampleOptions() {
 	var output, input, weights blas.Matrix[mem.Float16]
 	var bias *mem.Buffer[mem.Float16]

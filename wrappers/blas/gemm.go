@@ -36,30 +36,33 @@ const (
 
 // Gemm queues c = a × b. The result must not overlap an input.
 //
+// The result has the type of the inputs. With inputs of a 16-bit type it may also be float32, which keeps the sums as
+// they were computed. Any other pair of types is [cuda.ErrNotSupported].
+//
 // A conjugated input must be stored the other way round from c, as a.H() is when a and c are plain matrices.
-func Gemm[T Element](s *cuda.Stream, c, a, b Matrix[T], opts Options) error {
+func Gemm[R, T Element](s *cuda.Stream, c Matrix[R], a, b Matrix[T], opts Options) error {
 	var p product
 	err := cmp.Or(about("c", c.describe(&p.c)), about("a", a.describe(&p.a)), about("b", b.describe(&p.b)))
 	if err == nil {
-		err = multiply[T](s, &p, &opts, &matrixNames)
+		err = multiply[R](s, &p, &opts, &matrixNames)
 	}
 	return cuda.Wrap("multiply matrices", err)
 }
 
 // GemmBatched queues [Gemm] for each matrix of c, as one piece of work. An input with a Count of 1 serves them all,
 // as the bias does.
-func GemmBatched[T Element](s *cuda.Stream, c, a, b Batch[T], opts Options) error {
+func GemmBatched[R, T Element](s *cuda.Stream, c Batch[R], a, b Batch[T], opts Options) error {
 	var p product
 	err := cmp.Or(about("c", c.describe(&p.c)), about("a", a.describe(&p.a)), about("b", b.describe(&p.b)))
 	if err == nil {
-		err = multiply[T](s, &p, &opts, &matrixNames)
+		err = multiply[R](s, &p, &opts, &matrixNames)
 	}
 	return cuda.Wrap("multiply batches", err)
 }
 
-func multiply[T Element](s *cuda.Stream, p *product, opts *Options, names *names) error {
+func multiply[R Element](s *cuda.Stream, p *product, opts *Options, names *names) error {
 	if opts.Bias != nil {
-		data, ok := opts.Bias.(*mem.Buffer[T])
+		data, ok := opts.Bias.(*mem.Buffer[R])
 		if !ok {
 			return invalid("the bias is a %T, but must be a *mem.Buffer[%s]", opts.Bias, p.c.kind.name)
 		}

@@ -22,7 +22,7 @@ func ok(t *testing.T, what string, err error) bool {
 	return err == nil
 }
 
-func testGemm[T blas.Element](t *testing.T, e *Env) {
+func testGemm[R, T blas.Element](t *testing.T, e *Env) {
 	s := e.Stream
 	alpha, beta := factors[T]()
 	// Sizes up to 512 go to cuBLASLt, and larger ones to cuBLAS.
@@ -35,11 +35,11 @@ func testGemm[T blas.Element](t *testing.T, e *Env) {
 		for _, how := range storages[T]() {
 			what := fmt.Sprint(shape, how)
 			a, b := place[T](t, s, how[1], left), place[T](t, s, how[2], right)
-			c := place[T](t, s, how[0], undefined(m, n))
+			c := place[R](t, s, how[0], undefined(m, n))
 			if ok(t, what, blas.Gemm(s, c.Matrix, a.Matrix, b.Matrix, blas.Options{})) {
 				c.expect(t, s, what, 0, simple)
 			}
-			c = place[T](t, s, how[0], before)
+			c = place[R](t, s, how[0], before)
 			opts := blas.Options{Alpha: blas.Times(alpha), Beta: blas.Times(beta)}
 			if ok(t, what, blas.Gemm(s, c.Matrix, a.Matrix, b.Matrix, opts)) {
 				c.expect(t, s, "scaled "+what, 0, scaled)
@@ -47,7 +47,7 @@ func testGemm[T blas.Element](t *testing.T, e *Env) {
 		}
 	}
 	before := whole[T](5, 5)
-	a, c := place[T](t, s, plain, whole[T](5, 5)), place[T](t, s, plain, before)
+	a, c := place[T](t, s, plain, whole[T](5, 5)), place[R](t, s, plain, before)
 	OK(t, blas.Gemm(s, c.Matrix, a.Matrix, a.Matrix, blas.Options{Alpha: blas.Times(0), Beta: blas.Times(1)}))
 	c.expect(t, s, "an Alpha of 0", 0, before)
 }
@@ -59,7 +59,7 @@ func several(count int, draw func() dense) (all []dense) {
 	return all
 }
 
-func testGemmBatched[T blas.Element](t *testing.T, e *Env) {
+func testGemmBatched[R, T blas.Element](t *testing.T, e *Env) {
 	s := e.Stream
 	alpha, beta := factors[T]()
 	const m, n, count = 17, 9, 5
@@ -74,7 +74,7 @@ func testGemmBatched[T blas.Element](t *testing.T, e *Env) {
 		}
 		for _, how := range storages[T]() {
 			what := fmt.Sprint(counts, k, how)
-			c := place[T](t, s, how[0], before...)
+			c := place[R](t, s, how[0], before...)
 			a, b := place[T](t, s, how[1], left...), place[T](t, s, how[2], right...)
 			opts := blas.Options{Alpha: blas.Times(alpha), Beta: blas.Times(beta)}
 			if ok(t, what, blas.GemmBatched(s, c.batch, a.batch, b.batch, opts)) {
@@ -101,7 +101,7 @@ func TestABatchOfNoTerms(t *testing.T) {
 	}
 }
 
-func testGemv[T blas.Element](t *testing.T, e *Env) {
+func testGemv[R, T blas.Element](t *testing.T, e *Env) {
 	s := e.Stream
 	alpha, beta := factors[T]()
 	for _, shape := range [][2]int{{1, 1}, {7, 1}, {1, 7}, {131, 77}, {517, 33}, {9, 601}, {5, 0}, {0, 5}} {
@@ -111,7 +111,7 @@ func testGemv[T blas.Element](t *testing.T, e *Env) {
 			how := storage{transposed: bits&1 != 0, gaps: bits&2 != 0, conjugated: bits&1 != 0 && bits&4 != 0}
 			what := fmt.Sprint(shape, bits)
 			a, x := place[T](t, s, how, matrix), place[T](t, s, storage{gaps: bits&8 != 0}, vector)
-			y := place[T](t, s, storage{gaps: bits&16 != 0}, before)
+			y := place[R](t, s, storage{gaps: bits&16 != 0}, before)
 			opts := blas.Options{Alpha: blas.Times(alpha), Beta: blas.Times(beta)}
 			if ok(t, what, blas.Gemv(s, y.column(t), a.Matrix, x.column(t), opts)) {
 				y.expect(t, s, what, 0, times(alpha, matrix, vector, beta, before))
@@ -121,14 +121,14 @@ func testGemv[T blas.Element](t *testing.T, e *Env) {
 }
 
 // Sums of k terms of size 1 are off by some √k roundings of a number of size √k. TF32 would be 8,192 times as far off.
-func testPrecision[T blas.Element](t *testing.T, e *Env) {
+func testPrecision[R, T blas.Element](t *testing.T, e *Env) {
 	s := e.Stream
 	const n, k = 96, 256
 	for _, m := range []int{128, 520} {
 		left, right := fractional[T](m, k), fractional[T](k, n)
-		c, a, b := place[T](t, s, plain, undefined(m, n)), place[T](t, s, plain, left), place[T](t, s, plain, right)
+		c, a, b := place[R](t, s, plain, undefined(m, n)), place[T](t, s, plain, left), place[T](t, s, plain, right)
 		OK(t, blas.Gemm(s, c.Matrix, a.Matrix, b.Matrix, blas.Options{}))
-		c.expect(t, s, "the product", 4*k*min(epsilon[T](), 0x1p-23)+128*epsilon[T](), product(left, right))
+		c.expect(t, s, "the product", 4*k*min(epsilon[R](), 0x1p-23)+128*epsilon[R](), product(left, right))
 	}
 }
 
@@ -154,7 +154,7 @@ func testTF32(t *testing.T, e *Env) {
 }
 
 // A small result of a long sum makes the libraries split the sum. Its parts here are far too large for 16 bits.
-func testLongSums[T blas.Element](t *testing.T, e *Env) {
+func testLongSums[R, T blas.Element](t *testing.T, e *Env) {
 	s := e.Stream
 	for _, shape := range [][3]int{{16, 8, 1 << 15}, {15, 7, 1<<15 + 2}, {64, 40, 1 << 13}, {130, 66, 4098}} {
 		m, n, k := shape[0], shape[1], shape[2]
@@ -164,13 +164,27 @@ func testLongSums[T blas.Element](t *testing.T, e *Env) {
 		a := place[T](t, s, plain, left)
 		for _, how := range []storage{plain, {transposed: true}} {
 			b := place[T](t, s, how, right)
-			for _, opts := range []blas.Options{{}, {Bias: place[T](t, s, plain, filled(n, 1, 0)).Data}} {
-				c := place[T](t, s, plain, undefined(m, n))
+			for _, opts := range []blas.Options{{}, {Bias: place[R](t, s, plain, filled(n, 1, 0)).Data}} {
+				c := place[R](t, s, plain, undefined(m, n))
 				opts.Alpha = blas.Times(0.25)
 				OK(t, blas.Gemm(s, c.Matrix, a.Matrix, b.Matrix, opts))
 				c.expect(t, s, fmt.Sprint(shape, how, opts.Bias != nil), 0, want)
 			}
 		}
+	}
+}
+
+// Neither half can hold these sums: Float16 ends at 65,504, and BFloat16 has 8 bits.
+func testSumsBeyondAHalf[T blas.Element](t *testing.T, e *Env) {
+	s := e.Stream
+	for _, test := range []struct {
+		k    int
+		want complex128
+	}{{9, 145_161}, {515, 8_306_435}} {
+		a, b := place[T](t, s, plain, filled(3, test.k, 127)), place[T](t, s, plain, filled(test.k, 5, 127))
+		c := place[float32](t, s, plain, undefined(3, 5))
+		OK(t, blas.Gemm(s, c.Matrix, a.Matrix, b.Matrix, blas.Options{}))
+		c.expect(t, s, fmt.Sprint(test.k, " terms"), 0, filled(3, 5, test.want))
 	}
 }
 
@@ -191,7 +205,7 @@ func activated(d, bias dense, activation blas.Activation) dense {
 	})
 }
 
-func testFused[T blas.Element](t *testing.T, e *Env) {
+func testFused[R, T blas.Element](t *testing.T, e *Env) {
 	s := e.Stream
 	shapes := [][4]int{{1, 1, 1, 1}, {5, 7, 3, 1}, {1, 33, 9, 1}, {33, 1, 9, 1}, {64, 32, 48, 1}, {9, 17, 35, 3}}
 	for _, shape := range shapes {
@@ -204,7 +218,7 @@ func testFused[T blas.Element](t *testing.T, e *Env) {
 				var bias dense
 				if !how[0].transposed {
 					bias = whole[T](n, 1)
-					stored := place[T](t, s, storage{transposed: true, gaps: how[0].gaps}, bias)
+					stored := place[R](t, s, storage{transposed: true, gaps: how[0].gaps}, bias)
 					opts.Bias = stored.column(t).Data
 				}
 				before, beta := undefined(m, n), complex128(0)
@@ -217,10 +231,10 @@ func testFused[T blas.Element](t *testing.T, e *Env) {
 				}
 				tolerance := 0.0
 				if activation == blas.GELU {
-					tolerance = max(1e-4, 4*epsilon[T]())
+					tolerance = max(1e-4, 4*epsilon[R]())
 				}
 				what := fmt.Sprint(shape, how, activation, beta)
-				c := place[T](t, s, how[0], several(count, func() dense { return before })...)
+				c := place[R](t, s, how[0], several(count, func() dense { return before })...)
 				if ok(t, what, blas.GemmBatched(s, c.batch, a.batch, b.batch, opts)) {
 					c.expect(t, s, what, tolerance, want...)
 				}
@@ -230,8 +244,8 @@ func testFused[T blas.Element](t *testing.T, e *Env) {
 
 	matrix, vector, bias := whole[T](19, 11), whole[T](11, 1), whole[T](19, 1)
 	a, x := place[T](t, s, plain, matrix), place[T](t, s, storage{gaps: true}, vector)
-	y := place[T](t, s, plain, undefined(19, 1))
-	opts := blas.Options{Bias: place[T](t, s, plain, bias).Data, Activation: blas.ReLU}
+	y := place[R](t, s, plain, undefined(19, 1))
+	opts := blas.Options{Bias: place[R](t, s, plain, bias).Data, Activation: blas.ReLU}
 	OK(t, blas.Gemv(s, y.column(t), a.Matrix, x.column(t), opts))
 	y.expect(t, s, "Gemv", 0, activated(times(1, matrix, vector, 1, bias), dense{}, blas.ReLU))
 }

@@ -22,10 +22,12 @@ func run(t *testing.T, e *Env, prefix string, parts ...part) {
 // These share a context, as a new one has to load the libraries' kernels again.
 func TestOnAGPU(t *testing.T) {
 	e := withLibraries(t)
-	run(t, e, "float16/", append(partsOf[mem.Float16](), realParts[mem.Float16]()...)...)
-	run(t, e, "bfloat16/", append(partsOf[mem.BFloat16](), realParts[mem.BFloat16]()...)...)
-	run(t, e, "float32/", append(solvableParts[float32](), realParts[float32]()...)...)
-	run(t, e, "float64/", append(solvableParts[float64](), realParts[float64]()...)...)
+	run(t, e, "float16/", append(partsOf[mem.Float16](), realParts[mem.Float16, mem.Float16]()...)...)
+	run(t, e, "bfloat16/", append(partsOf[mem.BFloat16](), realParts[mem.BFloat16, mem.BFloat16]()...)...)
+	run(t, e, "float16 to float32/", wideningParts[mem.Float16]()...)
+	run(t, e, "bfloat16 to float32/", wideningParts[mem.BFloat16]()...)
+	run(t, e, "float32/", append(solvableParts[float32](), realParts[float32, float32]()...)...)
+	run(t, e, "float64/", append(solvableParts[float64](), realParts[float64, float64]()...)...)
 	run(t, e, "complex64/", solvableParts[complex64]()...)
 	run(t, e, "complex128/", solvableParts[complex128]()...)
 	run(t, e, "",
@@ -44,18 +46,26 @@ func TestOnAGPU(t *testing.T) {
 		part{"closing another Open", testClosingAnotherOpen})
 }
 
-func partsOf[T blas.Element]() []part {
+func productParts[R, T blas.Element]() []part {
 	return []part{
-		{"Gemm", testGemm[T]},
-		{"GemmBatched", testGemmBatched[T]},
-		{"Gemv", testGemv[T]},
-		{"precision", testPrecision[T]},
-		{"vectors", testVectors[T]},
+		{"Gemm", testGemm[R, T]},
+		{"GemmBatched", testGemmBatched[R, T]},
+		{"Gemv", testGemv[R, T]},
+		{"precision", testPrecision[R, T]},
 	}
 }
 
-func realParts[T blas.Element]() []part {
-	return []part{{"bias and activation", testFused[T]}, {"long sums", testLongSums[T]}}
+func partsOf[T blas.Element]() []part {
+	return append(productParts[T, T](), part{"vectors", testVectors[T]})
+}
+
+func realParts[R, T blas.Element]() []part {
+	return []part{{"bias and activation", testFused[R, T]}, {"long sums", testLongSums[R, T]}}
+}
+
+func wideningParts[T mem.Float16 | mem.BFloat16]() []part {
+	parts := append(productParts[float32, T](), realParts[float32, T]()...)
+	return append(parts, part{"sums beyond a half", testSumsBeyondAHalf[T]})
 }
 
 func solvableParts[T blas.Solvable]() []part {

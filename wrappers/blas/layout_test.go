@@ -10,35 +10,42 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cudagen/cudagen/bindings/cublas"
+	"github.com/cudagen/cudagen/bindings/cublaslt"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
-// drawLayout returns a checked batch of float32 at a made-up address. scale widens its gaps.
-func drawLayout(t *rapid.T, rows, cols, count, scale int) layout {
+// drawLayout returns a checked batch at a made-up address. scale widens its gaps.
+func drawLayout(t *rapid.T, k *kind, rows, cols, count, scale int) layout {
 	small := func(name string, most int) int { return rapid.IntRange(0, most).Draw(t, name) }
-	l := layout{view: new(core.View), kind: &float32Kind, rows: rows, cols: cols, count: count, batch: true}
+	l := layout{view: new(core.View), kind: k, rows: rows, cols: cols, count: count, batch: true}
 	l.transposed, l.step = rapid.Bool().Draw(t, "transposed"), small("step", 30)
 	l.stride = rapid.SampledFrom([]int{0, 4, 9, 9, 9}).Draw(t, "stride")
 	l.stride, l.step = l.stride*scale, l.step*scale
-	l.view.BindMemory(nil, nil, mem.Address(4*small("start", 40)), 4096*scale, nil)
+	l.view.BindMemory(nil, nil, mem.Address(k.size*small("start", 40)), 4096*scale, nil)
 	if err := l.check(); err != nil {
 		t.Fatal(err)
 	}
 	return l
 }
 
+// inputKinds are those that give a float32.
+var inputKinds = rapid.SampledFrom([]*kind{&float32Kind, &float16Kind})
+
 func (l *layout) addressOf(matrix, i, j int) int {
 	if l.transposed {
 		i, j = j, i
 	}
-	return int(l.address()) + 4*(matrix*l.step+i*l.stride+j)
+	return int(l.address()) + l.kind.size*(matrix*l.step+i*l.stride+j)
 }
 
+// addresses returns where each pair of the layout's bytes starts.
 func (l *layout) addresses() map[int]bool {
 	all := map[int]bool{}
 	for n := range l.count * l.rows * l.cols {
-		all[l.addressOf(n/(l.rows*l.cols), n/l.cols%l.rows, n%l.cols)] = true
+		for offset := 0; offset < l.kind.size; offset += 2 {
+			all[l.addressOf(n/(l.rows*l.cols), n/l.cols%l.rows, n%l.cols)+offset] = true
+		}
 	}
 	return all
 }
@@ -46,11 +53,14 @@ func (l *layout) addresses() map[int]bool {
 func TestNoOverlapIsMissed(t *testing.T) {
 	size := rapid.IntRange(0, 4)
 	rapid.Check(t, func(t *rapid.T) {
-		for range 50 {
-			a := drawLayout(t, size.Draw(t, "rows"), size.Draw(t, "cols"), size.Draw(t, "count"), 1)
-			b := drawLayout(t, size.Draw(t, "rows"), size.Draw(t, "cols"), size.Draw(t, "count"), 1)
+		draw := func() layout {
+			k := inputKinds.Draw(t, "kind")
+			return drawLayout(t, k, size.Draw(t, "rows"), size.Draw(t, "cols"), size.Draw(t, "count"), 1)
+		}
+		for range 200 {
+			a, b := draw(), draw()
 			inA := a.addresses()
-			if len(inA) < a.count*a.rows*a.cols && !a.overlapsItself() {
+			if len(inA) < a.count*a.rows*a.cols*a.kind.size/2 && !a.overlapsItself() {
 				t.Fatalf("%+v overlaps itself", a)
 			}
 			for address := range b.addresses() {
@@ -85,10 +95,11 @@ func TestTheLibraryIsGivenTheSameProduct(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m, n, k, count := size.Draw(t, "m"), size.Draw(t, "n"), size.Draw(t, "k"), size.Draw(t, "count")
 		scale := rapid.SampledFrom([]int{1, 100_000_000, 200_000_000}).Draw(t, "scale") // with which it goes in parts
+		input := inputKinds.Draw(t, "kind")
 		p := product{
-			c: drawLayout(t, m, n, count, scale),
-			a: drawLayout(t, m, k, count, scale),
-			b: drawLayout(t, k, n, 1, scale),
+			c: drawLayout(t, &float32Kind, m, n, count, scale),
+			a: drawLayout(t, input, m, k, count, scale),
+			b: drawLayout(t, input, k, n, 1, scale),
 		}
 		if err := p.check(&Options{}, &matrixNames); err != nil {
 			if scale == 1 || !strings.Contains(err.Error(), "terms span more") {
@@ -110,7 +121,7 @@ func TestTheLibraryIsGivenTheSameProduct(t *testing.T) {
 		_ = g.inParts(func(g gemm) error {
 			for x := range g.count * g.m * g.n * g.k {
 				matrix, i, j, l := x/(g.m*g.n*g.k), x/(g.n*g.k)%g.m, x/g.k%g.n, x%g.k
-				at := func(start mem.Ptr[byte], s side, row, col int32) int {
+				at := func(start mem.Ptr[byte], s side, size int, row, col int32) int {
 					if s.op != cublas.OpN {
 						row, col = col, row
 					}
@@ -118,10 +129,10 @@ func TestTheLibraryIsGivenTheSameProduct(t *testing.T) {
 					if index >= maxSpan {
 						t.Fatalf("%+v is too large", g)
 					}
-					return int(start) + 4*index
+					return int(start) + size*index
 				}
-				c, a, b := at(g.addressC, g.c, i, j), at(g.addressA, g.a, i, l), at(g.addressB, g.b, l, j)
-				note(c, a, b, int(g.bias)+4*int(i), -1)
+				a, b := at(g.addressA, g.a, input.size, i, l), at(g.addressB, g.b, input.size, l, j)
+				note(at(g.addressC, g.c, 4, i, j), a, b, int(g.bias)+4*int(i), -1)
 			}
 			return nil
 		})
@@ -131,6 +142,18 @@ func TestTheLibraryIsGivenTheSameProduct(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestEachOperandIsAlignedByItsOwnType(t *testing.T) {
+	g := gemm{addressA: 1024, addressB: 1024, addressC: 1024, bias: 1032}
+	g.input, g.result = &float16Kind, &float32Kind
+	g.a.step, g.b.step, g.c.step = 3, 4, 4
+	var key planKey
+	key.describe(&g, cublaslt.EpilogueBias)
+	got := []uint32{key.alignA, key.alignB, key.alignC, key.alignBias}
+	if want := []uint32{2, 8, 16, 8}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
 }
 
 func TestJudgingPivots(t *testing.T) {

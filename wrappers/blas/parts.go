@@ -72,17 +72,17 @@ func halves(n int32) (first, second int32) {
 
 // skip moves the addresses past some matrices, rows and columns of the result.
 func (g *gemm) skip(matrices, rows, cols int) {
-	offset := func(s side, rows, cols int) mem.Ptr[byte] {
+	offset := func(s side, k *kind, rows, cols int) mem.Ptr[byte] {
 		if s.transposes() {
 			rows, cols = cols, rows
 		}
-		return mem.Ptr[byte]((matrices*int(s.step) + cols*int(s.stride) + rows) * g.kind.size)
+		return mem.Ptr[byte]((matrices*int(s.step) + cols*int(s.stride) + rows) * k.size)
 	}
-	g.addressA += offset(g.a, rows, 0)
-	g.addressB += offset(g.b, 0, cols)
-	g.addressC += offset(g.c, rows, cols)
+	g.addressA += offset(g.a, g.input, rows, 0)
+	g.addressB += offset(g.b, g.input, 0, cols)
+	g.addressC += offset(g.c, g.result, rows, cols)
 	if g.bias != 0 {
-		g.bias += mem.Ptr[byte](rows * g.kind.size)
+		g.bias += mem.Ptr[byte](rows * g.result.size)
 	}
 }
 

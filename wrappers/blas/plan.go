@@ -18,14 +18,14 @@ type planKey struct {
 }
 
 func (key *planKey) describe(g *gemm, epilogue cublaslt.Epilogue) {
-	align := func(address mem.Ptr[byte], step int64) uint32 {
+	align := func(address mem.Ptr[byte], step int64, k *kind) uint32 {
 		const most = 256 // that an algorithm asks for
-		bits := uint32(address) | uint32(step*int64(g.kind.size)) | most
+		bits := uint32(address) | uint32(step*int64(k.size)) | most
 		return bits & -bits
 	}
 	key.gemmShape, key.epilogue = g.gemmShape, epilogue
-	key.alignA, key.alignB = align(g.addressA, g.a.step), align(g.addressB, g.b.step)
-	key.alignC, key.alignBias = align(g.addressC, g.c.step), align(g.bias, 0)
+	key.alignA, key.alignB = align(g.addressA, g.a.step, g.input), align(g.addressB, g.b.step, g.input)
+	key.alignC, key.alignBias = align(g.addressC, g.c.step, g.result), align(g.bias, 0, g.result)
 }
 
 // A plan is cuBLASLt's description of a product, and the algorithm that it has chosen for it.
@@ -39,7 +39,7 @@ type plan struct {
 
 func newPlan(h cublaslt.Handle, key planKey, bias mem.Ptr[byte], workspace int) (*plan, error) {
 	p := &plan{key: key}
-	if err := p.product.create(key.compute, key.kind.scalar); err != nil {
+	if err := p.product.create(key.compute, key.result.scalar); err != nil {
 		return nil, err
 	}
 	raw := p.product.raw
@@ -47,10 +47,10 @@ func newPlan(h cublaslt.Handle, key planKey, bias mem.Ptr[byte], workspace int) 
 		set(cublaslt.MatmulDescSetAttribute, raw, cublaslt.MatmulDescTransa, key.a.op),
 		set(cublaslt.MatmulDescSetAttribute, raw, cublaslt.MatmulDescTransb, key.b.op),
 		set(cublaslt.MatmulDescSetAttribute, raw, cublaslt.MatmulDescEpilogue, key.epilogue),
-		p.setBias(bias), // the choice looks at its alignment
-		key.layOut(&p.a, key.a, key.m, key.k),
-		key.layOut(&p.b, key.b, key.k, key.n),
-		key.layOut(&p.c, key.c, key.m, key.n))
+		p.setBias(bias), // the choice looks at its alignment; its type is the result's by default
+		key.layOut(&p.a, key.a, key.input, key.m, key.k),
+		key.layOut(&p.b, key.b, key.input, key.k, key.n),
+		key.layOut(&p.c, key.c, key.result, key.m, key.n))
 	if err == nil {
 		err = p.choose(h, &key, workspace)
 	}
@@ -82,7 +82,7 @@ func (p *plan) choose(h cublaslt.Handle, key *planKey, workspace int) (err error
 	}
 	defer func() { err = cmp.Or(err, cublaslt.MatmulPreferenceDestroy(wishes)) }()
 	schemes := cublaslt.ReductionSchemeMask
-	if key.kind.data != key.kind.scalar {
+	if key.result.isHalf() {
 		schemes = cublaslt.ReductionSchemeComputeType // the others round partial sums to the result's type
 	}
 	wish := cublaslt.MatmulPreferenceSetAttribute
@@ -100,17 +100,17 @@ func (p *plan) choose(h cublaslt.Handle, key *planKey, workspace int) (err error
 	err = cublaslt.MatmulAlgoGetHeuristic(h, p.product.raw, p.a.raw, p.b.raw, p.c.raw, p.c.raw,
 		wishes, 1, &p.choice, &found)
 	if errors.Is(err, cublas.ErrNotSupported) || err == nil && found == 0 {
-		return unsupported("cuBLASLt has no kernel with that bias and activation for this shape of %s", key.kind.name)
+		return unsupported("cuBLASLt has no kernel with that bias and activation for this shape of %s", key.input.name)
 	}
 	return err
 }
 
 // layOut takes the rows and columns that an operand has after its op.
-func (key *planKey) layOut(l *matrixLayout, s side, rows, cols int32) error {
+func (key *planKey) layOut(l *matrixLayout, s side, k *kind, rows, cols int32) error {
 	if s.transposes() {
 		rows, cols = cols, rows
 	}
-	if err := l.create(key.kind.data, rows, cols, s.stride); err != nil {
+	if err := l.create(k.data, rows, cols, s.stride); err != nil {
 		return err
 	}
 	return cmp.Or(

@@ -53,7 +53,7 @@ func (g *gemm) issuePlanned(q queue, key *planKey) error {
 	if err := plan.setBias(g.bias); err != nil {
 		return err
 	}
-	h.factors.set(g.kind, g.alpha, g.beta)
+	h.factors.set(g.result, g.alpha, g.beta)
 	err = cublaslt.Matmul(h.raw, plan.product.raw,
 		h.factors.alpha(), g.addressA, plan.a.raw, g.addressB, plan.b.raw,
 		h.factors.beta(), g.addressC, plan.c.raw, g.addressC, plan.c.raw,

@@ -60,7 +60,7 @@ func (p *product) check(opts *Options, names *names) error {
 	case b.conjugated && b.transposed == c.transposed:
 		return unconjugable(names.b, names.c)
 	}
-	return cmp.Or(c.checkWidths(), a.checkWidths(), b.checkWidths(),
+	return cmp.Or(a.kind.checkResult(c.kind), c.checkWidths(), a.checkWidths(), b.checkWidths(),
 		a.checkTerms(a.transposed), b.checkTerms(!b.transposed),
 		c.kind.checkFactor("Alpha", opts.Alpha.value), c.kind.checkFactor("Beta", opts.Beta.value))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/bindings/cublas"
 	"github.com/cudagen/cudagen/bindings/cublaslt"
+	"github.com/cudagen/cudagen/bindings/cudatypes"
 	"github.com/cudagen/cudagen/bindings/cusolver"
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
 	"github.com/cudagen/cudagen/internal/testing/testenv"
@@ -43,6 +44,7 @@ func testStandIn(t *testing.T, planned bool) {
 	}
 	for _, p := range []part{
 		{"a repeated call", testRepeatedCall},
+		{"types", testTypesOfProducts},
 		{"more streams than workspaces", testMoreStreams},
 		{"closed streams", testClosedStreams},
 		{"graphs", testGraphWorkspaces},
@@ -75,7 +77,7 @@ type probe struct {
 }
 
 func newProbe(t *testing.T, gpu *cuda.Context) probe {
-	result := Keep(mem.AllocPinned[uint64](gpu, 2))(t)
+	result := Keep(mem.AllocPinned[uint64](gpu, 3))(t)
 	c, a := Must(mem.Cast[float32](result))(t), Keep(mem.Alloc[float32](gpu, 4))(t)
 	return probe{result, blas.NewMatrix(c, 2, 2), blas.NewMatrix(a, 2, 2)}
 }
@@ -114,6 +116,32 @@ func testRepeatedCall(t *testing.T, e *Env) {
 	Equal(t, e.Fake.TotalCalls(), calls)
 	SkipIfInstrumented(t)
 	Equal(t, testing.AllocsPerRun(100, func() { OK(t, p.queue(e.Stream)) }), 0)
+}
+
+// The products have one shape, so a plan for one pair of types must not serve another.
+func testTypesOfProducts(t *testing.T, e *Env) {
+	expectTypes[float32, float32](t, e, cudatypes.R32F, cudatypes.R32F)
+	expectTypes[float32, mem.Float16](t, e, cudatypes.R32F, cudatypes.R16F)
+	expectTypes[mem.Float16, mem.Float16](t, e, cudatypes.R16F, cudatypes.R16F)
+	expectTypes[float32, mem.BFloat16](t, e, cudatypes.R32F, cudatypes.R16Bf)
+}
+
+func expectTypes[R, T blas.Element](t *testing.T, e *Env, result, input cudatypes.DataType) {
+	report := Keep(mem.AllocPinned[byte](e.GPU, 32))(t)
+	c, a := blas.NewMatrix(Must(mem.Cast[R](report))(t), 2, 2), blas.NewMatrix(alloc[T](e, 4), 2, 2)
+	expect := func(err error) {
+		t.Helper()
+		OK(t, err)
+		OK(t, report.HostNow(func(data []byte) error {
+			Equal(t, data[16:19], []byte{byte(input), byte(input), byte(result)})
+			clear(data)
+			return nil
+		}))
+	}
+	opts := blas.Options{TF32: true} // which halves ignore, whatever their result is
+	expect(blas.Gemm(e.Stream, c, a, a, opts))
+	expect(blas.GemmBatched(e.Stream, c.Batch(2), a.Batch(1), a.Batch(1), opts))
+	expect(blas.Gemv(e.Stream, Must(c.Row(0))(t), a, Must(a.Row(0))(t), opts))
 }
 
 func testMoreStreams(t *testing.T, e *Env) {
