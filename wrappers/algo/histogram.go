@@ -27,8 +27,8 @@ const (
 // The bin of an integer is exactly (x-lo)*bins/(hi-lo+1), so 256 bins from 0 to 255 count each byte. That of a float is
 // (x-lo)*(bins/(hi-lo)), computed in float64 with that scale rounded up, and hi itself is in the last.
 //
-// The bounds may be constants, or of any type of number. For integers they must be values of T.
-func Histogram[C Index, T, B Number](s *cuda.Stream, counts *mem.Buffer[C], src Source[T], lo, hi B) error {
+// Each bound may be a constant, or of any type of number. For integers they must be values of T.
+func Histogram[C Index, T, L, H Number](s *cuda.Stream, counts *mem.Buffer[C], src Source[T], lo L, hi H) error {
 	c := newQueuedCall("histogram", s)
 	out, in := output(c, "counts", counts), c.input("the source", sourceOf(src))
 	if out.length == 0 {
@@ -40,7 +40,8 @@ func Histogram[C Index, T, B Number](s *cuda.Stream, counts *mem.Buffer[C], src 
 	return c.queue()
 }
 
-func binsOf[T, B Number](lo, hi B, bins int) ([4]word, error) {
+// binsOf takes bounds of two types, so that a constant beside a half is not taken for the bits of one.
+func binsOf[T, L, H Number](lo L, hi H, bins int) ([4]word, error) {
 	switch e := elementOf[T](); {
 	case e.isFloat() && e.size == 8:
 		return floatBins(floatOf(lo), floatOf(hi), bins)

@@ -121,7 +121,10 @@ func TestSequence(t *testing.T) {
 	checkSequence[uint64](r, math.MaxUint64-5, 1<<62+1)
 	checkSequence[float32](r, 1e6, -0.1)
 	checkSequence[float64](r, -1000.1, 0.1)
-	checkSequence(r, mem.NewFloat16(-3), mem.NewFloat16(0.3))
+	r.spawnEach("converted to Float16", someSizes(), func(r *rig, n int) {
+		want := tabulate(n, func(i int) mem.Float16 { return fromFloat[mem.Float16](-3 + float64(float64(i)*0.3)) })
+		expectLazy(r, algo.Convert[mem.Float16](algo.Sequence(n, -3, 0.3)), want, identical)
+	})
 }
 
 func checkSequence[T algo.Number](r *rig, first, step T) {

@@ -29,6 +29,7 @@ func builtIn(name string, e *element, more ...*node) *node {
 // written. It must be associative, as the GPU groups the elements in its own way. It need not commute.
 //
 // A result is start, combined with the elements in turn. So start counts once, and need not be an identity.
+// For halves, make it with [mem.NewFloat16] or [mem.NewBFloat16]: Go takes a constant for their bits.
 func Operator[T any](expression string, start T, args ...Arg) Op[T] {
 	e := elementOf[T]()
 	if e.size > maxOperandSize {

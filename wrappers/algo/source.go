@@ -113,12 +113,18 @@ func Convert[R, T Number](src Source[T]) Lazy[R] {
 const maxSequence = 1 << 40
 
 // Sequence returns the n numbers first, first+step, first+2*step and so on. Integers wrap. Floats are computed in
-// float64, each from its position. A constant is taken for the bits of a half, so give those as [mem.NewFloat16] does.
+// float64, each from its position.
+//
+// Halves are refused, because Go would take a constant for their bits. [Convert] a sequence of float64 instead.
 func Sequence[T Number](n int, first, step T) Lazy[T] {
 	if n < 0 || n > maxSequence {
 		return Lazy[T]{failed(invalid("a sequence has from 0 to 2^40 elements, not %d", n))}
 	}
 	e := elementOf[T]()
+	if e.class == half {
+		err := invalid("a sequence cannot be of %v, whose constants are bits; Convert one of float64", e.typ)
+		return Lazy[T]{failed(err).giving(e, n)}
+	}
 	f := template("Progression", &e.node)
 	return Lazy[T]{template("Mapped", &e.node, f, position, valueOf(first), valueOf(step)).giving(e, n)}
 }

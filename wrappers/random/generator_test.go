@@ -27,6 +27,8 @@ func TestBadArguments(t *testing.T) {
 		"deviation +Inf":                         random.Normal(s, g, x, 0, inf),
 		"the range [3, 3) is empty":              random.Integers(s, g, ints, 3, 3),
 		"the range [1, -1) is empty":             random.Integers(s, g, ints, 1, -1),
+		"mem.Float16 is no integer":              random.Integers(s, g, alloc[mem.Float16](e, 4), 0, 10),
+		"mem.BFloat16 is no integer":             random.Integers(s, g, alloc[mem.BFloat16](e, 4), 0, 10),
 		"the destination: the view is read-only": random.Uniform(s, g, x.ReadOnly()),
 	} {
 		Fails(t, err, cuda.ErrInvalidValue, phrase)

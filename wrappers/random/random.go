@@ -47,8 +47,13 @@ func Bits[T Integer](s *cuda.Stream, g *Generator, dst *mem.Buffer[T]) error {
 
 // Integers queues a fill with integers that are uniform in [lo, hi): from lo up to, but not including, hi.
 // Each value's chance is right to one part in 2³², however wide the range.
+// [mem.Float16] and [mem.BFloat16] satisfy Integer, but are refused: they would get the integers as their bits.
 func Integers[T Integer](s *cuda.Stream, g *Generator, dst *mem.Buffer[T], lo, hi T) error {
 	const op = "fill with random integers"
+	switch any(lo).(type) {
+	case mem.Float16, mem.BFloat16:
+		return cuda.Wrap(op, libwork.Invalid("%T is no integer type; fill a buffer of integers, and convert it", lo))
+	}
 	if lo >= hi {
 		return cuda.Wrap(op, libwork.Invalid("the range [%v, %v) is empty", lo, hi))
 	}
