@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 	"github.com/cudagen/cudagen/wrappers/internal/plain"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
@@ -72,11 +73,11 @@ func describe(t reflect.Type) *element {
 	}
 	switch {
 	case !plain.Type(t):
-		e.err = invalid("the type %v holds Go pointers", t)
+		e.err = libwork.Invalid("the type %v holds Go pointers", t)
 	case e.size == 0:
-		e.err = invalid("the type %v has no size", t)
+		e.err = libwork.Invalid("the type %v has no size", t)
 	case e.size > maxElementSize:
-		e.err = invalid("the type %v has %d bytes, and the limit is %d", t, e.size, maxElementSize)
+		e.err = libwork.Invalid("the type %v has %d bytes, and the limit is %d", t, e.size, maxElementSize)
 	}
 	e.node = node{form: typeForm, element: e, weight: 1, err: e.err}
 	e.sum, e.least, e.greatest = builtIn("Sum", e), builtIn("Extreme", e, no), builtIn("Extreme", e, yes)

@@ -3,7 +3,6 @@ package algo
 import (
 	"fmt"
 
-	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 )
 
@@ -13,13 +12,13 @@ import (
 // such as [cuda.Stream.Wait] or a Download. Whoever reads its output before that is told too.
 var (
 	// ErrEmpty means that there is no least or greatest element, as there is none at all.
-	ErrEmpty = invalid("the input is empty")
+	ErrEmpty = libwork.Invalid("the input is empty")
 	// ErrIndex means that an index of Gather or Scatter was out of range.
-	ErrIndex = invalid("index out of range")
+	ErrIndex = libwork.Invalid("index out of range")
 	// ErrNoRoom means that an output was too short. It has the results that fit.
-	ErrNoRoom = invalid("the output is too short")
+	ErrNoRoom = libwork.Invalid("the output is too short")
 	// ErrExpression means that an expression does not compile.
-	ErrExpression = invalid("bad expression")
+	ErrExpression = libwork.Invalid("bad expression")
 )
 
 // RoomError is an [ErrNoRoom] with its figures.
@@ -41,7 +40,3 @@ var (
 		"the stream's owner is capturing it, and that graph could outlive the kernels; capture with graph.Capture")
 	errWaitInCapture = libwork.Uncapturable("a graph cannot wait for a result; use the Async form")
 )
-
-func invalid(format string, args ...any) error {
-	return cuda.Refusal(cuda.ErrInvalidValue, format, args...)
-}

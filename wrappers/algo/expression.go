@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 )
 
 // An Arg gives an expression a further name.
@@ -34,12 +36,12 @@ func newFunction(expression string, result *element, own []param, args []Arg) *n
 		return failed(fmt.Errorf("%w: it has %d bytes, and the limit is %d", ErrExpression, len(expression), maxExpression))
 	}
 	if len(args) > maxArgs {
-		return failed(invalid("an expression has %d args, and the limit is %d", len(args), maxArgs))
+		return failed(libwork.Invalid("an expression has %d args, and the limit is %d", len(args), maxArgs))
 	}
 	params := append(make([]param, 0, len(own)+len(args)), own...)
 	for _, a := range args {
 		if a.input == nil {
-			return failed(invalid("an Arg is the zero value; make it with With or Zip"))
+			return failed(libwork.Invalid("an Arg is the zero value; make it with With or Zip"))
 		}
 		if a.input.err != nil {
 			return failed(fmt.Errorf("the argument %q: %w", a.name, a.input.err))
@@ -63,7 +65,7 @@ func (a Arg) isZip() bool { return a.input != nil && a.input.form != valueForm }
 func checkZips(args []Arg, length int) error {
 	for _, a := range args {
 		if a.isZip() && a.input.length != length {
-			return invalid("the argument %q has %d elements, and the source %d", a.name, a.input.length, length)
+			return libwork.Invalid("the argument %q has %d elements, and the source %d", a.name, a.input.length, length)
 		}
 	}
 	return nil

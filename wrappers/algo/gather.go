@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -66,7 +67,7 @@ func Scatter[T any, I Integer](s *cuda.Stream, dst *mem.Buffer[T], src Source[T]
 func (c *call) indices(src *node) *node {
 	c.input("indices", src)
 	if c.err == nil && src.element.isFloat() {
-		c.fail(invalid("indices are integers, not %v", src.element.typ))
+		c.fail(libwork.Invalid("indices are integers, not %v", src.element.typ))
 	}
 	return src
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -32,7 +33,7 @@ func Histogram[C Index, T, L, H Number](s *cuda.Stream, counts *mem.Buffer[C], s
 	c := newQueuedCall("histogram", s)
 	out, in := output(c, "counts", counts), c.input("the source", sourceOf(src))
 	if out.length == 0 {
-		c.refuse(invalid("counts has no elements"))
+		c.refuse(libwork.Invalid("counts has no elements"))
 	}
 	bins, err := binsOf[T](lo, hi, out.length)
 	c.refuse(err)
@@ -51,7 +52,7 @@ func binsOf[T, L, H Number](lo L, hi H, bins int) ([4]word, error) {
 	first, firstFits := exactly[T](lo)
 	last, lastFits := exactly[T](hi)
 	if !firstFits || !lastFits {
-		return [4]word{}, invalid("the bounds %v and %v are not both values of %T", lo, hi, first)
+		return [4]word{}, libwork.Invalid("the bounds %v and %v are not both values of %T", lo, hi, first)
 	}
 	return integerBins(first, last, bins)
 }
@@ -71,7 +72,7 @@ func floatBins(lo, hi float64, bins int) ([4]word, error) {
 		scale = math.Nextafter(scale, math.Inf(1))
 	}
 	if !(lo < hi) || math.IsInf(hi-lo, 0) || math.IsInf(scale, 0) {
-		return [4]word{}, invalid("the range from %v to %v is empty, or has no finite width in float64", lo, hi)
+		return [4]word{}, libwork.Invalid("the range from %v to %v is empty, or has no finite width in float64", lo, hi)
 	}
 	return [4]word{number(math.Float64bits(lo)), number(math.Float64bits(hi)), number(math.Float64bits(scale))}, nil
 }
@@ -79,7 +80,7 @@ func floatBins(lo, hi float64, bins int) ([4]word, error) {
 // integerBins gives bins/(hi-lo+1) with 64 bits of fraction, rounded up.
 func integerBins[T Number](lo, hi T, bins int) ([4]word, error) {
 	if lo > hi {
-		return [4]word{}, invalid("the range from %v to %v is empty", lo, hi)
+		return [4]word{}, libwork.Invalid("the range from %v to %v is empty", lo, hi)
 	}
 	last := uint64(hi) - uint64(lo)
 	whole, fraction := uint64(0), uint64(bins)

@@ -2,6 +2,8 @@ package algo
 
 import (
 	"math"
+
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 )
 
 // maxArgWords and maxParams keep a launch within the 4,096 bytes that every driver takes.
@@ -28,7 +30,8 @@ func (c *call) job(a *algorithm, parts ...*node) (job, bool) {
 	}
 	args.hi = len(c.words)
 	if words := args.hi - args.lo; words > maxArgWords {
-		c.fail(invalid("the buffers and values take %d bytes of arguments, and the limit is %d", 8*words, 8*maxArgWords))
+		c.fail(libwork.Invalid("the buffers and values take %d bytes of arguments, and the limit is %d",
+			8*words, 8*maxArgWords))
 		return job{}, false
 	}
 	if c.preparing != nil {
@@ -73,7 +76,7 @@ func (j job) launch(kernel, blocks int, params ...word) {
 func (j job) launchOn(kernel int, g grid, params ...word) {
 	c := j.call
 	if g.blocks > math.MaxInt32 {
-		c.fail(invalid("the input is too long for one call, which has 2^31 tiles at most"))
+		c.fail(libwork.Invalid("the input is too long for one call, which has 2^31 tiles at most"))
 	}
 	if g.blocks > 0 {
 		c.steps = append(c.steps, step{&j.kernels[kernel], g, j.args, c.keep(params...)})

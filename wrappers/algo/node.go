@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 )
 
 // A node is one C++ type of those that a kernel is made of: a source, a predicate, a monoid or a part of one.
@@ -61,7 +62,7 @@ func template(name string, args ...*node) *node {
 		n.err, n.mismatch = cmp.Or(n.err, child.err), cmp.Or(n.mismatch, child.mismatch)
 	}
 	if n.weight > maxWeight || n.depth > maxDepth {
-		return failed(invalid("the lazy input has too many steps; Copy a part of it to a buffer"))
+		return failed(libwork.Invalid("the lazy input has too many steps; Copy a part of it to a buffer"))
 	}
 	return n
 }

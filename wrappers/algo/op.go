@@ -3,6 +3,8 @@ package algo
 import (
 	"cmp"
 	"slices"
+
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 )
 
 // Op is a way to combine elements, for [Reduce], [Scan] and [ReduceByKey].
@@ -33,11 +35,13 @@ func builtIn(name string, e *element, more ...*node) *node {
 func Operator[T any](expression string, start T, args ...Arg) Op[T] {
 	e := elementOf[T]()
 	if e.size > maxOperandSize {
-		err := invalid("the type %v has %d bytes, and the limit for an operator is %d", e.typ, e.size, maxOperandSize)
+		err := libwork.Invalid("the type %v has %d bytes, and the limit for an operator is %d",
+			e.typ, e.size, maxOperandSize)
 		return Op[T]{failed(cmp.Or(e.err, err))}
 	}
 	if i := slices.IndexFunc(args, Arg.isZip); i >= 0 {
-		return Op[T]{failed(invalid("the argument %q is a Zip, but an operator's operands have no position", args[i].name))}
+		err := libwork.Invalid("the argument %q is a Zip, but an operator's operands have no position", args[i].name)
+		return Op[T]{failed(err)}
 	}
 	f := newFunction(expression, e.wide(), []param{{"a", e}, {"b", e}}, args)
 	bound := template("Bound", appendInputs([]*node{f}, args)...)
@@ -46,7 +50,7 @@ func Operator[T any](expression string, start T, args ...Arg) Op[T] {
 
 func (op Op[T]) monoid() *node {
 	if op.node == nil {
-		return failed(invalid("the Op is the zero value; use Add, Minimum, Maximum or Operator"))
+		return failed(libwork.Invalid("the Op is the zero value; use Add, Minimum, Maximum or Operator"))
 	}
 	return op.node
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -24,14 +25,14 @@ func (t target) source() *node {
 // sameLength refuses two lengths that differ.
 func (c *call) sameLength(a string, lengthOfA int, b string, lengthOfB int) {
 	if lengthOfA != lengthOfB {
-		c.refuse(invalid("%s has %d elements, and %s %d", a, lengthOfA, b, lengthOfB))
+		c.refuse(libwork.Invalid("%s has %d elements, and %s %d", a, lengthOfA, b, lengthOfB))
 	}
 }
 
 // single refuses a target that is not one element.
 func (c *call) single(t target) target {
 	if t.length != 1 {
-		c.refuse(invalid("%s has %d elements, and must have 1", t.name, t.length))
+		c.refuse(libwork.Invalid("%s has %d elements, and must have 1", t.name, t.length))
 	}
 	return t
 }
@@ -39,7 +40,7 @@ func (c *call) single(t target) target {
 // fits refuses a target whose type cannot hold a position.
 func (c *call) fits(t target, position int) {
 	if !t.element.holds(position) {
-		c.refuse(invalid("%s is of %v, which cannot hold the position %d", t.name, t.element.typ, position))
+		c.refuse(libwork.Invalid("%s is of %v, which cannot hold the position %d", t.name, t.element.typ, position))
 	}
 }
 
@@ -56,7 +57,7 @@ func output[T any](c *call, name string, b *mem.Buffer[T]) target {
 	}
 	for _, other := range c.outputs {
 		if overlap(t.view, other.view) {
-			c.fail(invalid("%s overlaps %s", name, other.name))
+			c.fail(libwork.Invalid("%s overlaps %s", name, other.name))
 		}
 	}
 	t.value = t.view.Span.Lo
@@ -95,9 +96,9 @@ func (c *call) read(name string, n *node) {
 		switch {
 		case !overlap(n.view, out.view):
 		case !c.mayAlias:
-			c.fail(invalid("%s overlaps %s", out.name, name))
+			c.fail(libwork.Invalid("%s overlaps %s", out.name, name))
 		case n.view.Span.Lo != out.value || n.element.size != out.element.size:
-			c.fail(invalid("%s overlaps %s without being the same elements", out.name, name))
+			c.fail(libwork.Invalid("%s overlaps %s without being the same elements", out.name, name))
 		default:
 			c.aliased = true
 		}

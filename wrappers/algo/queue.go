@@ -1,6 +1,7 @@
 package algo
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,8 +54,7 @@ func (c *call) perform() error {
 		return c.engine.pool.withRoom(c.ctx, need, func() error { return c.try(0, true) })
 	}
 	// A graph with allocation nodes could not be cloned or nested, so it keeps a buffer instead.
-	allocate := func() (*mem.Buffer[byte], error) { return mem.AllocFrom[byte](c.stream, mem.Device{}, c.scratch) }
-	scratch, err := core.Await(c.ctx, allocate, func(late *mem.Buffer[byte]) { _ = late.Close() })
+	scratch, err := allocate[byte](c.ctx, c.stream, c.scratch)
 	if err != nil {
 		return fmt.Errorf("temporary memory: %w", err)
 	}
@@ -63,6 +63,12 @@ func (c *call) perform() error {
 		err = c.try(v.Span.Lo, false)
 	}
 	return errors.Join(err, scratch.Close())
+}
+
+// allocate gives up at the deadline, and closes a buffer that comes after it.
+func allocate[T any](ctx context.Context, s *cuda.Stream, n int) (*mem.Buffer[T], error) {
+	alloc := func() (*mem.Buffer[T], error) { return mem.AllocFrom[T](s, mem.Device{}, n) }
+	return core.Await(ctx, alloc, func(late *mem.Buffer[T]) { _ = late.Close() })
 }
 
 func (c *call) describeWork() error {
@@ -77,7 +83,7 @@ func (c *call) describeWork() error {
 	for _, p := range c.programs {
 		if capture := w.Timeline.Capture(); capture != nil {
 			p.ref.Retain()
-			capture.KeepUntilDone(p.ref.Drop)
+			capture.KeepUntilDone(core.Unordered, p.ref.Drop)
 		} else if err := w.Use(&p.view, core.Execute); err != nil {
 			return err
 		}
@@ -160,7 +166,7 @@ func (a *attempt) runTagged(s *slot) error {
 func (a *attempt) runWithAlarm(s *slot) error {
 	slots, explain := &a.engine.slots, a.alarm
 	if capture := a.work.Timeline.Capture(); capture != nil {
-		lease := capture.KeepUntilDone(func() error {
+		lease := capture.KeepUntilDone(core.Unordered, func() error {
 			slots.give(s)
 			return nil
 		})

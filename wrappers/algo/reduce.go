@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -70,7 +71,8 @@ func reduceInto[R any](c *call, dst *mem.Buffer[R], src, monoid *node) error {
 func reduceRows[R any](c *call, dst *mem.Buffer[R], src *node, width int, monoid *node) error {
 	out, in := output(c, "the destination", dst), c.input("the source", src)
 	if rows := c.rows(in, width); rows != out.length {
-		c.refuse(invalid("the source has %d rows of %d, and the destination %d elements", rows, width, out.length))
+		c.refuse(libwork.Invalid("the source has %d rows of %d, and the destination %d elements",
+			rows, width, out.length))
 	}
 	c.reduce(out, in, width, monoid)
 	return c.queue()
@@ -79,11 +81,12 @@ func reduceRows[R any](c *call, dst *mem.Buffer[R], src *node, width int, monoid
 // rows refuses a source that is not a whole number of rows.
 func (c *call) rows(src *node, width int) int {
 	if width < 1 {
-		c.refuse(invalid("a row has 1 element or more, not %d", width))
+		c.refuse(libwork.Invalid("a row has 1 element or more, not %d", width))
 		return 0
 	}
 	if src.length%width != 0 {
-		c.refuse(invalid("the source has %d elements, which are no whole number of rows of %d", src.length, width))
+		c.refuse(libwork.Invalid("the source has %d elements, which are no whole number of rows of %d",
+			src.length, width))
 	}
 	return src.length / width
 }

@@ -2,6 +2,7 @@ package algo
 
 import (
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -85,7 +86,7 @@ func sortPasses(key *element) int { return max(key.size, 2) }
 // sort takes nil values for keys alone.
 func (c *call) sort(dstKeys, dstValues target, keys, values *node, order Order) {
 	if order != Ascending && order != Descending {
-		c.fail(invalid("the order %d is neither Ascending nor Descending", order))
+		c.fail(libwork.Invalid("the order %d is neither Ascending nor Descending", order))
 	}
 	n, pairs := keys.length, values != nil
 	if !pairs {

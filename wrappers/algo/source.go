@@ -7,6 +7,7 @@ import (
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 	"github.com/cudagen/cudagen/wrappers/mem"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
@@ -38,8 +39,7 @@ func (l Lazy[T]) Download(ctx context.Context, s *cuda.Stream) ([]T, error) {
 	if isPreparing(s) {
 		return make([]T, l.Len()), Copy(s, nil, l)
 	}
-	allocate := func() (*mem.Buffer[T], error) { return mem.AllocFrom[T](s, mem.Device{}, l.Len()) }
-	stored, err := core.Await(ctx, allocate, func(late *mem.Buffer[T]) { _ = late.Close() })
+	stored, err := allocate[T](ctx, s, l.Len())
 	if err != nil {
 		return nil, cuda.Wrap("download", err)
 	}
@@ -62,7 +62,7 @@ func (l Lazy[T]) Download(ctx context.Context, s *cuda.Stream) ([]T, error) {
 
 func (l Lazy[T]) source() *node {
 	if l.node == nil {
-		return failed(invalid("the Lazy is the zero value"))
+		return failed(libwork.Invalid("the Lazy is the zero value"))
 	}
 	return l.node
 }
@@ -77,7 +77,7 @@ func sourceOf[T any](src Source[T]) *node {
 	case nil:
 		return failed(owner.Nil("source"))
 	}
-	return failed(invalid("a source is a *mem.Buffer or a Lazy, and this is a %T", src))
+	return failed(libwork.Invalid("a source is a *mem.Buffer or a Lazy, and this is a %T", src))
 }
 
 // Map returns the value of a CUDA C++ expression for each element of src. In it, x is the element and i its position,
@@ -118,11 +118,11 @@ const maxSequence = 1 << 40
 // Halves are refused, because Go would take a constant for their bits. [Convert] a sequence of float64 instead.
 func Sequence[T Number](n int, first, step T) Lazy[T] {
 	if n < 0 || n > maxSequence {
-		return Lazy[T]{failed(invalid("a sequence has from 0 to 2^40 elements, not %d", n))}
+		return Lazy[T]{failed(libwork.Invalid("a sequence has from 0 to 2^40 elements, not %d", n))}
 	}
 	e := elementOf[T]()
 	if e.class == half {
-		err := invalid("a sequence cannot be of %v, whose constants are bits; Convert one of float64", e.typ)
+		err := libwork.Invalid("a sequence cannot be of %v, whose constants are bits; Convert one of float64", e.typ)
 		return Lazy[T]{failed(err).giving(e, n)}
 	}
 	f := template("Progression", &e.node)

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -70,10 +71,10 @@ func (c *call) checkTop(t *top) {
 	c.sameLength("values", t.values.length, "positions", t.positions.length)
 	t.k = t.values.length / max(t.rows, 1)
 	if t.k*t.rows != t.values.length {
-		c.refuse(invalid("values has %d elements, which cannot be shared among %d rows", t.values.length, t.rows))
+		c.refuse(libwork.Invalid("values has %d elements, which cannot be shared among %d rows", t.values.length, t.rows))
 	}
 	if t.k > t.width {
-		c.refuse(invalid("k is %d, and there are only %d elements to choose from", t.k, t.width))
+		c.refuse(libwork.Invalid("k is %d, and there are only %d elements to choose from", t.k, t.width))
 	}
 	c.fits(t.positions, t.width-1)
 }

@@ -138,8 +138,9 @@ func (t *transform) queue(w *core.Work) error {
 }
 
 func (t *transform) useEquipment(w *core.Work) error {
-	if w.Timeline.Capture() != nil {
-		return t.leaseTo(w.Timeline)
+	if capture := w.Timeline.Capture(); capture != nil {
+		t.leaseTo(capture)
+		return nil
 	}
 	if err := w.Use(&t.plan.view, core.Unordered); err != nil || t.workspace == nil {
 		return err

@@ -23,7 +23,7 @@ func (t *Timeline) Callback(f func()) (fn cu.HostFn, data cu.UserData) {
 // Callback returns f for the driver to call as long as the graph lives. The driver does not say which launch is calling,
 // so a failure goes to every stream that has an unfinished one.
 func (c *Capture) Callback(f func()) (fn cu.HostFn, data cu.UserData) {
-	o := c.KeepUntilDone(func() error {
+	o := c.KeepUntilDone(Unordered, func() error {
 		data.Release()
 		return nil
 	})

@@ -89,12 +89,12 @@ func (c *Capture) KeepEvent(e *Event) {
 	e.place.inGraph = true
 	mu.Unlock()
 	e.Ref.Retain()
-	c.KeepUntilDone(e.Ref.Drop)
+	c.KeepUntilDone(Unordered, e.Ref.Drop)
 }
 
 // KeepUntilDone calls release once no graph has the result, and the launches that did have finished.
-// The caller holds one of the capture's streams.
-func (c *Capture) KeepUntilDone(release func() error) *Object {
+// With the mode Write those launches take turns. The caller holds one of the capture's streams.
+func (c *Capture) KeepUntilDone(mode Mode, release func() error) *Object {
 	var part struct {
 		Object
 		ref  owner.Ref
@@ -104,7 +104,7 @@ func (c *Capture) KeepUntilDone(release func() error) *Object {
 	part.ref.Open("part of a graph", c.context.Wrapper.Ref(), func() error { return part.Free(release) })
 	part.view.Bind(&part.Object, &part.ref, 0)
 	var w Work
-	w.add(Use{&part.view, Unordered})
+	w.add(Use{&part.view, mode})
 	_ = c.Keep(&w)       // it is open
 	_ = part.ref.Close() // the graph has it
 	return &part.Object
