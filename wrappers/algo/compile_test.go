@@ -69,15 +69,21 @@ func prepareOn(t *testing.T, m model, calls ...func(s *cuda.Stream) error) {
 	})
 }
 
+// This has the fake's own model and runs in this process, so later tests of float32 find their kernels in the cache.
+func TestEveryKernelCompiles(t *testing.T) {
+	skipIfShort(t, "it compiles some twenty modules")
+	needsNVRTC(t)
+	prepareOn(t, model{9, 0, 227}, callForNumbers[float32])
+}
+
 func TestEveryKernelCompilesWithTheOldestAndTheNewestNVRTC(t *testing.T) {
+	skipIfShort(t, "it compiles every kernel four times over")
 	type wide struct{ A [5]float64 }
 	testenv.EachCompiler(t, func(t *testing.T, set testenv.CompilerSet) {
 		switch set.Name {
 		case "12.0":
 			prepareOn(t, model{7, 0, 96}, callForNumbers[mem.BFloat16], callForValues[wide])
 			prepareOn(t, model{9, 0, 227}, callForNumbers[int64])
-		case "13.0":
-			prepareOn(t, model{9, 0, 227}, callForNumbers[float32])
 		case "13.4":
 			prepareOn(t, model{7, 5, 64}, callForNumbers[float64], callForValues[[3]uint8])
 			prepareOn(t, model{12, 0, 99}, callForNumbers[int8])

@@ -86,11 +86,21 @@ func TestExpressionsAsPeopleWriteThem(t *testing.T) {
 		evaluates(e, algo.Map[int32](algo.Convert[int64](x), "x % width", algo.With("width", 7)), 5, 6, 1)
 		evaluates(e, algo.Map[float64](x, "max(x - 40.5f, 0) > 1 ? -INFINITY : min(x, most) + sqrt(i * 16)", algo.With("most", 40)),
 			40, 44, math.Inf(-1))
+		wide := upload[int64](e, 40, 41, 1<<40)
+		evaluates(e, algo.Map[int32](wide, "x % width", algo.With("width", 7)), 5, 6, 2)
+	})
+}
+
+func TestExpressionsThatAreTooBulkyToInline(t *testing.T) {
+	needsNVRTC(t)
+	Each(t, func(t *testing.T, e *Env) {
+		if e.Fake != nil {
+			skipIfShort(t, "they are slow to compile")
+		}
+		x := upload[int32](e, 40, 41, math.MaxInt32)
 		evaluates(e, algo.Map[int32](x, "fmod(x, 3.0) + pow(i, 2) + 0.5"), 1, 3, 5)
 		evaluates(e, chain(algo.Sequence[float32](2, 0, 1), 100), 100, 101)
 		evaluates(e, algo.Map[int32](algo.Map[[1024]int32](x, "{x, 1, 2}"), "x[i]"), 40, 1, 2)
-		wide := upload[int64](e, 40, 41, 1<<40)
-		evaluates(e, algo.Map[int32](wide, "x % width", algo.With("width", 7)), 5, 6, 2)
 	})
 }
 

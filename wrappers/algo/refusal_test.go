@@ -122,14 +122,14 @@ func TestAnOldGPUIsNamed(t *testing.T) {
 func TestAWaitInACaptureIsRefusedAndDoesItNoHarm(t *testing.T) {
 	needsNVRTC(t)
 	Each(t, func(t *testing.T, e *Env) {
-		x, sum := upload[int32](e, 1, 2, 3), alloc[int32](e, 1)
+		x, sum := upload[float32](e, 1, 2, 3), alloc[float32](e, 1)
 		g := Keep(graph.Capture(e.GPU, func(s *cuda.Stream) error {
 			Fails(t, Err(algo.Sum(context.Background(), s, x)), cuda.ErrStreamCaptureUnsupported, "Async")
 			return algo.SumAsync(s, sum, x)
 		}))(t)
 		OK(t, Keep(g.Instantiate(graph.ExecOptions{}))(t).Launch(e.Stream))
 		if got := Must(sum.Download(t.Context(), e.Stream))(t); e.Fake == nil {
-			Equal(t, got, []int32{6})
+			Equal(t, got, []float32{6})
 		}
 	})
 }

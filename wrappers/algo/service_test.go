@@ -19,10 +19,15 @@ import (
 )
 
 // These are about what a long-running program needs: kernels made ahead of time, deadlines, and bounded memory.
+// They use float32 where any type would do, to share their compiles. They allocate little, as the fake fills its memory.
+
+// floats returns a buffer of so many MiB.
+func floats(e *Env, mib int) *mem.Buffer[float32] { return alloc[float32](e, mib<<20/4) }
 
 func loads(e *Env) int { return e.Fake.Calls("cuModuleLoadData") }
 
 func TestAfterPrepareNoLengthAndNoValueCompiles(t *testing.T) {
+	skipIfShort(t, "it compiles every path of TopK and Sort")
 	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{})
 	serve := func(s *cuda.Stream, x, best *mem.Buffer[int8], at *mem.Buffer[int32], shift, width int) error {
@@ -62,7 +67,7 @@ func TestAContextMayCloseDuringACompile(t *testing.T) {
 	t.Setenv("CUDAGEN_CACHE", "off")
 	gpu := Must(cuda.Open(0))(t)
 	Fails(t, algo.Prepare(expired(t, 20*time.Millisecond), gpu, func(s *cuda.Stream) error {
-		return algo.Sort(s, nothing[int](), nothing[int](), algo.Ascending)
+		return algo.Scan(s, nothing[int](), nothing[int](), algo.Add[int]())
 	}), context.DeadlineExceeded)
 	OK(t, gpu.Close())
 	Eventually(t, "all was freed", func() bool { return len(fake.Leaks()) == 0 })
@@ -71,9 +76,9 @@ func TestAContextMayCloseDuringACompile(t *testing.T) {
 func TestAbandonedResultsReachNoLaterCall(t *testing.T) {
 	needsNVRTC(t)
 	Each(t, func(t *testing.T, e *Env) {
-		ones, twos, other := upload[int32](e, 1, 1, 1), upload[int32](e, 2, 2, 2), Keep(e.GPU.NewStream())(t)
+		ones, twos, other := upload[float32](e, 1, 1, 1), upload[float32](e, 2, 2, 2), Keep(e.GPU.NewStream())(t)
 		Must(algo.Sum(t.Context(), e.Stream, ones))(t)
-		for range 3 {
+		for range unlessShort(3, 1) {
 			release := Block(t, e.Stream)
 			for range 200 {
 				Fails(t, Err(algo.Sum(expired(t, 100*time.Microsecond), e.Stream, ones)), context.DeadlineExceeded)
@@ -81,7 +86,7 @@ func TestAbandonedResultsReachNoLaterCall(t *testing.T) {
 			release()
 			for range 300 {
 				if got := Must(algo.Sum(t.Context(), other, twos))(t); e.Fake == nil && got != 6 {
-					t.Fatalf("the sum is %d", got)
+					t.Fatalf("the sum is %v", got)
 				}
 			}
 			OK(t, e.Stream.Wait(t.Context()))
@@ -96,7 +101,7 @@ func TestALongRunOfQueuedCallsKeepsFewSlots(t *testing.T) {
 	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{})
 	e.Fake.RecordLaunches(false)
-	x, y, at := alloc[int32](e, 4), alloc[int32](e, 4), alloc[int32](e, 4)
+	x, y, at := alloc[float32](e, 4), alloc[float32](e, 4), alloc[int64](e, 4)
 	for range 20_000 {
 		OK(t, algo.Gather(e.Stream, y, x, at))
 	}
@@ -128,15 +133,15 @@ func TestEvictedKernelsLastAsLongAsTheirWorkAndGraphs(t *testing.T) {
 
 func temporaryMiB(e *Env) int { return int(Must(algo.TemporaryBytes(e.GPU))(e.T) >> 20) }
 
-// takeTemporaryMemory makes a call that needs 256 MiB, and returns it.
+// takeTemporaryMemory makes a call that needs 64 MiB, which is more than the pool keeps for good, and returns it.
 func takeTemporaryMemory(e *Env) func() error {
 	if testing.Short() && e.Fake == nil {
 		e.T.Skip("a sanitizer would take minutes")
 	}
-	x := alloc[uint8](e, 256<<20)
+	x := floats(e, 64)
 	call := func() error { return algo.Sort(e.Stream, x, x, algo.Ascending) }
 	OK(e.T, call())
-	Equal(e.T, temporaryMiB(e) >= 256, true)
+	Equal(e.T, temporaryMiB(e) >= 64, true)
 	return call
 }
 
@@ -144,7 +149,7 @@ func TestTemporaryMemoryMakesRoomForAnAllocation(t *testing.T) {
 	needsNVRTC(t)
 	Each(t, func(t *testing.T, e *Env) {
 		again := takeTemporaryMemory(e)
-		nearlyAll := Must(e.GPU.Device().TotalMemory())(t) - 128<<20
+		nearlyAll := Must(e.GPU.Device().TotalMemory())(t) - 32<<20
 		Fails(t, Err(mem.Alloc[uint8](e.GPU, nearlyAll)), cuda.ErrOutOfMemory)
 		Equal(t, temporaryMiB(e), 0)
 		OK(t, again())
@@ -153,8 +158,8 @@ func TestTemporaryMemoryMakesRoomForAnAllocation(t *testing.T) {
 
 func TestASortWithoutRoomFailsAndDoesNoHarm(t *testing.T) {
 	needsNVRTC(t)
-	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
-	x, rest := alloc[uint8](e, 400<<20), alloc[uint8](e, 500<<20)
+	e := Fake(t, cudatest.FakeOptions{Memory: 64 << 20})
+	x, rest := floats(e, 25), floats(e, 31)
 	Fails(t, algo.Sort(e.Stream, x, x, algo.Ascending), cuda.ErrOutOfMemory, "temporary memory")
 	Equal(t, len(e.Fake.Launches()), 0)
 	OK(t, rest.Close())
@@ -163,8 +168,8 @@ func TestASortWithoutRoomFailsAndDoesNoHarm(t *testing.T) {
 
 func TestSortsThatDoNotFitTogetherTakeTurns(t *testing.T) {
 	needsNVRTC(t)
-	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
-	x, y := alloc[uint8](e, 300<<20), alloc[uint8](e, 300<<20)
+	e := Fake(t, cudatest.FakeOptions{Memory: 64 << 20})
+	x, y := floats(e, 19), floats(e, 19)
 	OK(t, algo.Prepare(t.Context(), e.GPU, func(s *cuda.Stream) error { return algo.Sort(s, x, x, algo.Ascending) }))
 	other, resume := Keep(e.GPU.NewStream())(t), e.Fake.Pause()
 	defer resume()
@@ -177,6 +182,7 @@ func TestSortsThatDoNotFitTogetherTakeTurns(t *testing.T) {
 }
 
 func TestUnusedTemporaryMemoryGoesBack(t *testing.T) {
+	skipIfShort(t, "it waits for two trims")
 	needsNVRTC(t)
 	Each(t, func(t *testing.T, e *Env) {
 		again := takeTemporaryMemory(e)
@@ -190,8 +196,8 @@ func TestADeviceWithoutPools(t *testing.T) {
 	fake := cudatest.NewFake(t, cudatest.FakeOptions{})
 	fake.SetAttribute(0, cu.DeviceAttributeMemoryPoolsSupported, 0)
 	gpu := Keep(cuda.Open(0))(t)
-	s, x := Keep(gpu.NewStream())(t), Keep(mem.Alloc[int32](gpu, 1<<20))(t)
-	OK(t, algo.Scan(s, x, x, algo.Add[int32]()))
+	s, x := Keep(gpu.NewStream())(t), Keep(mem.Alloc[float32](gpu, 1<<20))(t)
+	OK(t, algo.Scan(s, x, x, algo.Minimum[float32]()))
 	Equal(t, len(fake.Launches()), 1)
 }
 
@@ -215,16 +221,16 @@ func TestEveryDriverFailureIsReportedAndLeaksNothing(t *testing.T) {
 
 func TestAnAllocationThatCannotFitFailsWhileOthersSort(t *testing.T) {
 	needsNVRTC(t)
-	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
-	alloc[uint8](e, 600<<20)
-	x := alloc[uint8](e, 8<<20)
+	e := Fake(t, cudatest.FakeOptions{Memory: 160 << 20})
+	floats(e, 32)
+	x := floats(e, 4)
 	OK(t, algo.Sort(e.Stream, x, x, algo.Ascending))
 	e.Fake.SetDuration(e.Fake.Launches()[0].Kernel, time.Millisecond)
 	e.Fake.RecordLaunches(false)
 	sorting, stop := context.WithTimeout(t.Context(), 20*time.Second)
 	var sorters sync.WaitGroup
 	for range 8 {
-		x, s := alloc[uint8](e, 8<<20), Keep(e.GPU.NewStream())(t)
+		x, s := floats(e, 4), Keep(e.GPU.NewStream())(t)
 		OK(t, algo.Sort(s, x, x, algo.Ascending))
 		sorters.Go(func() {
 			for sorting.Err() == nil {
@@ -235,7 +241,7 @@ func TestAnAllocationThatCannotFitFailsWhileOthersSort(t *testing.T) {
 			}
 		})
 	}
-	Fails(t, Err(mem.Alloc[uint8](e.GPU, 700<<20)), cuda.ErrOutOfMemory)
+	Fails(t, Err(mem.Alloc[uint8](e.GPU, 100<<20)), cuda.ErrOutOfMemory)
 	Equal(t, sorting.Err(), nil)
 	stop()
 	sorters.Wait()
@@ -243,8 +249,9 @@ func TestAnAllocationThatCannotFitFailsWhileOthersSort(t *testing.T) {
 
 func TestAScatterNeedsMemoryForItsIndicesAlone(t *testing.T) {
 	needsNVRTC(t)
-	e := Fake(t, cudatest.FakeOptions{Memory: 1 << 30})
-	OK(t, algo.Scatter(e.Stream, alloc[[3]uint8](e, 300<<20), alloc[[3]uint8](e, 1), alloc[int32](e, 1)))
+	e := Fake(t, cudatest.FakeOptions{})
+	pixels := alloc[[3]uint8](e, 12<<20) // a claim for each would take 48 MiB or more
+	OK(t, algo.Scatter(e.Stream, pixels, alloc[[3]uint8](e, 1), alloc[int32](e, 1)))
 	Equal(t, temporaryMiB(e) <= 32, true)
 }
 

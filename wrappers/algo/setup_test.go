@@ -50,6 +50,14 @@ func needsNVRTC(t *testing.T) {
 	}
 }
 
+// skipIfShort is for a slow proof. No kernel may depend on one for its runs under compute-sanitizer.
+func skipIfShort(t *testing.T, reason string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip(reason)
+	}
+}
+
 // Most of these tests' time goes into compiling, so they run in parallel and share their kernels through one context.
 // GPU(t) cannot serve: its leak check sees the handles of every test in the process.
 //

@@ -40,7 +40,7 @@ func testStandIn(t *testing.T, planned bool) {
 	OK(t, cusolver.SetPath(library))
 	if planned {
 		OK(t, cublaslt.SetPath(library))
-		t.Run("plans", func(t *testing.T) { testPlans(t, Fake(t, cudatest.FakeOptions{})) })
+		t.Run("plans", func(t *testing.T) { testPlans(t, withSmallWorkspaces(t)) })
 	}
 	for _, p := range []part{
 		{"a repeated call", testRepeatedCall},
@@ -56,12 +56,19 @@ func testStandIn(t *testing.T, planned bool) {
 		{"two Opens", testTwoOpens},
 		{"a failing library", testFailingLibrary},
 	} {
-		t.Run(p.name, func(t *testing.T) { p.test(t, Fake(t, cudatest.FakeOptions{})) })
+		t.Run(p.name, func(t *testing.T) { p.test(t, withSmallWorkspaces(t)) })
 		Equal(t, count(t, cublas.GetVersion), 0) // of handles
 	}
 	if !planned {
 		t.Run("each driver call fails", func(t *testing.T) { FailEachCall(t, useOnce) })
 	}
+}
+
+// withSmallWorkspaces imitates an sm_80, whose workspaces are an eighth as much for the fake to fill.
+func withSmallWorkspaces(t *testing.T) *Env {
+	e := Fake(t, cudatest.FakeOptions{})
+	e.Fake.SetAttribute(0, cu.DeviceAttributeComputeCapabilityMajor, 8)
+	return e
 }
 
 func count(t *testing.T, get func(cublas.Handle, *int32) error) int {
