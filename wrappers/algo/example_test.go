@@ -26,6 +26,28 @@ func Example() {
 	fmt.Println(algo.Sum(ctx, s, prices)) // 23.5
 }
 
+func ExampleSelect() {
+	var s *cuda.Stream
+	var prices, cheap *mem.Buffer[float32]
+	ctx := context.Background()
+
+	n, err := algo.Select(ctx, s, cheap, prices, algo.Where("x < limit", algo.With("limit", float32(9.5))))
+	if err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(cheap.View(0, n))
+}
+
+func ExampleSequence() {
+	var s *cuda.Stream
+	var halves *mem.Buffer[mem.Float16]
+
+	ramp := algo.Convert[mem.Float16](algo.Sequence[float64](halves.Len(), 0, 0.5))
+	if err := algo.Copy(s, halves, ramp); err != nil {
+		log.Panic(err)
+	}
+}
+
 func ExampleMap() {
 	var s *cuda.Stream
 	var x *mem.Buffer[float32]
