@@ -174,11 +174,17 @@ func TestSortsThatDoNotFitTogetherTakeTurns(t *testing.T) {
 	other, resume := Keep(e.GPU.NewStream())(t), e.Fake.Pause()
 	defer resume()
 	OK(t, algo.Sort(e.Stream, x, x, algo.Ascending))
-	second := make(chan error)
+	tries := func() int { return e.Fake.Calls("cuMemAllocFromPoolAsync") }
+	before, second := tries(), make(chan error, 1)
+	// The fake counts memory as free once its free is queued, so it has to be told to refuse both immediate tries.
+	e.Fake.FailNext("cuMemAllocFromPoolAsync", cu.ErrOutOfMemory)
+	e.Fake.FailNext("cuMemAllocFromPoolAsync", cu.ErrOutOfMemory)
 	go func() { second <- algo.Sort(other, y, y, algo.Ascending) }()
-	Eventually(t, "the second ran out of memory", func() bool { return e.Fake.Calls("cuMemAllocFromPoolAsync") >= 2 })
+	Eventually(t, "the second ran out of memory", func() bool { return tries() >= before+2 })
+	Equal(t, len(second), 0)
 	resume()
 	OK(t, <-second)
+	Equal(t, tries(), before+3)
 }
 
 func TestUnusedTemporaryMemoryGoesBack(t *testing.T) {
