@@ -226,6 +226,7 @@ func TestEveryDriverFailureIsReportedAndLeaksNothing(t *testing.T) {
 }
 
 func TestAnAllocationThatCannotFitFailsWhileOthersSort(t *testing.T) {
+	skipIfShort(t, "it keeps eight goroutines sorting")
 	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{Memory: 160 << 20})
 	floats(e, 32)
@@ -311,6 +312,7 @@ func TestACaptureSurvivesWhatOtherCallsSetUp(t *testing.T) {
 }
 
 func TestADeadlineHoldsWhileMemoryIsShort(t *testing.T) {
+	skipIfShort(t, "it compiles a kernel that no other test shares")
 	needsNVRTC(t)
 	e := Fake(t, cudatest.FakeOptions{Memory: 64 << 20})
 	long := algo.Sequence[int32](1<<34, 0, 1) // its look-back takes some 33 MiB
