@@ -26,6 +26,7 @@ func callForNumbers[T algo.Number](s *cuda.Stream) error {
 		algo.ArgMaxAsync(s, at, x),
 		algo.Scan(s, x, x, algo.Minimum[T]()),
 		algo.UniqueAsync(s, x, at, x),
+		algo.SelectPairsAsync(s, x, at, at, x, at, algo.Where("x < y", algo.Zip("y", at))),
 		algo.ReduceByKeyAsync(s, x, x, at, x, x, algo.Add[T]()),
 		algo.Sort(s, x, x, algo.Ascending),
 		algo.TopK(s, x, at, x, algo.Largest()),
@@ -42,6 +43,7 @@ func callForValues[T any](s *cuda.Stream) error {
 		algo.ReduceAsync(s, x, x, op),
 		algo.ExclusiveScan(s, x, x, op),
 		algo.PartitionAsync(s, x, at, x, algo.Where("i % 3 == y", algo.Zip("y", at))),
+		algo.SelectPairsAsync(s, x, x, at, x, x, algo.Where("i % 3")),
 		algo.ReduceByKeyAsync(s, at, x, at, at, x, op),
 		algo.SortPairs(s, at, x, at, x, algo.Ascending),
 		algo.Gather(s, x, x, at),
@@ -67,15 +69,21 @@ func prepareOn(t *testing.T, m model, calls ...func(s *cuda.Stream) error) {
 	})
 }
 
+// This has the fake's own model and runs in this process, so later tests of float32 find their kernels in the cache.
+func TestEveryKernelCompiles(t *testing.T) {
+	skipIfShort(t, "it compiles some twenty modules")
+	needsNVRTC(t)
+	prepareOn(t, model{9, 0, 227}, callForNumbers[float32])
+}
+
 func TestEveryKernelCompilesWithTheOldestAndTheNewestNVRTC(t *testing.T) {
+	skipIfShort(t, "it compiles every kernel four times over")
 	type wide struct{ A [5]float64 }
 	testenv.EachCompiler(t, func(t *testing.T, set testenv.CompilerSet) {
 		switch set.Name {
 		case "12.0":
 			prepareOn(t, model{7, 0, 96}, callForNumbers[mem.BFloat16], callForValues[wide])
 			prepareOn(t, model{9, 0, 227}, callForNumbers[int64])
-		case "13.0":
-			prepareOn(t, model{9, 0, 227}, callForNumbers[float32])
 		case "13.4":
 			prepareOn(t, model{7, 5, 64}, callForNumbers[float64], callForValues[[3]uint8])
 			prepareOn(t, model{12, 0, 99}, callForNumbers[int8])

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
@@ -27,12 +28,12 @@ const (
 // The bin of an integer is exactly (x-lo)*bins/(hi-lo+1), so 256 bins from 0 to 255 count each byte. That of a float is
 // (x-lo)*(bins/(hi-lo)), computed in float64 with that scale rounded up, and hi itself is in the last.
 //
-// The bounds may be constants, or of any type of number. For integers they must be values of T.
-func Histogram[C Index, T, B Number](s *cuda.Stream, counts *mem.Buffer[C], src Source[T], lo, hi B) error {
+// Each bound may be a constant, or of any type of number. For integers they must be values of T.
+func Histogram[C Index, T, L, H Number](s *cuda.Stream, counts *mem.Buffer[C], src Source[T], lo L, hi H) error {
 	c := newQueuedCall("histogram", s)
 	out, in := output(c, "counts", counts), c.input("the source", sourceOf(src))
 	if out.length == 0 {
-		c.refuse(invalid("counts has no elements"))
+		c.refuse(libwork.Invalid("counts has no elements"))
 	}
 	bins, err := binsOf[T](lo, hi, out.length)
 	c.refuse(err)
@@ -40,7 +41,8 @@ func Histogram[C Index, T, B Number](s *cuda.Stream, counts *mem.Buffer[C], src 
 	return c.queue()
 }
 
-func binsOf[T, B Number](lo, hi B, bins int) ([4]word, error) {
+// binsOf takes bounds of two types, so that a constant beside a half is not taken for the bits of one.
+func binsOf[T, L, H Number](lo L, hi H, bins int) ([4]word, error) {
 	switch e := elementOf[T](); {
 	case e.isFloat() && e.size == 8:
 		return floatBins(floatOf(lo), floatOf(hi), bins)
@@ -50,7 +52,7 @@ func binsOf[T, B Number](lo, hi B, bins int) ([4]word, error) {
 	first, firstFits := exactly[T](lo)
 	last, lastFits := exactly[T](hi)
 	if !firstFits || !lastFits {
-		return [4]word{}, invalid("the bounds %v and %v are not both values of %T", lo, hi, first)
+		return [4]word{}, libwork.Invalid("the bounds %v and %v are not both values of %T", lo, hi, first)
 	}
 	return integerBins(first, last, bins)
 }
@@ -70,7 +72,7 @@ func floatBins(lo, hi float64, bins int) ([4]word, error) {
 		scale = math.Nextafter(scale, math.Inf(1))
 	}
 	if !(lo < hi) || math.IsInf(hi-lo, 0) || math.IsInf(scale, 0) {
-		return [4]word{}, invalid("the range from %v to %v is empty, or has no finite width in float64", lo, hi)
+		return [4]word{}, libwork.Invalid("the range from %v to %v is empty, or has no finite width in float64", lo, hi)
 	}
 	return [4]word{number(math.Float64bits(lo)), number(math.Float64bits(hi)), number(math.Float64bits(scale))}, nil
 }
@@ -78,7 +80,7 @@ func floatBins(lo, hi float64, bins int) ([4]word, error) {
 // integerBins gives bins/(hi-lo+1) with 64 bits of fraction, rounded up.
 func integerBins[T Number](lo, hi T, bins int) ([4]word, error) {
 	if lo > hi {
-		return [4]word{}, invalid("the range from %v to %v is empty", lo, hi)
+		return [4]word{}, libwork.Invalid("the range from %v to %v is empty", lo, hi)
 	}
 	last := uint64(hi) - uint64(lo)
 	whole, fraction := uint64(0), uint64(bins)

@@ -42,6 +42,7 @@ func TestMistakesAreRefusedBeforeAnythingIsCompiled(t *testing.T) {
 	count, add, all := alloc[int64](e, 1), algo.Add[float32](), algo.Where("true")
 	head, tail := Must(x.View(0, 8))(t), Must(x.View(4, 12))(t)
 	none, fewAt := mem.Null[float32](), Must(at.View(0, 5))(t)
+	byAt := algo.Where("y", algo.Zip("y", at))
 	long := algo.Sequence[float32](1<<32, 0, 1)
 	deep := algo.Map[float32](x, "x")
 	for range 20 {
@@ -55,38 +56,46 @@ func TestMistakesAreRefusedBeforeAnythingIsCompiled(t *testing.T) {
 		"the destination overlaps the predicate":        algo.SelectAsync(s, y, count, x, algo.Where("y", algo.Zip("y", y))),
 		"the destination overlaps indices":              algo.Gather(s, at, algo.Sequence[int32](12, 0, 1), at),
 		"dstValues overlaps dstKeys":                    algo.SortPairs(s, x, x, y, y, algo.Ascending),
-		"read-only":                                     algo.Sort(s, x.ReadOnly(), y, algo.Ascending),
-		"the order 2":                                   algo.Sort(s, x, y, 2),
-		"has 12 elements, and must have 1":              algo.SumAsync(s, y, x),
-		"no whole number of rows of 5":                  algo.SumRows(s, few, x, 5),
-		"has 3 rows of 4, and the destination 5":        algo.MaxRows(s, few, x, 4),
-		"1 element or more, not 0":                      algo.TopK(s, few, fewAt, x, algo.Largest().PerRow(0)),
-		"cannot be shared among 3 rows":                 algo.TopK(s, few, fewAt, x, algo.Largest().PerRow(4)),
-		"k is 12, and there are only 5":                 algo.TopK(s, y, at, few, algo.Smallest()),
-		"int32, which cannot hold the position":         algo.TopK(s, few, fewAt, long, algo.Smallest()),
-		"cannot hold the position 4294967295":           algo.ArgMinAsync(s, Must(at.View(0, 1))(t), long),
-		"cannot hold the position 4294967296":           algo.LowerBound(s, at, long, x),
-		"the input is empty":                            Err(algo.ArgMax(ctx, s, none)),
-		"from 1 to 1 is empty":                          algo.Histogram(s, at, x, 1, 1),
-		"from 0 to +Inf":                                algo.Histogram(s, at, x, 0, float32(math.Inf(1))),
-		"from 3 to 2 is empty":                          algo.Histogram(s, count, at, 3, 2),
-		"are not both values of int32":                  algo.Histogram(s, count, at, 0, 1<<31),
-		"0.5 and 1 are not both values":                 algo.Histogram(s, count, at, 0.5, 1),
-		"Copy a part of it":                             algo.Copy(s, y, chain(x, 250)),
-		"counts has no elements":                        algo.Histogram(s, mem.Null[int](), x, 0, 1),
-		"indices are integers, not mem.Float16":         algo.Gather(s, x, y, alloc[mem.Float16](e, 12)),
-		`"y" has 5 elements, and the source 12`:         algo.Copy(s, y, algo.Map[float32](x, "y", algo.Zip("y", few))),
-		`"v": the type string holds Go pointers`:        algo.Copy(s, y, algo.Map[float32](x, "x", algo.With("v", "text"))),
-		"the limit is 4096":                             algo.Copy(s, y, algo.Map[float32](algo.Map[[1025]int32](x, "{}"), "0")),
-		"bytes of arguments":                            algo.Copy(s, y, algo.Map[float32](x, "x", algo.With("v", [1000]int32{}))),
-		"the limit for an operator is 256":              Err(algo.Reduce(ctx, s, alloc[[65]int32](e, 1), algo.Operator("a", [65]int32{}))),
-		"is a Zip":                                      algo.Scan(s, y, x, algo.Operator("a", float32(0), algo.Zip("y", x))),
-		"too many steps":                                algo.Copy(s, y, deep),
-		"not -1":                                        Err(algo.Sum(ctx, s, algo.Convert[int](algo.Sequence(-1, 0, 1)))),
-		"the Op is the zero value":                      algo.Scan(s, y, x, algo.Op[float32]{}),
-		"the Lazy is the zero value":                    Err(algo.Unique(ctx, s, y, algo.Lazy[float32]{})),
-		"an Arg is the zero value":                      algo.Copy(s, y, algo.Map[float32](x, "x", algo.Arg{})),
-		"this is a algo_test.strangeSource":             algo.Copy(s, y, strangeSource{x}),
+		"dstKeys overlaps keys":                         Err(algo.SelectPairs(ctx, s, x, at, x, algo.Convert[int32](y), all)),
+		"dstValues overlaps values":                     algo.SelectPairsAsync(s, at, y, count, algo.Convert[int32](x), y, all),
+		"dstValues overlaps the predicate":              Err(algo.SelectPairs(ctx, s, few, fewAt, x, algo.Convert[int32](x), byAt)),
+		"keys has 12 elements, and values 5":            Err(algo.SelectPairs(ctx, s, y, at, x, algo.Convert[int32](few), all)),
+		"dstKeys has 5 elements, and dstValues 12":      Err(algo.SelectPairs(ctx, s, few, y, x, x, all)),
+		"read-only":                              algo.Sort(s, x.ReadOnly(), y, algo.Ascending),
+		"the order 2":                            algo.Sort(s, x, y, 2),
+		"has 12 elements, and must have 1":       algo.SumAsync(s, y, x),
+		"no whole number of rows of 5":           algo.SumRows(s, few, x, 5),
+		"has 3 rows of 4, and the destination 5": algo.MaxRows(s, few, x, 4),
+		"1 element or more, not 0":               algo.TopK(s, few, fewAt, x, algo.Largest().PerRow(0)),
+		"cannot be shared among 3 rows":          algo.TopK(s, few, fewAt, x, algo.Largest().PerRow(4)),
+		"k is 12, and there are only 5":          algo.TopK(s, y, at, few, algo.Smallest()),
+		"int32, which cannot hold the position":  algo.TopK(s, few, fewAt, long, algo.Smallest()),
+		"cannot hold the position 4294967295":    algo.ArgMinAsync(s, Must(at.View(0, 1))(t), long),
+		"cannot hold the position 4294967296":    algo.LowerBound(s, at, long, x),
+		"the input is empty":                     Err(algo.ArgMax(ctx, s, none)),
+		"from 1 to 1 is empty":                   algo.Histogram(s, at, x, 1, 1),
+		"from 0 to +Inf":                         algo.Histogram(s, at, x, 0, float32(math.Inf(1))),
+		"from 2 to 1 is empty":                   algo.Histogram(s, at, x, 2, mem.NewFloat16(1)),
+		"cannot be of mem.Float16":               Err(algo.Sum(ctx, s, algo.Sequence[mem.Float16](4, 0, 1))),
+		"cannot be of mem.BFloat16":              Err(algo.Sequence[mem.BFloat16](4, 0, 1).Download(ctx, s)),
+		"from 3 to 2 is empty":                   algo.Histogram(s, count, at, 3, 2),
+		"are not both values of int32":           algo.Histogram(s, count, at, 0, 1<<31),
+		"0.5 and 1 are not both values":          algo.Histogram(s, count, at, 0.5, 1),
+		"Copy a part of it":                      algo.Copy(s, y, chain(x, 250)),
+		"counts has no elements":                 algo.Histogram(s, mem.Null[int](), x, 0, 1),
+		"indices are integers, not mem.Float16":  algo.Gather(s, x, y, alloc[mem.Float16](e, 12)),
+		`"y" has 5 elements, and the source 12`:  algo.Copy(s, y, algo.Map[float32](x, "y", algo.Zip("y", few))),
+		`"v": the type string holds Go pointers`: algo.Copy(s, y, algo.Map[float32](x, "x", algo.With("v", "text"))),
+		"the limit is 4096":                      algo.Copy(s, y, algo.Map[float32](algo.Map[[1025]int32](x, "{}"), "0")),
+		"bytes of arguments":                     algo.Copy(s, y, algo.Map[float32](x, "x", algo.With("v", [1000]int32{}))),
+		"the limit for an operator is 256":       Err(algo.Reduce(ctx, s, alloc[[65]int32](e, 1), algo.Operator("a", [65]int32{}))),
+		"is a Zip":                               algo.Scan(s, y, x, algo.Operator("a", float32(0), algo.Zip("y", x))),
+		"too many steps":                         algo.Copy(s, y, deep),
+		"not -1":                                 Err(algo.Sum(ctx, s, algo.Convert[int](algo.Sequence(-1, 0, 1)))),
+		"the Op is the zero value":               algo.Scan(s, y, x, algo.Op[float32]{}),
+		"the Lazy is the zero value":             Err(algo.Unique(ctx, s, y, algo.Lazy[float32]{})),
+		"an Arg is the zero value":               algo.Copy(s, y, algo.Map[float32](x, "x", algo.Arg{})),
+		"this is a algo_test.strangeSource":      algo.Copy(s, y, strangeSource{x}),
 	} {
 		Fails(t, err, cuda.ErrInvalidValue, phrase)
 	}
@@ -113,14 +122,14 @@ func TestAnOldGPUIsNamed(t *testing.T) {
 func TestAWaitInACaptureIsRefusedAndDoesItNoHarm(t *testing.T) {
 	needsNVRTC(t)
 	Each(t, func(t *testing.T, e *Env) {
-		x, sum := upload[int32](e, 1, 2, 3), alloc[int32](e, 1)
+		x, sum := upload[float32](e, 1, 2, 3), alloc[float32](e, 1)
 		g := Keep(graph.Capture(e.GPU, func(s *cuda.Stream) error {
 			Fails(t, Err(algo.Sum(context.Background(), s, x)), cuda.ErrStreamCaptureUnsupported, "Async")
 			return algo.SumAsync(s, sum, x)
 		}))(t)
 		OK(t, Keep(g.Instantiate(graph.ExecOptions{}))(t).Launch(e.Stream))
 		if got := Must(sum.Download(t.Context(), e.Stream))(t); e.Fake == nil {
-			Equal(t, got, []int32{6})
+			Equal(t, got, []float32{6})
 		}
 	})
 }
