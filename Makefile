@@ -7,26 +7,34 @@ LINT := $(CURDIR)/.tools/lint/bin/golangci-lint
 # CI clears this, to run the slow proofs too.
 SHORT := -short
 
-# With -trimpath, the programs that tests build in folders of their own share the build cache.
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+# Every target builds with the same flags, and so shares one build cache. With -trimpath, so do the programs that tests
+# build in folders of their own. No debug information and less collecting save the compiler a quarter of its time.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false '-toolexec=env GOGC=400'
 TEST_FLAGS := -vet=off -ldflags=-w
 TESTED := go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}'
 
 # The packages that cross into C.
 CGO_PACKAGES := ./bindings/... ./wrappers/...
 
-.PHONY: generate test race toolkits lint bench gpu-bundle dist platforms
+.PHONY: generate current test race toolkits lint bench gpu-bundle dist platforms
 
 # Regenerates from the record, with Go alone. TOOLKIT=DIR first adds that installation's headers to it.
 generate:
 	CGO_ENABLED=0 CUDAGEN_TOOLKIT="$${TOOLKIT:-$$CUDAGEN_TOOLKIT}" go generate .
+
+# Checks that the generated files and the lists of modules are up to date.
+current:
+	go run ./cmd/cudagen generate --check
+	scripts/check-regenerate.sh
+	go mod tidy -diff
+	go mod tidy -C bench -diff
 
 # Needs Go and a C compiler. Tests that need a GPU skip without one.
 # Vetting, and building the packages that have no tests, are left to "make lint".
 test:
 	@scripts/toolkits.sh --optional
 	go test $(TEST_FLAGS) $(SHORT) $$($(TESTED) ./...)
-	go test -C bench $(TEST_FLAGS) $(SHORT) ./...
+	$(if $(SHORT),,go test -C bench $(TEST_FLAGS) ./...)
 
 # The race detector and cgo's strictest checks. They need a second build of everything, so "make test" leaves them to CI.
 race:
@@ -39,7 +47,8 @@ toolkits:
 # The linter's cache holds absolute paths, and so does the output of cgo, which -trimpath shares between checkouts.
 # A finding at another checkout's path would match no exclusion.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
-lint: export GOFLAGS := $(shell go env GOFLAGS) -trimpath=false
+lint: export GOFLAGS += -trimpath=false
+lint: export GOGC := 200
 lint:
 	@scripts/conda-install.sh .tools/lint golangci-lint=$(LINT_VERSION)
 	go vet ./...

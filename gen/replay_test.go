@@ -153,6 +153,7 @@ func TestOlderToolkitsMayComeLater(t *testing.T) {
 
 // The replay's judge must be able to fail: an overlay edit, unlike a toolkit, may break programs.
 func TestReplayNoticesABreak(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	p := newProject(t, true)
 	p.keepOnly("nvrtc")

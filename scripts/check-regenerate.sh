@@ -12,5 +12,5 @@ cd "$work/after"
 # What comes from .cu files or cuBLAS needs a toolkit; the command's tests check that it is current.
 grep -rlZE --include='*.go' --exclude-dir={testdata,examples,typedtest} '^// Code generated .* DO NOT EDIT\.$' . | xargs -0 rm
 find bindings -type d -empty -delete
-CGO_ENABLED=0 CUDAGEN_TOOLKIT='' GOFLAGS=-trimpath go generate ./...
+CGO_ENABLED=0 CUDAGEN_TOOLKIT='' GOFLAGS="$(go env GOFLAGS) -trimpath" go generate ./...
 diff -r "$work/before" "$work/after"

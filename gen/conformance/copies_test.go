@@ -26,6 +26,7 @@ func fooModule(t *testing.T, dir, path string) {
 }
 
 func TestTwoModulesWithOnePackageNameLinkAndCallBack(t *testing.T) {
+	testenv.Slow(t)
 	testenv.SkipIfEmulated(t)
 	t.Parallel()
 	dir := t.TempDir()

@@ -88,7 +88,9 @@ func TestFeaturesGiveGoldenOutputThatCompiles(t *testing.T) {
 			t.Errorf("%s (-want +got):\n%s", golden, diff)
 		}
 	}
-	goTool(t, module, []string{"CGO_ENABLED=0"}, "build", "./...")
+	if !testing.Short() {
+		goTool(t, module, []string{"CGO_ENABLED=0"}, "build", "./...")
+	}
 }
 
 const testPreamble = `package lib

@@ -52,7 +52,7 @@ func TestPackagesOfOneModuleShareTypesAndPointers(t *testing.T) {
 
 	build := exec.CommandContext(t.Context(), "go", "build", "./wrong")
 	build.Dir = module
-	build.Env = append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false")
+	build.Env = append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0", "GOFLAGS="+testenv.GoFlags())
 	out, _ := build.CombinedOutput() // it must fail, as the lines show
 	got := regexp.MustCompile(`wrong.go:\d+`).FindAllString(string(out), -1)
 	want := []string{"wrong.go:6", "wrong.go:7", "wrong.go:8", "wrong.go:9", "wrong.go:10", "wrong.go:11"}

@@ -55,9 +55,9 @@ func newModule(t testing.TB) string {
 // A full vet goes without it: cgo's cached output names the folder that was built first, and vet reads the files there.
 func goTool(t testing.TB, dir string, env []string, args ...string) string {
 	t.Helper()
-	flags := "GOFLAGS=-trimpath -buildvcs=false"
+	flags := "GOFLAGS=" + testenv.GoFlags()
 	if args[0] == "vet" || slices.Contains(args, "-vet=all") {
-		flags = "GOFLAGS=-trimpath=false -buildvcs=false"
+		flags += " -trimpath=false"
 	}
 	return testenv.Run(t, dir, append([]string{"GOWORK=off", flags}, env...), "go", args...)
 }

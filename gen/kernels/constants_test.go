@@ -3,6 +3,7 @@ package kernels
 import (
 	"testing"
 
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 )
 
@@ -41,6 +42,7 @@ func TestConstants(t *testing.T) {
 }
 
 func TestWhatIsNoConstant(t *testing.T) {
+	testenv.Slow(t)
 	for expression, want := range map[string][]string{
 		"ABSENT":          {`const ABSENT: identifier "ABSENT" is undefined`},
 		"NAME":            {"const NAME: in k.cu, it is not one constant number"},
@@ -60,6 +62,7 @@ func TestWhatIsNoConstant(t *testing.T) {
 }
 
 func TestAConstantOfSeveralFiles(t *testing.T) {
+	testenv.Slow(t)
 	texts := files{"a.cu": "#define N 4\n#define SAME 1\n__global__ void k() {}", "b.cu": "#define N 8\n#define SAME 1\n#define OWN 9", "c.cu": ""}
 	runFiles(t, texts, Options{Constants: []string{"SAME", "OWN", "b.cu:N", "First=a.cu:N"}}).want(t,
 		"SAME = 1", "OWN = 9", "N = 8", "First = 4", "K(…)")
@@ -69,6 +72,7 @@ func TestAConstantOfSeveralFiles(t *testing.T) {
 }
 
 func TestAFileMeansOneThingInAllItsCompiles(t *testing.T) {
+	testenv.Slow(t)
 	const source = `
 		#if __has_include(<cfloat>)
 		#include <cfloat>

@@ -145,6 +145,7 @@ func must[V any](v V, err error) V {
 }
 
 func TestRefusals(t *testing.T) {
+	testenv.Slow(t)
 	const k = "__global__ void k(int) {}\n"
 	two := []cuda.Arch{"sm_80", "sm_90"}
 	for _, c := range []struct {

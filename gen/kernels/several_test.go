@@ -86,6 +86,7 @@ func TestEveryReleaseLinksFiles(t *testing.T) {
 }
 
 func TestAUseOnOneArchitectureLinksToo(t *testing.T) {
+	testenv.Slow(t)
 	r := runFiles(t, files{
 		"a.cu": "extern __device__ int x;\n__global__ void k(int *p) {\n#if __CUDA_ARCH__ == 900\n*p = x;\n#endif\n}",
 		"b.cu": "__device__ int x = 5;",
@@ -105,6 +106,7 @@ func TestAKernelThatLaunchesAKernel(t *testing.T) {
 }
 
 func TestLinksThatCannotBe(t *testing.T) {
+	testenv.Slow(t)
 	const user = "__device__ int f();\n__global__ void k(int *p) { *p = f(); }\n"
 	const f = "__device__ int f() { return 1; }\n"
 	eachCompiler(t, func(t *testing.T, c Compiler) {
@@ -143,6 +145,7 @@ func TestStaticNamesInLinkedFiles(t *testing.T) {
 }
 
 func TestAnInstanceFindsItsFile(t *testing.T) {
+	testenv.Slow(t)
 	texts := files{
 		"shared.h": "template <class T> __global__ void fill(T *p) { *p = 1; }\ntemplate <class T> __global__ void scale(T *p);",
 		"a.cu":     "#include \"shared.h\"\ntemplate <int N> __global__ void own(int a) {}",

@@ -13,9 +13,11 @@ import (
 	"github.com/cudagen/cudagen/gen/overlay"
 	"github.com/cudagen/cudagen/gen/record"
 	"github.com/cudagen/cudagen/internal/testing/manyrules"
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 )
 
 func TestRulesCostNoMoreThanTheirNumber(t *testing.T) {
+	testenv.Slow(t)
 	signature, err := model.ParseType("fn(data *float, count int32_t) int32_t")
 	if err != nil {
 		t.Fatal(err)

@@ -42,7 +42,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GOCACHE", goEnv[0])
 			env.Setenv("GOROOT", goEnv[1])
 			env.Setenv("GOPROXY", "off")
-			env.Setenv("GOFLAGS", "-trimpath -buildvcs=false") // the build cache then serves every work folder
+			env.Setenv("GOFLAGS", testenv.GoFlags())
 			env.Setenv("CHECKOUT", testenv.Root())
 			env.Values[snapshotKey{}] = &map[string]string{}
 			return txtar.Write(demo, env.WorkDir)
@@ -159,6 +159,7 @@ func saveAs(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func TestTheNamesInTheManual(t *testing.T) {
+	testenv.Slow(t)
 	text, err := os.ReadFile("../../docs/names.md")
 	if err != nil {
 		t.Fatal(err)

@@ -44,7 +44,7 @@ func publish(t *testing.T) (repository string, env []string) {
 	env = []string{
 		"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + strings.TrimSuffix(module, "/"),
-		"GOPRIVATE=" + module, "GONOPROXY=" + module, "GOSUMDB=off", "GOFLAGS=-trimpath -modcacherw", "GOWORK=off", "GOTOOLCHAIN=local",
+		"GOPRIVATE=" + module, "GONOPROXY=" + module, "GOSUMDB=off", "GOFLAGS=-modcacherw " + testenv.GoFlags(), "GOWORK=off", "GOTOOLCHAIN=local",
 		"GOPROXY=file://" + strings.TrimSpace(testenv.Run(t, root, nil, "go", "env", "GOMODCACHE")) + "/cache/download", "GOMODCACHE=" + t.TempDir(),
 	}
 	for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"commit", "-qm", "Release"}, {"tag", tag}} {
@@ -66,7 +66,7 @@ func generatesInAnEmptyFolder(t *testing.T, cudagen string) {
 		t.Errorf("generate prints:\n%s", log)
 	}
 	testenv.Run(t, dir, nil, "go", "mod", "init", "example.com/user")
-	testenv.Run(t, dir, []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath"}, "go", "build",
+	testenv.Run(t, dir, []string{"CGO_ENABLED=0", "GOFLAGS=" + testenv.GoFlags()}, "go", "build",
 		"./bindings/cu", "./bindings/cufft", "./bindings/cufile", "./bindings/nv...") // the others are like these, and slow to build
 }
 

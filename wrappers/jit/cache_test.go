@@ -40,6 +40,7 @@ func TestAHitIsTheWholeResult(t *testing.T) {
 }
 
 func TestTheKeyCoversEveryOption(t *testing.T) {
+	testenv.Slow(t)
 	base := cachedPTX(t)
 	compile(t, storing(1), base)
 	for name, change := range map[string]func(o *jit.Options){

@@ -40,6 +40,9 @@ func Slow(t testing.TB) {
 	}
 }
 
+// GoFlags returns GOFLAGS for a build in a folder of the test's own, such that it shares the build cache.
+func GoFlags() string { return os.Getenv("GOFLAGS") + " -trimpath -buildvcs=false" }
+
 var start, _ = os.Getwd()
 
 // Root returns the checkout's top folder, or "" where only the test binary is present.
