@@ -139,6 +139,7 @@ func (c *Context) Wait(ctx context.Context) error {
 
 // Run gives f a stream that no other call is using, and waits for what f has queued on it. f must not keep or close
 // the stream. If ctx has ended, f does not run. If f fails or ctx ends, Run returns at once and the work goes on.
+// While 256 calls have left work behind in that way, a further one waits before it runs f.
 func (c *Context) Run(ctx context.Context, f func(s *Stream) error) error {
 	const op = "run on a stream"
 	if err := c.hold(); err != nil {
@@ -151,20 +152,31 @@ func (c *Context) Run(ctx context.Context, f func(s *Stream) error) error {
 	if err := ctx.Err(); err != nil {
 		return Wrap(op, err)
 	}
-	return c.run(ctx, f)
+	if err := c.core.AwaitBacklog(ctx); err != nil {
+		return Wrap(op, err)
+	}
+	return c.runOr(ctx, f, (*core.Timeline).Abandon)
 }
 
 // maxSpare bounds the streams that are kept for Run.
 const maxSpare = 8
 
 // run works in a context that is closed, if the caller keeps it alive.
-func (c *Context) run(ctx context.Context, f func(s *Stream) error) (err error) {
+func (c *Context) run(ctx context.Context, f func(s *Stream) error) error {
+	return c.runOr(ctx, f, func(*core.Timeline) {})
+}
+
+// runOr gives abandon the stream, unless its work is known to have finished.
+func (c *Context) runOr(ctx context.Context, f func(s *Stream) error, abandon func(*core.Timeline)) (err error) {
 	s, err := c.takeStream(ctx)
 	if err != nil {
 		return Wrap("create a stream", err)
 	}
 	idle := false
 	defer func() {
+		if !idle {
+			abandon(s.timeline)
+		}
 		if !idle || !c.keepStream(s) {
 			err = cmp.Or(err, s.Close())
 		}

@@ -27,6 +27,7 @@ type Context struct {
 	chores  int                    // goroutines that still need the context
 	unheard error                  // what a chore or a closed stream's callback could tell nobody
 	atEnd   []func() error
+	backlog backlog
 }
 
 // choreDone is raised when any context's chore ends.

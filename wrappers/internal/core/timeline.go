@@ -45,6 +45,7 @@ type Timeline struct {
 
 	synchronize bool // the next mark that is reached must be synchronized with
 	retired     bool
+	abandoned   bool      // it is in its context's backlog
 	failure     error     // of a callback
 	notices     []*notice // that no wait on it has returned
 	listeners   []listener
@@ -250,6 +251,7 @@ func (t *Timeline) Close(destroy func() error, parent *Object) error {
 		}
 		c.chore(func() error {
 			defer parent.dropChild()
+			defer c.backlog.remove(t)
 			defer delete(c.streams, t)
 			defer delete(c.timelines, t)
 			return t.end().persist()

@@ -1,0 +1,34 @@
+package cuda_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	. "github.com/cudagen/cudagen/internal/testing/gputest"
+	"github.com/cudagen/cudagen/wrappers/cuda"
+	"github.com/cudagen/cudagen/wrappers/cudatest"
+)
+
+func TestRunStartsNothingBehindTooMuchAbandonedWork(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	release := Block(t, e.Stream)
+	started := 0
+	request := func(patience time.Duration) error {
+		ctx, giveUp := context.WithTimeout(t.Context(), patience)
+		defer giveUp()
+		return e.GPU.Run(ctx, func(s *cuda.Stream) error {
+			started++
+			defer giveUp()
+			return s.AfterStream(e.Stream)
+		})
+	}
+	for range 256 {
+		Fails(t, request(time.Minute), context.Canceled)
+	}
+	Fails(t, request(20*time.Millisecond), context.DeadlineExceeded)
+	Equal(t, started, 256)
+
+	time.AfterFunc(20*time.Millisecond, release)
+	OK(t, e.GPU.Run(t.Context(), func(*cuda.Stream) error { return nil }))
+}
