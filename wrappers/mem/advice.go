@@ -19,8 +19,8 @@ type Advice struct {
 }
 
 // ifManaged calls f for managed memory, does nothing for an empty buffer, and refuses the rest.
-func (b *Buffer[T]) ifManaged(f func() error) error {
-	switch v := b.view(); {
+func ifManaged(v *core.View, f func() error) error {
+	switch {
 	case v.Size() == 0:
 		return nil
 	case v.Place != core.Managed:
@@ -31,16 +31,18 @@ func (b *Buffer[T]) ifManaged(f func() error) error {
 	return f()
 }
 
-func (b *Buffer[T]) holdManaged(op string, f func(in cu.In) error) error {
-	return withView(b.view(), op, func() error { return b.ifManaged(func() error { return f(b.Context().In()) }) })
+func holdManaged(v *core.View, op string, f func(in cu.In) error) error {
+	return withView(v, op, func() error {
+		return ifManaged(v, func() error { return f(contextOf(v).In()) })
+	})
 }
 
-func (b *Buffer[T]) advise(advice cu.MemAdviseType, l Location) error {
-	return b.holdManaged("give advice", func(in cu.In) error {
+func advise(v *core.View, advice cu.MemAdviseType, l Location) error {
+	return holdManaged(v, "give advice", func(in cu.In) error {
 		if err := l.check(); err != nil {
 			return err
 		}
-		at, size := b.block().Address, uint64(b.Size())
+		at, size := v.Address(), uint64(v.Size())
 		return l.pass(
 			func(d cu.Device) error { return in.MemAdvise(at, size, advice, d) },
 			func(l cu.MemLocation) error { return in.MemAdviseV2(at, size, advice, l) })
@@ -49,36 +51,44 @@ func (b *Buffer[T]) advise(advice cu.MemAdviseType, l Location) error {
 
 // SetReadMostly lets each processor that reads the managed buffer keep a copy of its pages, which makes writes slow.
 // Like all advice it covers whole pages, and never changes a result.
-func (b *Buffer[T]) SetReadMostly(on bool) error {
+func (b *Buffer[T]) SetReadMostly(on bool) error { return setReadMostly(b.view(), on) }
+
+func setReadMostly(v *core.View, on bool) error {
 	if on {
-		return b.advise(cu.MemAdviseSetReadMostly, OnHost())
+		return advise(v, cu.MemAdviseSetReadMostly, OnHost())
 	}
-	return b.advise(cu.MemAdviseUnsetReadMostly, OnHost())
+	return advise(v, cu.MemAdviseUnsetReadMostly, OnHost())
 }
 
 // SetPreferredLocation asks that the managed buffer's pages stay at l once they are there. The zero Location takes that back.
-func (b *Buffer[T]) SetPreferredLocation(l Location) error {
+func (b *Buffer[T]) SetPreferredLocation(l Location) error { return setPreferredLocation(b.view(), l) }
+
+func setPreferredLocation(v *core.View, l Location) error {
 	if l == (Location{}) {
-		return b.advise(cu.MemAdviseUnsetPreferredLocation, OnHost())
+		return advise(v, cu.MemAdviseUnsetPreferredLocation, OnHost())
 	}
-	return b.advise(cu.MemAdviseSetPreferredLocation, l)
+	return advise(v, cu.MemAdviseSetPreferredLocation, l)
 }
 
 // SetAccessedBy keeps the managed buffer mapped for a device or the host, which then uses the pages where they are.
-func (b *Buffer[T]) SetAccessedBy(l Location, on bool) error {
+func (b *Buffer[T]) SetAccessedBy(l Location, on bool) error { return setAccessedBy(b.view(), l, on) }
+
+func setAccessedBy(v *core.View, l Location, on bool) error {
 	switch {
 	case l.kind == cu.MemLocationTypeHostNuma:
 		return cuda.Wrap("give advice", invalid("memory is accessed by a device or the host, not by %v", l))
 	case on:
-		return b.advise(cu.MemAdviseSetAccessedBy, l)
+		return advise(v, cu.MemAdviseSetAccessedBy, l)
 	}
-	return b.advise(cu.MemAdviseUnsetAccessedBy, l)
+	return advise(v, cu.MemAdviseUnsetAccessedBy, l)
 }
 
 // Advice returns the advice that holds for the managed buffer.
-func (b *Buffer[T]) Advice() (a Advice, err error) {
-	err = b.holdManaged("get the advice", func(in cu.In) error {
-		a, err = readAdvice(in, b.block())
+func (b *Buffer[T]) Advice() (a Advice, err error) { return adviceOf(b.view()) }
+
+func adviceOf(v *core.View) (a Advice, err error) {
+	err = holdManaged(v, "get the advice", func(in cu.In) error {
+		a, err = readAdvice(in, blockOf(v))
 		return err
 	})
 	return a, err
@@ -122,9 +132,11 @@ func readAdvice(in cu.In, block Block) (Advice, error) {
 
 // PrefetchAsync queues the move of the managed buffer's pages to l, which spares later work their faults.
 // A graph cannot hold a prefetch, so in a capture it is left out, and the pages move when they are used.
-func (b *Buffer[T]) PrefetchAsync(s *cuda.Stream, l Location) error {
-	return enqueue(s, "prefetch", core.Task, core.Use{View: b.view(), Mode: core.Unordered}, func(q memop.Queue) error {
-		return b.ifManaged(func() error {
+func (b *Buffer[T]) PrefetchAsync(s *cuda.Stream, l Location) error { return prefetch(s, b.view(), l) }
+
+func prefetch(s *cuda.Stream, v *core.View, l Location) error {
+	return enqueue(s, "prefetch", core.Task, core.Use{View: v, Mode: core.Unordered}, func(q memop.Queue) error {
+		return ifManaged(v, func() error {
 			if err := OnDevice(s.Context().Device()).check(); err != nil {
 				return err
 			}
@@ -134,7 +146,7 @@ func (b *Buffer[T]) PrefetchAsync(s *cuda.Stream, l Location) error {
 			if q.Capturing {
 				return nil
 			}
-			at, size := b.block().Address, uint64(b.Size())
+			at, size := v.Address(), uint64(v.Size())
 			return l.pass(
 				func(d cu.Device) error { return q.In.MemPrefetchAsync(at, size, d, q.Stream) },
 				func(l cu.MemLocation) error { return q.In.MemPrefetchAsyncV2(at, size, l, 0, q.Stream) })
@@ -154,25 +166,27 @@ const (
 )
 
 // AttachAsync queues a change of who may use the managed buffer, which must be a whole allocation.
-func (b *Buffer[T]) AttachAsync(s *cuda.Stream, to Attachment) error {
+func (b *Buffer[T]) AttachAsync(s *cuda.Stream, to Attachment) error { return attach(s, b.view(), to) }
+
+func attach(s *cuda.Stream, v *core.View, to Attachment) error {
 	flags := [...]cu.MemAttachFlags{cu.MemAttachGlobal, cu.MemAttachSingle, cu.MemAttachHost}
-	return enqueue(s, "attach", core.Pause, core.Use{View: b.view(), Mode: core.MayWrite}, func(q memop.Queue) error {
+	return enqueue(s, "attach", core.Pause, core.Use{View: v, Mode: core.MayWrite}, func(q memop.Queue) error {
 		if to < 0 || int(to) >= len(flags) {
 			return invalid("%d is not an Attachment", to)
 		}
-		return b.ifManaged(func() error {
-			whole, err := locate(q.In, b.block().Address)
+		return ifManaged(v, func() error {
+			whole, err := locate(q.In, v.Address())
 			switch {
 			case err != nil:
 				return err
-			case whole.Base != b.block().Address || whole.Size != b.Size():
-				return invalid("the buffer is %d bytes of an allocation of %d, which can only be attached whole", b.Size(), whole.Size)
+			case whole.Base != v.Address() || whole.Size != v.Size():
+				return invalid("the buffer is %d bytes of an allocation of %d, which can only be attached whole", v.Size(), whole.Size)
 			case to == AttachStream && (q.Stream == 0 || q.Stream == cu.StreamLegacy):
 				return invalid("memory cannot be attached to the default stream")
 			case q.Capturing:
 				return uncapturable("a graph cannot attach memory; attach it before the capture")
 			}
-			return q.In.StreamAttachMemAsync(q.Stream, b.block().Address, 0, uint32(flags[to]))
+			return q.In.StreamAttachMemAsync(q.Stream, v.Address(), 0, uint32(flags[to]))
 		})
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
@@ -12,18 +13,18 @@ import (
 )
 
 // An allocation is a buffer that owns its memory, in one piece of the Go heap.
-type allocation[T any] struct {
-	Buffer[T]
+type allocation struct {
+	operand
 	life     owner.Ref
 	object   core.Object
 	resource Resource
 }
 
 // blankAllocation is a buffer over block, whose life has yet to be opened.
-func blankAllocation[T any](c *cuda.Context, traits Traits, place core.Place, block Block) *allocation[T] {
-	a := new(allocation[T])
+func blankAllocation(c *cuda.Context, traits Traits, place core.Place, block Block) *allocation {
+	a := new(allocation)
 	a.object.Init(coreOf(c), nil)
-	v := a.view()
+	v := core.ViewOf(a)
 	v.Owner, v.Place = true, place
 	if traits.Shared {
 		v.Reach = core.ReachAnywhere
@@ -33,8 +34,8 @@ func blankAllocation[T any](c *cuda.Context, traits Traits, place core.Place, bl
 }
 
 // newAllocation takes over a block of r. The caller keeps c alive.
-func newAllocation[T any](c *cuda.Context, r Resource, traits Traits, place core.Place, block Block) *Buffer[T] {
-	a := blankAllocation[T](c, traits, place, block)
+func newAllocation(c *cuda.Context, r Resource, traits Traits, place core.Place, block Block) *core.View {
+	a := blankAllocation(c, traits, place, block)
 	a.resource = r
 	switch {
 	case block.Size == 0:
@@ -44,30 +45,38 @@ func newAllocation[T any](c *cuda.Context, r Resource, traits Traits, place core
 	default:
 		a.life.Open("buffer", c.Ref(), a.freeAfterWork)
 	}
-	return &a.Buffer
+	return core.ViewOf(a)
 }
 
 const opFree = "free the buffer"
 
-func (a *allocation[T]) freeAfterWork() error {
-	return cuda.Wrap(opFree, a.object.Free(func() error { return a.resource.Free(cuda.Queue{Context: a.Context()}, a.block()) }))
+func (a *allocation) freeAfterWork() error {
+	v := core.ViewOf(a)
+	free := func() error { return a.resource.Free(cuda.Queue{Context: contextOf(v)}, blockOf(v)) }
+	return cuda.Wrap(opFree, a.object.Free(free))
 }
 
-func (a *allocation[T]) freeInOrder() error { return cuda.Wrap(opFree, a.object.FreeInOrder(a)) }
+func (a *allocation) freeInOrder() error { return cuda.Wrap(opFree, a.object.FreeInOrder(a)) }
 
 // FreeOn implements core.OrderedFree.
-func (a *allocation[T]) FreeOn(t *core.Timeline) error {
-	return a.resource.Free(cuda.Queue(core.NewQueue(context.Background(), a.Context(), t)), a.block())
+func (a *allocation) FreeOn(t *core.Timeline) error {
+	v := core.ViewOf(a)
+	return a.resource.Free(cuda.Queue(core.NewQueue(context.Background(), contextOf(v), t)), blockOf(v))
 }
 
 // AllocFrom returns n elements from a resource, with undefined contents, for the work that is queued from now on.
 // If the resource is stream-ordered, the memory comes in the order of s, and work on another stream waits for that.
 func AllocFrom[T any](s *cuda.Stream, r Resource, n int) (*Buffer[T], error) {
-	b, err := allocOn[T](context.Background(), s, r, n)
-	return b, cuda.Wrap("allocate", err)
+	v, err := allocFrom(s, r, reflect.TypeFor[T](), n)
+	return asBuffer[T](v), err
 }
 
-func allocOn[T any](ctx context.Context, s *cuda.Stream, r Resource, n int) (*Buffer[T], error) {
+func allocFrom(s *cuda.Stream, r Resource, element reflect.Type, n int) (*core.View, error) {
+	v, err := allocOn(context.Background(), s, r, element, n)
+	return v, cuda.Wrap("allocate", err)
+}
+
+func allocOn(ctx context.Context, s *cuda.Stream, r Resource, element reflect.Type, n int) (*core.View, error) {
 	t := core.Reveal(s)
 	stream, err := t.Hold()
 	if err != nil {
@@ -84,33 +93,33 @@ func allocOn[T any](ctx context.Context, s *cuda.Stream, r Resource, n int) (*Bu
 		}
 		t.BeforeAllocation()
 	}
-	b, err := allocate[T](cuda.Queue(core.NewQueue(ctx, s.Context(), t)), r, traits, n)
+	v, err := allocate(cuda.Queue(core.NewQueue(ctx, s.Context(), t)), r, traits, element, n)
 	if err != nil {
 		return nil, err
 	}
 	// A user's resource may have queued work that prepares the memory.
-	if _, ours := builtInPlace(r); b.Size() > 0 && (traits.StreamOrdered || !ours) {
-		t.Born(b.view())
+	if _, ours := builtInPlace(r); v.Size() > 0 && (traits.StreamOrdered || !ours) {
+		t.Born(v)
 	}
-	return b, nil
+	return v, nil
 }
 
 // allocIn allocates from a resource that needs no stream.
-func allocIn[T any](c *cuda.Context, r Resource, n int) (b *Buffer[T], err error) {
+func allocIn(c *cuda.Context, r Resource, element reflect.Type, n int) (v *core.View, err error) {
 	err = own.Hold(c, "allocate", func() error {
-		b, err = allocate[T](cuda.Queue{Context: c}, r, r.Traits(), n)
+		v, err = allocate(cuda.Queue{Context: c}, r, r.Traits(), element, n)
 		return err
 	})
-	return b, err
+	return v, err
 }
 
-func allocate[T any](q cuda.Queue, r Resource, traits Traits, n int) (*Buffer[T], error) {
-	size, err := byteLen[T](n)
+func allocate(q cuda.Queue, r Resource, traits Traits, element reflect.Type, n int) (*core.View, error) {
+	size, err := byteLen(element, n)
 	if err != nil {
 		return nil, err
 	}
 	if size == 0 {
-		return newAllocation[T](q.Context, r, traits, core.OnDevice, Block{}), nil
+		return newAllocation(q.Context, r, traits, core.OnDevice, Block{}), nil
 	}
 	block, err := r.Allocate(q, size)
 	if err != nil {
@@ -125,7 +134,7 @@ func allocate[T any](q cuda.Queue, r Resource, traits Traits, n int) (*Buffer[T]
 			return nil, errors.Join(err, r.Free(q, block))
 		}
 	}
-	return newAllocation[T](q.Context, r, traits, place, block), nil
+	return newAllocation(q.Context, r, traits, place, block), nil
 }
 
 // builtInPlace returns where the memory of one of this package's resources is.

@@ -1,6 +1,8 @@
 package mem
 
 import (
+	"reflect"
+
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 )
@@ -19,10 +21,10 @@ func arrayOptionsOf(flags uint32) (o ArrayOptions) {
 }
 
 // describeArray refuses an array that the device cannot have.
-func describeArray[T any](d cuda.Device, e Extent, o ArrayOptions) (desc cu.Array3DDescriptor, err error) {
-	x, err := texelOf[T]()
+func describeArray(d cuda.Device, t reflect.Type, e Extent, o ArrayOptions) (desc cu.Array3DDescriptor, err error) {
+	x, err := texelOf(t)
 	if err == nil {
-		err = checkExtent[T](e)
+		err = checkExtent(t, e)
 	}
 	if err == nil {
 		err = o.checkShape(e)

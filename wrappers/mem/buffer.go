@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"unsafe"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -37,22 +36,13 @@ type Buffer[T any] struct {
 	operand
 }
 
-// view returns nil for a nil buffer.
-func (b *Buffer[T]) view() *core.View { return core.ViewOf(b) }
-
-func (b *Buffer[T]) block() Block {
-	if b == nil {
-		return Block{}
-	}
-	v := b.view()
-	return Block{Address: v.Address(), Size: v.Size(), Host: v.HostBytes()}
-}
-
 // Null returns an empty buffer that a kernel of any context receives as a null pointer.
-func Null[T any]() *Buffer[T] {
-	b := new(Buffer[T])
-	b.view().BindMemory(nil, nil, 0, 0, nil)
-	return b
+func Null[T any]() *Buffer[T] { return asBuffer[T](nullView()) }
+
+func nullView() *core.View {
+	v := new(core.View)
+	v.BindMemory(nil, nil, 0, 0, nil)
+	return v
 }
 
 // Close frees the buffer after the work that has been queued on it, and does not wait for that work. Only memory that goes
@@ -61,107 +51,117 @@ func Null[T any]() *Buffer[T] {
 func (b *Buffer[T]) Close() error { return b.view().Close() }
 
 // Len returns the number of elements.
-func (b *Buffer[T]) Len() int {
-	if b.Size() == 0 {
-		return 0
-	}
-	return b.Size() / sizeOf[T]()
-}
+func (b *Buffer[T]) Len() int { return lenIn(b.view(), sizeOf[T]()) }
 
 // Size returns the number of bytes.
-func (b *Buffer[T]) Size() int {
-	if b == nil {
-		return 0
-	}
-	return b.view().Size()
-}
+func (b *Buffer[T]) Size() int { return sizeIn(b.view()) }
 
 // Ptr returns the address of the first element. To hand it to another library, name the buffer in [cuda.Stream.Do].
-func (b *Buffer[T]) Ptr() Ptr[T] {
-	if b == nil {
+func (b *Buffer[T]) Ptr() Ptr[T] { return Ptr[T](publish(b.view())) }
+
+func publish(v *core.View) Address {
+	if v == nil {
 		return 0
 	}
-	v := b.view()
 	v.Publish()
-	return Ptr[T](v.Address())
+	return v.Address()
 }
 
 // Context returns the context that the buffer was made in.
 func (b *Buffer[T]) Context() *cuda.Context { return contextOf(b.view()) }
 
-func (b *Buffer[T]) String() string {
-	return fmt.Sprintf("Buffer[%v] of %d at %#x", reflect.TypeFor[T](), b.Len(), uint64(b.block().Address))
+func (b *Buffer[T]) String() string { return bufferString(b.view(), reflect.TypeFor[T]()) }
+
+func bufferString(v *core.View, t reflect.Type) string {
+	return fmt.Sprintf("Buffer[%v] of %d at %#x", t, lenIn(v, int(t.Size())), uint64(blockOf(v).Address))
 }
 
 // Wait waits for the work that has been queued on the buffer's elements, and not for the later work of its streams.
-func (b *Buffer[T]) Wait(ctx context.Context) error {
-	return cuda.Wrap("wait for the buffer", b.view().Wait(ctx))
+func (b *Buffer[T]) Wait(ctx context.Context) error { return waitFor(ctx, b.view()) }
+
+func waitFor(ctx context.Context, v *core.View) error {
+	return cuda.Wrap("wait for the buffer", v.Wait(ctx))
 }
 
 // View returns the elements from lo up to hi, as b[lo:hi] would. A view needs no Close, and ends with its buffer.
 func (b *Buffer[T]) View(lo, hi int) (*Buffer[T], error) {
-	if err := b.view().Check(); err != nil {
+	v, err := viewElements(b.view(), sizeOf[T](), lo, hi)
+	return asBuffer[T](v), err
+}
+
+func viewElements(v *core.View, element, lo, hi int) (*core.View, error) {
+	if err := v.Check(); err != nil {
 		return nil, cuda.Wrap("view", err)
 	}
-	if lo < 0 || hi < lo || hi > b.Len() {
-		return nil, cuda.Wrap("view", invalid("[%d:%d] is not inside a buffer of %d elements", lo, hi, b.Len()))
+	if n := lenIn(v, element); lo < 0 || hi < lo || hi > n {
+		return nil, cuda.Wrap("view", invalid("[%d:%d] is not inside a buffer of %d elements", lo, hi, n))
 	}
-	return partOf[T](b.view(), lo*sizeOf[T](), hi*sizeOf[T]()), nil
+	return partOf(v, lo*element, hi*element), nil
 }
 
 // ReadOnly returns a view that work only reads, so that work on several streams may use it at once. That is for a kernel
 // whose parameter is not known to be const, and for [cuda.Stream.Do]; both must keep to it. A copy or a fill cannot
 // write the view.
-func (b *Buffer[T]) ReadOnly() *Buffer[T] {
-	return b.restricted(func(v *core.View) { v.ReadOnly = true })
-}
+func (b *Buffer[T]) ReadOnly() *Buffer[T] { return asBuffer[T](restrict(b.view(), core.Read)) }
 
 // Unordered returns a view whose work neither waits for other work on the buffer, nor is waited for by it. That is for
 // memory that kernels share on purpose, through atomics or flags. Wait and Close still count that work.
-func (b *Buffer[T]) Unordered() *Buffer[T] {
-	return b.restricted(func(v *core.View) { v.Unordered = true })
-}
+func (b *Buffer[T]) Unordered() *Buffer[T] { return asBuffer[T](restrict(b.view(), core.Unordered)) }
 
-func (b *Buffer[T]) restricted(change func(v *core.View)) *Buffer[T] {
-	if b == nil {
+// restrict returns a view of the same memory that is also read-only, for core.Read, or else unordered.
+func restrict(v *core.View, to core.Mode) *core.View {
+	if v == nil {
 		return nil
 	}
-	same := partOf[T](b.view(), 0, b.Size())
-	change(same.view())
+	same := partOf(v, 0, v.Size())
+	if to == core.Read {
+		same.ReadOnly = true
+	} else {
+		same.Unordered = true
+	}
 	return same
 }
 
 // Bytes returns a view of the buffer's bytes.
-func (b *Buffer[T]) Bytes() (*Buffer[byte], error) { return Cast[byte](b) }
+func (b *Buffer[T]) Bytes() (*Buffer[byte], error) { return castToBytes(b.view()) }
+
+func castToBytes(v *core.View) (*Buffer[byte], error) {
+	same, err := cast(v, reflect.TypeFor[byte]())
+	return asBuffer[byte](same), err
+}
 
 // Cast returns a view of b's memory as elements of another type, whose size must divide b's.
 func Cast[To, From any](b *Buffer[From]) (*Buffer[To], error) {
-	if err := cmp.Or(b.view().Check(), checkBlock[To](b.block())); err != nil {
+	v, err := cast(b.view(), reflect.TypeFor[To]())
+	return asBuffer[To](v), err
+}
+
+func cast(v *core.View, to reflect.Type) (*core.View, error) {
+	if err := cmp.Or(v.Check(), checkBlock(to, blockOf(v))); err != nil {
 		return nil, cuda.Wrap("cast", err)
 	}
-	return partOf[To](b.view(), 0, b.Size()), nil
+	return partOf(v, 0, v.Size()), nil
 }
 
 // checkBlock refuses memory that is not a whole number of aligned elements.
-func checkBlock[T any](block Block) error {
-	var zero T
-	if _, err := byteLen[T](0); err != nil {
+func checkBlock(t reflect.Type, block Block) error {
+	if _, err := byteLen(t, 0); err != nil {
 		return err
 	}
-	switch t := reflect.TypeFor[T](); {
+	switch size := int(t.Size()); {
 	case block.Size < 0 || block.Host != nil && len(block.Host) != block.Size:
 		return invalid("a block of %d bytes with a host side of %d is malformed", block.Size, len(block.Host))
-	case block.Size%sizeOf[T]() != 0:
-		return invalid("%d bytes are not a whole number of %v, which has %d", block.Size, t, sizeOf[T]())
-	case uint64(block.Address)%uint64(unsafe.Alignof(zero)) != 0:
+	case block.Size%size != 0:
+		return invalid("%d bytes are not a whole number of %v, which has %d", block.Size, t, size)
+	case uint64(block.Address)%uint64(t.Align()) != 0:
 		return invalid("the address %#x is not aligned for %v", uint64(block.Address), t)
 	}
 	return nil
 }
 
 // partOf returns a view of the bytes from lo up to hi of another.
-func partOf[T any](whole *core.View, lo, hi int) *Buffer[T] {
-	b := new(Buffer[T])
-	b.view().BindPart(whole, lo, hi)
-	return b
+func partOf(whole *core.View, lo, hi int) *core.View {
+	v := new(core.View)
+	v.BindPart(whole, lo, hi)
+	return v
 }

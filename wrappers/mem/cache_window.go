@@ -35,8 +35,13 @@ type CachePolicy struct {
 // SetCacheWindow applies a policy to the buffer in the kernels that are launched on s from now on. It is only a hint, and
 // does not keep the buffer alive. A stream has one window: this replaces the last, and an empty buffer removes it.
 func (b *Buffer[T]) SetCacheWindow(s *cuda.Stream, policy CachePolicy) error {
-	return enqueue(s, "set the cache window", core.Instant, core.Use{View: b.view(), Mode: core.Unordered}, func(q memop.Queue) error {
-		window, err := policy.window(s.Context().Device(), b.block())
+	return setCacheWindow(s, b.view(), policy)
+}
+
+func setCacheWindow(s *cuda.Stream, v *core.View, policy CachePolicy) error {
+	use := core.Use{View: v, Mode: core.Unordered}
+	return enqueue(s, "set the cache window", core.Instant, use, func(q memop.Queue) error {
+		window, err := policy.window(s.Context().Device(), blockOf(v))
 		if err != nil {
 			return err
 		}
@@ -47,7 +52,7 @@ func (b *Buffer[T]) SetCacheWindow(s *cuda.Stream, policy CachePolicy) error {
 }
 
 // ClearCacheWindow removes the stream's window. Lines that persist go on doing so until [cuda.Context.ResetPersistingCache].
-func ClearCacheWindow(s *cuda.Stream) error { return Null[byte]().SetCacheWindow(s, CachePolicy{}) }
+func ClearCacheWindow(s *cuda.Stream) error { return setCacheWindow(s, nullView(), CachePolicy{}) }
 
 func (p CachePolicy) window(d cuda.Device, block Block) (w cu.AccessPolicyWindow, err error) {
 	ratio, hit, miss := cmp.Or(p.HitRatio, 1), cmp.Or(p.Hit, CachePersisting), cmp.Or(p.Miss, CacheStreaming)

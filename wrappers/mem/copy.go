@@ -11,30 +11,38 @@ import (
 // CopyAsync queues a copy of src into b. They must have the same length and must not overlap.
 // Either may be of any kind of memory, and of any context.
 func (b *Buffer[T]) CopyAsync(s *cuda.Stream, src *Buffer[T]) error {
+	return copyAsync(s, b.view(), src.view(), sizeOf[T]())
+}
+
+func copyAsync(s *cuda.Stream, dst, src *core.View, element int) error {
 	w, err := begin(s, core.Task)
 	if err == nil {
-		err = memop.UseCopy(&w, b.view(), src.view(), sizeOf[T]())
+		err = memop.UseCopy(&w, dst, src, element)
 	}
 	if err == nil {
-		err = w.Do(func() error { return b.copyFrom(memop.QueueOf(&w), src) })
+		err = w.Do(func() error { return queueCopy(memop.QueueOf(&w), dst, src) })
 	}
 	return cuda.Wrap("copy", err)
 }
 
-func (b *Buffer[T]) copyFrom(q memop.Queue, src *Buffer[T]) error {
-	if b.Size() == 0 {
+func queueCopy(q memop.Queue, dst, src *core.View) error {
+	if dst.Size() == 0 {
 		return nil
 	}
-	return q.Copy(memop.SideOf(b.view()), memop.SideOf(src.view()), b.Size())
+	return q.Copy(memop.SideOf(dst), memop.SideOf(src), dst.Size())
 }
 
 // Copy is CopyAsync on a spare stream. It returns when the copy is done.
 func (b *Buffer[T]) Copy(ctx context.Context, src *Buffer[T]) error {
-	err := src.view().WaitTo(ctx, core.Read)
+	return copyNow(ctx, b.view(), src.view(), sizeOf[T]())
+}
+
+func copyNow(ctx context.Context, dst, src *core.View, element int) error {
+	err := src.WaitTo(ctx, core.Read)
 	if err == nil {
-		err = blocking(ctx, b.view(),
-			func(w *core.Work) error { return memop.UseCopy(w, b.view(), src.view(), sizeOf[T]()) },
-			func(q memop.Queue) error { return b.copyFrom(q, src) })
+		err = blocking(ctx, dst,
+			func(w *core.Work) error { return memop.UseCopy(w, dst, src, element) },
+			func(q memop.Queue) error { return queueCopy(q, dst, src) })
 	}
 	return cuda.Wrap("copy", err)
 }

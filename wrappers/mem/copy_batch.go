@@ -17,11 +17,15 @@ import (
 //
 // From CUDA 12.8 that is one driver call. On an older driver, on the default stream and in a graph it is one for each.
 func CopyBatchAsync[T any](s *cuda.Stream, dsts, srcs []*Buffer[T]) error {
+	return copyBatchAsync(s, viewsOf(dsts), viewsOf(srcs), sizeOf[T]())
+}
+
+func copyBatchAsync(s *cuda.Stream, dsts, srcs []*core.View, element int) error {
 	w, err := begin(s, core.Task)
 	if err != nil {
 		return cuda.Wrap("copy a batch", err)
 	}
-	batch, err := gatherCopies(&w, dsts, srcs)
+	batch, err := gatherCopies(&w, dsts, srcs, element)
 	if err == nil && len(batch.sizes) > 0 {
 		err = w.Do(func() error { return batch.queue(memop.QueueOf(&w)) })
 	}
@@ -47,24 +51,25 @@ func (s copySide) String() string {
 	return fmt.Sprintf("srcs[%d]", s.index)
 }
 
-func gatherCopies[T any](w *core.Work, dsts, srcs []*Buffer[T]) (copyBatch, error) {
+func gatherCopies(w *core.Work, dsts, srcs []*core.View, element int) (copyBatch, error) {
 	n := len(dsts)
 	if len(srcs) != n {
 		return copyBatch{}, invalid("there are %d destinations and %d sources", n, len(srcs))
 	}
 	batch, sides := copyBatch{make([]memop.Side, 0, n), make([]memop.Side, 0, n), make([]uint64, 0, n)}, make([]copySide, 0, 2*n)
 	for i, dst := range dsts {
-		if err := w.UseAnywhere(dst.view(), core.Write); err != nil {
+		if err := w.UseAnywhere(dst, core.Write); err != nil {
 			return batch, fmt.Errorf("dsts[%d]: %w", i, err)
 		}
-		if err := w.UseAnywhere(srcs[i].view(), core.Read); err != nil {
+		if err := w.UseAnywhere(srcs[i], core.Read); err != nil {
 			return batch, fmt.Errorf("srcs[%d]: %w", i, err)
 		}
 		if dst.Size() != srcs[i].Size() {
-			return batch, invalid("dsts[%d] has %d elements and srcs[%[1]d] has %[3]d", i, dst.Len(), srcs[i].Len())
+			to, from := lenIn(dst, element), lenIn(srcs[i], element)
+			return batch, invalid("dsts[%d] has %d elements and srcs[%[1]d] has %[3]d", i, to, from)
 		}
 		if size := dst.Size(); size > 0 {
-			to, from := memop.SideOf(dst.view()), memop.SideOf(srcs[i].view())
+			to, from := memop.SideOf(dst), memop.SideOf(srcs[i])
 			batch.to, batch.from, batch.sizes = append(batch.to, to), append(batch.from, from), append(batch.sizes, uint64(size))
 			sides = append(sides, copySide{to.Address, to.At(size).Address, i, true}, copySide{from.Address, from.At(size).Address, i, false})
 		}

@@ -1,13 +1,20 @@
 package mem
 
-import "github.com/cudagen/cudagen/wrappers/cuda"
+import (
+	"reflect"
+
+	"github.com/cudagen/cudagen/wrappers/cuda"
+)
 
 // Device is the Resource of plain device memory. The driver takes long to allocate it, so memory that comes and goes
 // often belongs in a pool.
 type Device struct{}
 
 // Alloc returns n elements of device memory, with undefined contents.
-func Alloc[T any](c *cuda.Context, n int) (*Buffer[T], error) { return allocIn[T](c, Device{}, n) }
+func Alloc[T any](c *cuda.Context, n int) (*Buffer[T], error) {
+	v, err := allocIn(c, Device{}, reflect.TypeFor[T](), n)
+	return asBuffer[T](v), err
+}
 
 // Allocate implements Resource.
 func (Device) Allocate(q cuda.Queue, size int) (Block, error) {

@@ -48,14 +48,17 @@ type DLPackOptions struct {
 // The consumer's work is not ordered with later work on the buffer, unless both use one stream.
 // The buffer must be of a primary context, as from [cuda.Open], and not from [Borrow] or [Register].
 func (b *Buffer[T]) ToDLPack(ctx context.Context, opts DLPackOptions) (DLPack, error) {
+	return toDLPack(ctx, b.view(), reflect.TypeFor[T](), opts)
+}
+
+func toDLPack(ctx context.Context, v *core.View, element reflect.Type, opts DLPackOptions) (DLPack, error) {
 	const op = "export a DLPack tensor"
-	v := b.view()
 	if err := v.Hold(); err != nil {
 		return DLPack{}, cuda.Wrap(op, err)
 	}
-	e, err := b.describe(opts)
+	e, err := describeExport(v, element, opts)
 	if err == nil {
-		err = requirePrimary(ctx, b.Context())
+		err = requirePrimary(ctx, contextOf(v))
 	}
 	if err == nil {
 		err = v.Wait(ctx)
@@ -89,12 +92,12 @@ func requirePrimary(ctx context.Context, c *cuda.Context) error {
 	return err
 }
 
-func (b *Buffer[T]) describe(opts DLPackOptions) (*export, error) {
-	v, shape := b.view(), opts.Shape
+func describeExport(v *core.View, element reflect.Type, opts DLPackOptions) (*export, error) {
+	length, shape := lenIn(v, int(element.Size())), opts.Shape
 	if shape == nil {
-		shape = []int{b.Len()}
+		shape = []int{length}
 	}
-	dtype, err := dlTypeOf(reflect.TypeFor[T]())
+	dtype, err := dlTypeOf(element)
 	switch n, ok := elementsIn(shape); {
 	case err != nil:
 		return nil, err
@@ -104,17 +107,17 @@ func (b *Buffer[T]) describe(opts DLPackOptions) (*export, error) {
 		return nil, invalid("the memory exists only inside its graph")
 	case v.Object.Borrowed:
 		return nil, invalid("borrowed or registered memory goes back at Close, which a tensor could outlive; export a copy")
-	case !ok || n != b.Len():
-		return nil, invalid("the shape %v is not that of %d elements", shape, b.Len())
+	case !ok || n != length:
+		return nil, invalid("the shape %v is not that of %d elements", shape, length)
 	case v.ReadOnly && opts.Legacy:
 		return nil, invalid("a legacy tensor cannot be read-only")
 	}
 	tensor := dlTensor{deviceType: dlDeviceTypes[v.Place], dtype: dtype}
-	if b.Len() > 0 {
+	if length > 0 {
 		tensor.data = v.Span.Lo
 	}
 	if v.Place == core.OnDevice {
-		tensor.deviceID = int32(b.Context().Device().Ordinal())
+		tensor.deviceID = int32(contextOf(v).Device().Ordinal())
 	}
 	return newExport(tensor, shape, v.ReadOnly), nil
 }
@@ -125,6 +128,11 @@ func (b *Buffer[T]) describe(opts DLPackOptions) (*export, error) {
 //
 // Close waits for the work on the buffer, and then releases the tensor. If FromDLPack fails, that is still the caller's job.
 func FromDLPack[T any](s *cuda.Stream, t DLPack) (*Buffer[T], []int, error) {
+	v, shape, err := fromDLPack(s, t, reflect.TypeFor[T]())
+	return asBuffer[T](v), shape, err
+}
+
+func fromDLPack(s *cuda.Stream, t DLPack, element reflect.Type) (*core.View, []int, error) {
 	const op = "import a DLPack tensor"
 	timeline := core.Reveal(s)
 	stream, err := timeline.Hold()
@@ -132,14 +140,14 @@ func FromDLPack[T any](s *cuda.Stream, t DLPack) (*Buffer[T], []int, error) {
 		return nil, nil, cuda.Wrap(op, err)
 	}
 	defer stream.Release()
-	block, shape, readOnly, err := blockOf[T](t, s.Context().Device())
+	block, shape, readOnly, err := tensorBlock(t, element, s.Context().Device())
 	if err == nil {
 		err = refuseCapture(context.Background(), timeline, "a tensor cannot be imported in a capture; import it before")
 	}
 	if err != nil {
 		return nil, nil, cuda.Wrap(op, err)
 	}
-	b, err := wrap[T](s.Context(), block, Traits{}, func() error {
+	v, err := wrap(s.Context(), element, block, Traits{}, func() error {
 		defer core.Lend().Leave() // Python's deleters wait for its lock
 		t.Release()
 		return nil
@@ -147,17 +155,17 @@ func FromDLPack[T any](s *cuda.Stream, t DLPack) (*Buffer[T], []int, error) {
 	if err != nil {
 		return nil, nil, cuda.Wrap(op, err)
 	}
-	b.view().ReadOnly = readOnly
-	timeline.Born(b.view())
-	return b, shape, nil
+	v.ReadOnly = readOnly
+	timeline.Born(v)
+	return v, shape, nil
 }
 
-func blockOf[T any](t DLPack, device cuda.Device) (block Block, shape []int, readOnly bool, err error) {
+func tensorBlock(t DLPack, element reflect.Type, device cuda.Device) (block Block, shape []int, readOnly bool, err error) {
 	tensor, readOnly, err := t.tensor()
 	if err != nil {
 		return block, nil, false, err
 	}
-	if err := tensor.check(reflect.TypeFor[T](), device); err != nil {
+	if err := tensor.check(element, device); err != nil {
 		return block, nil, false, err
 	}
 	shape = tensor.dimensions(tensor.shape)
@@ -169,7 +177,7 @@ func blockOf[T any](t DLPack, device cuda.Device) (block Block, shape []int, rea
 		return block, nil, false, invalid("the shape %v with the strides %v is not contiguous; make it so first", shape, strides)
 	}
 	block.Address = Address(tensor.data + tensor.byteOffset)
-	block.Size, err = byteLen[T](n)
+	block.Size, err = byteLen(element, n)
 	if err == nil && tensor.deviceType != dlCUDA && block.Address != 0 {
 		block.Host = unsafe.Slice((*byte)(rt.Foreign(uint64(block.Address))), block.Size)
 	}

@@ -2,6 +2,7 @@ package mem
 
 import (
 	"math"
+	"math/bits"
 	"reflect"
 	"unsafe"
 
@@ -15,8 +16,9 @@ func sizeOf[T any]() int {
 }
 
 // byteLen returns the size of n elements. It refuses a type that the GPU cannot hold.
-func byteLen[T any](n int) (int, error) {
-	t, size := reflect.TypeFor[T](), sizeOf[T]()
+func byteLen(t reflect.Type, n int) (int, error) {
+	size := int(t.Size())
+	over, total := bits.Mul(uint(n), uint(size))
 	switch {
 	case !plain.Type(t):
 		return 0, invalid("the element type %v holds Go pointers", t)
@@ -24,18 +26,14 @@ func byteLen[T any](n int) (int, error) {
 		return 0, invalid("the element type %v has no size", t)
 	case n < 0:
 		return 0, invalid("the length %d is negative", n)
-	case n > math.MaxInt/size:
+	case over != 0 || total > math.MaxInt:
 		return 0, invalid("%d elements of %d bytes overflow the address space", n, size)
 	}
-	return n * size, nil
+	return int(total), nil
 }
 
 func invalid(format string, args ...any) error {
 	return cuda.Refusal(cuda.ErrInvalidValue, format, args...)
-}
-
-func bytesOf[T any](data []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*sizeOf[T]())
 }
 
 func elementsOf[T any](data []byte) []T {

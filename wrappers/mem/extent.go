@@ -3,6 +3,7 @@ package mem
 import (
 	"fmt"
 	"math"
+	"reflect"
 )
 
 // Extent is a size in elements. A Height or Depth of 0 leaves that dimension out, and counts as 1.
@@ -33,15 +34,15 @@ func (e Extent) same(other Extent) bool {
 }
 
 // checkExtent refuses an extent that is empty, or whose size in bytes is no int.
-func checkExtent[T any](e Extent) error {
-	if _, err := byteLen[T](0); err != nil {
+func checkExtent(t reflect.Type, e Extent) error {
+	if _, err := byteLen(t, 0); err != nil {
 		return err
 	}
 	if e.Width < 1 || e.Height < 0 || e.Depth < 0 {
 		return invalid("the extent %v needs a width of at least 1, and no negative side", e)
 	}
-	if !productFits(sizeOf[T](), e.Width, e.rows(), e.slices()) {
-		return invalid("%v elements of %d bytes overflow the address space", e, sizeOf[T]())
+	if !productFits(int(t.Size()), e.Width, e.rows(), e.slices()) {
+		return invalid("%v elements of %d bytes overflow the address space", e, t.Size())
 	}
 	return nil
 }
@@ -60,7 +61,7 @@ func (e Extent) checkPart(at Offset, part Extent) error {
 	fits := func(at, n, whole int) bool { return at >= 0 && n <= whole && at <= whole-n }
 	switch {
 	case part.Width < 1 || part.Height < 0 || part.Depth < 0:
-		return checkExtent[byte](part)
+		return checkExtent(reflect.TypeFor[byte](), part)
 	case !fits(at.X, part.Width, e.Width) || !fits(at.Y, part.rows(), e.rows()) || !fits(at.Z, part.slices(), e.slices()):
 		return invalid("%v at (%d, %d, %d) is not inside %v", part, at.X, at.Y, at.Z, e)
 	}

@@ -2,6 +2,7 @@ package mem
 
 import (
 	"errors"
+	"reflect"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -94,34 +95,44 @@ func (m *ExternalMemory) mapping(offset, size int, f func(in cu.In) error) error
 // MapExternal returns n elements of m, from a byte offset that is aligned as the exporting API requires.
 // Map a range once, and make views of that: writes through one mapping may not show in another.
 func MapExternal[T any](m *ExternalMemory, offset, n int) (b *Buffer[T], err error) {
-	size, err := byteLen[T](n)
+	v, err := mapExternal(m, offset, reflect.TypeFor[T](), n)
+	return asBuffer[T](v), err
+}
+
+func mapExternal(m *ExternalMemory, offset int, t reflect.Type, n int) (v *core.View, err error) {
+	size, err := byteLen(t, n)
 	if err == nil {
 		err = m.mapping(offset, size, func(in cu.In) error {
-			if checkBlock[T](Block{Address: Address(offset)}) != nil {
+			if checkBlock(t, Block{Address: Address(offset)}) != nil {
 				return invalid("an offset of %d bytes would misalign the elements", offset)
 			}
 			block := Block{Size: size}
 			if err := in.ExternalMemoryGetMappedBuffer(&block.Address, m.raw, &cu.ExternalMemoryBufferDesc{Offset: uint64(offset), Size: uint64(size)}); err != nil {
 				return err
 			}
-			a := blankAllocation[T](m.context, Traits{}, core.OnDevice, block)
+			a := blankAllocation(m.context, Traits{}, core.OnDevice, block)
 			parked := core.Parked{Address: block.Address, Free: func() error { return in.MemFree(block.Address) }}
 			a.life.Open("buffer", &m.ref, func() error {
 				return cuda.Wrap(opFree, a.object.HandBack(func() error { return coreOf(m.context).ParkSoon(parked) }))
 			})
-			b = &a.Buffer
+			v = core.ViewOf(a)
 			return nil
 		})
 	}
-	return b, cuda.Wrap("map external memory", err)
+	return v, cuda.Wrap("map external memory", err)
 }
 
 // MapExternalArray returns the image at a byte offset of m. T, e and opts must be as the exporting API made it,
 // with one mipmap level.
 func MapExternalArray[T any](m *ExternalMemory, offset int, e Extent, opts ArrayOptions) (a *Array[T], err error) {
-	if err = checkExtent[T](e); err == nil {
-		err = m.mapping(offset, e.Len()*sizeOf[T](), func(in cu.In) error {
-			desc, err := describeArray[T](m.context.Device(), e, opts)
+	untyped, err := mapExternalArray(m, offset, reflect.TypeFor[T](), e, opts)
+	return asArray[T](untyped), err
+}
+
+func mapExternalArray(m *ExternalMemory, offset int, t reflect.Type, e Extent, opts ArrayOptions) (a *array, err error) {
+	if err = checkExtent(t, e); err == nil {
+		err = m.mapping(offset, e.Len()*int(t.Size()), func(in cu.In) error {
+			desc, err := describeArray(m.context.Device(), t, e, opts)
 			if err != nil {
 				return err
 			}
@@ -135,8 +146,8 @@ func MapExternalArray[T any](m *ExternalMemory, offset int, e Extent, opts Array
 			if err := in.MipmappedArrayGetLevel(&raw, levels, 0); err != nil {
 				return errors.Join(err, destroy())
 			}
-			a = blankArray[T](m.context, raw, desc)
-			a.open(&m.ref, func() error {
+			a = blankArray(m.context, raw, desc, t)
+			a.store.open(&m.ref, func() error {
 				return a.store.object.HandBack(func() error { return coreOf(m.context).ParkSoon(core.Parked{Free: destroy}) })
 			})
 			return nil

@@ -11,39 +11,40 @@ import (
 )
 
 // ZeroAsync queues the setting of every byte to 0.
-func (b *Buffer[T]) ZeroAsync(s *cuda.Stream) error { return b.fillAsync(s, "zero", []byte{0}) }
+func (b *Buffer[T]) ZeroAsync(s *cuda.Stream) error { return fillAsync(s, b.view(), "zero", []byte{0}) }
 
 // Zero is ZeroAsync on a spare stream. It returns when it is done.
-func (b *Buffer[T]) Zero(ctx context.Context) error { return b.fillNow(ctx, "zero", []byte{0}) }
+func (b *Buffer[T]) Zero(ctx context.Context) error { return fillNow(ctx, b.view(), "zero", []byte{0}) }
 
 // FillAsync queues the setting of every element to value.
 func (b *Buffer[T]) FillAsync(s *cuda.Stream, value T) error {
-	return b.fillAsync(s, "fill", bytesOf([]T{value}))
+	return fillAsync(s, b.view(), "fill", sliceOf([]T{value}).bytes())
 }
 
 // Fill is FillAsync on a spare stream. It returns when it is done.
 func (b *Buffer[T]) Fill(ctx context.Context, value T) error {
-	return b.fillNow(ctx, "fill", bytesOf([]T{value}))
+	return fillNow(ctx, b.view(), "fill", sliceOf([]T{value}).bytes())
 }
 
-func (b *Buffer[T]) fillAsync(s *cuda.Stream, op string, pattern []byte) error {
-	return enqueue(s, op, core.Task, core.Use{View: b.view(), Mode: core.Write}, func(q memop.Queue) error { return b.fill(q, pattern) })
+func fillAsync(s *cuda.Stream, v *core.View, op string, pattern []byte) error {
+	use := core.Use{View: v, Mode: core.Write}
+	return enqueue(s, op, core.Task, use, func(q memop.Queue) error { return fillView(q, v, pattern) })
 }
 
-func (b *Buffer[T]) fillNow(ctx context.Context, op string, pattern []byte) error {
-	return cuda.Wrap(op, blocking(ctx, b.view(),
+func fillNow(ctx context.Context, v *core.View, op string, pattern []byte) error {
+	return cuda.Wrap(op, blocking(ctx, v,
 		func(w *core.Work) error {
 			w.Extra = uint16(min((len(pattern)-1)/4, core.MaxExtra)) // a wide element is written in pieces
-			return w.Use(b.view(), core.Write)
+			return w.Use(v, core.Write)
 		},
-		func(q memop.Queue) error { return b.fill(q, pattern) }))
+		func(q memop.Queue) error { return fillView(q, v, pattern) }))
 }
 
-func (b *Buffer[T]) fill(q memop.Queue, pattern []byte) error {
-	if b.Size() == 0 {
+func fillView(q memop.Queue, v *core.View, pattern []byte) error {
+	if v.Size() == 0 {
 		return nil
 	}
-	return fill(q, memop.SideOf(b.view()), b.Size(), pattern)
+	return fill(q, memop.SideOf(v), v.Size(), pattern)
 }
 
 // fill repeats pattern through size bytes. It reads no host memory later, so a graph can capture it.

@@ -3,6 +3,7 @@ package mem
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"sync"
 
 	"github.com/cudagen/cudagen/bindings/cu"
@@ -16,12 +17,17 @@ import (
 // A kernel receives it as a pointer.
 type Growable[T any] struct {
 	_ [0]*T // tells a launch the element type
+	growable
+}
+
+type growable struct {
 	operand
 	ref      owner.Ref
 	object   core.Object
 	reserved Block
 	granule  int
 	capacity int
+	element  int // the size of one
 
 	mu     sync.Mutex
 	length int
@@ -32,8 +38,13 @@ type Growable[T any] struct {
 // NewGrowable returns an empty buffer that can grow to capacity elements. Until it grows it takes only addresses,
 // so the capacity may be far more than the device has.
 func NewGrowable[T any](c *cuda.Context, capacity int) (g *Growable[T], err error) {
+	untyped, err := newGrowable(c, reflect.TypeFor[T](), capacity)
+	return asGrowable[T](untyped), err
+}
+
+func newGrowable(c *cuda.Context, t reflect.Type, capacity int) (g *growable, err error) {
 	err = own.Call(c, "create a growable buffer", func(cu.In) error {
-		size, err := byteLen[T](capacity)
+		size, err := byteLen(t, capacity)
 		if err != nil {
 			return err
 		}
@@ -41,9 +52,11 @@ func NewGrowable[T any](c *cuda.Context, capacity int) (g *Growable[T], err erro
 		if err != nil {
 			return err
 		}
-		g = &Growable[T]{reserved: block, granule: unit, capacity: capacity}
+		g = &growable{reserved: block, granule: unit, capacity: capacity, element: int(t.Size())}
 		g.object.Init(coreOf(c), nil)
-		g.ref.Open("growable buffer", c.Ref(), func() error { return cuda.Wrap("free the growable buffer", g.object.Free(g.free)) })
+		g.ref.Open("growable buffer", c.Ref(), func() error {
+			return cuda.Wrap("free the growable buffer", g.object.Free(func() error { return freeGrowable(g) }))
+		})
 		v := core.ViewOf(g)
 		v.Owner, v.Reach = true, core.ReachMapped
 		v.BindMemory(&g.object, &g.ref, block.Address, block.Size, nil)
@@ -52,7 +65,7 @@ func NewGrowable[T any](c *cuda.Context, capacity int) (g *Growable[T], err erro
 	return g, err
 }
 
-func (g *Growable[T]) free() (err error) {
+func freeGrowable(g *growable) (err error) {
 	in := g.object.Context().In()
 	for _, part := range g.parts {
 		if unmapped := unmap(in, part); err == nil {
@@ -75,7 +88,9 @@ func (g *Growable[T]) Close() error {
 }
 
 // Len returns the number of elements.
-func (g *Growable[T]) Len() int {
+func (g *Growable[T]) Len() int { return growableLen(g.untyped()) }
+
+func growableLen(g *growable) int {
 	if g == nil {
 		return 0
 	}
@@ -92,7 +107,7 @@ func (g *Growable[T]) Cap() int {
 	return g.capacity
 }
 
-func (g *Growable[T]) locked(op string, f func() error) error {
+func lockGrowable(g *growable, op string, f func() error) error {
 	v := core.ViewOf(g)
 	if err := v.Hold(); err != nil {
 		return cuda.Wrap(op, err)
@@ -105,21 +120,31 @@ func (g *Growable[T]) locked(op string, f func() error) error {
 
 // Buffer returns a view of the elements that there are now.
 func (g *Growable[T]) Buffer() (b *Buffer[T], err error) {
-	err = g.locked("view the growable buffer", func() error {
-		b = partOf[T](core.ViewOf(g), 0, g.length*sizeOf[T]())
+	v, err := viewGrowable(g.untyped())
+	return asBuffer[T](v), err
+}
+
+func viewGrowable(g *growable) (v *core.View, err error) {
+	err = lockGrowable(g, "view the growable buffer", func() error {
+		v = partOf(core.ViewOf(g), 0, g.length*g.element)
 		return nil
 	})
-	return b, err
+	return v, err
 }
 
 // Grow adds n elements with undefined contents, and returns a view of them. If it fails, the buffer is as it was.
 // Memory is taken a [Granularity] at a time, so most small steps make no driver call.
 func (g *Growable[T]) Grow(n int) (added *Buffer[T], err error) {
-	err = g.locked("grow the buffer", func() error {
+	v, err := grow(g.untyped(), n)
+	return asBuffer[T](v), err
+}
+
+func grow(g *growable, n int) (added *core.View, err error) {
+	err = lockGrowable(g, "grow the buffer", func() error {
 		if n < 0 || n > g.capacity-g.length {
 			return invalid("it has %d of at most %d elements, and cannot grow by %d", g.length, g.capacity, n)
 		}
-		start, end := g.length*sizeOf[T](), (g.length+n)*sizeOf[T]()
+		start, end := g.length*g.element, (g.length+n)*g.element
 		if end > g.backed {
 			part := g.reserved.slice(g.backed, (end+g.granule-1)/g.granule*g.granule)
 			c := contextOf(core.ViewOf(g))
@@ -129,7 +154,7 @@ func (g *Growable[T]) Grow(n int) (added *Buffer[T], err error) {
 			g.parts, g.backed = append(g.parts, part), g.backed+part.Size
 		}
 		g.length += n
-		added = partOf[T](core.ViewOf(g), start, end)
+		added = partOf(core.ViewOf(g), start, end)
 		return nil
 	})
 	return added, err

@@ -56,19 +56,23 @@ func Locate(address Address) (PointerInfo, error) {
 }
 
 // LocateSlice is Locate for the first element of a slice.
-func LocateSlice[T any](data []T) (PointerInfo, error) {
-	if len(data) == 0 {
+func LocateSlice[T any](data []T) (PointerInfo, error) { return locateSlice(sliceOf(data)) }
+
+func locateSlice(data hostSlice) (PointerInfo, error) {
+	if data.n == 0 {
 		return PointerInfo{}, nil
 	}
-	defer runtime.KeepAlive(data)
-	return Locate(Address(uintptr(unsafe.Pointer(&data[0]))))
+	defer runtime.KeepAlive(data.first)
+	return Locate(Address(uintptr(data.first)))
 }
 
 // Locate says what memory the buffer is in. An empty one is in none.
-func (b *Buffer[T]) Locate() (info PointerInfo, err error) {
-	err = withView(b.view(), "locate the buffer", func() error {
-		if b.Size() > 0 {
-			info, err = locate(b.Context().In(), b.view().Address())
+func (b *Buffer[T]) Locate() (info PointerInfo, err error) { return locateView(b.view()) }
+
+func locateView(v *core.View) (info PointerInfo, err error) {
+	err = withView(v, "locate the buffer", func() error {
+		if v.Size() > 0 {
+			info, err = locate(contextOf(v).In(), v.Address())
 		}
 		return err
 	})

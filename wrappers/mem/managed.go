@@ -1,6 +1,8 @@
 package mem
 
 import (
+	"reflect"
+
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/memop"
 )
@@ -11,7 +13,8 @@ type Managed struct{}
 
 // AllocManaged returns n elements of managed memory, with undefined contents. See [Buffer.Host].
 func AllocManaged[T any](c *cuda.Context, n int) (*Buffer[T], error) {
-	return allocIn[T](c, Managed{}, n)
+	v, err := allocIn(c, Managed{}, reflect.TypeFor[T](), n)
+	return asBuffer[T](v), err
 }
 
 // Allocate implements Resource.

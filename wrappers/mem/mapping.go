@@ -116,7 +116,7 @@ func (m *Mapping) call(op string, f func(c *cuda.Context) error) error {
 // Bytes returns a view of the mapping, which ends with it. [Cast] gives the view a type.
 func (m *Mapping) Bytes() (b *Buffer[byte], err error) {
 	err = m.call("view the mapping", func(*cuda.Context) error {
-		b = partOf[byte](&m.view, 0, m.block.Size)
+		b = asBuffer[byte](partOf(&m.view, 0, m.block.Size))
 		return nil
 	})
 	return b, err

@@ -1,6 +1,8 @@
 package mem
 
 import (
+	"reflect"
+
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/memop"
@@ -15,7 +17,8 @@ type Pinned struct {
 
 // AllocPinned returns n elements of pinned, mapped host memory, with undefined contents. See [Buffer.Host].
 func AllocPinned[T any](c *cuda.Context, n int) (*Buffer[T], error) {
-	return allocIn[T](c, Pinned{}, n)
+	v, err := allocIn(c, Pinned{}, reflect.TypeFor[T](), n)
+	return asBuffer[T](v), err
 }
 
 func (p Pinned) flags() uint32 {

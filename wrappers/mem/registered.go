@@ -2,6 +2,7 @@ package mem
 
 import (
 	"errors"
+	"reflect"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -20,22 +21,27 @@ var pins sync.Map
 //
 // Close waits for the buffer's own work. The driver lets go of the pages when it can do so without stalling other work.
 func Register[T any](c *cuda.Context, data []T) (b *Buffer[T], err error) {
+	v, err := registerSlice(c, reflect.TypeFor[T](), sliceOf(data))
+	return asBuffer[T](v), err
+}
+
+func registerSlice(c *cuda.Context, t reflect.Type, data hostSlice) (v *core.View, err error) {
 	err = own.Hold(c, "register host memory", func() error {
-		if _, err := byteLen[T](len(data)); err != nil || len(data) == 0 {
-			b, err = allocate[T](cuda.Queue{Context: c}, Pinned{}, Pinned{}.Traits(), len(data))
+		if _, err := byteLen(t, data.n); err != nil || data.n == 0 {
+			v, err = allocate(cuda.Queue{Context: c}, Pinned{}, Pinned{}.Traits(), t, data.n)
 			return err
 		}
-		block, unregister, err := register(coreOf(c).Domain, bytesOf(data))
+		block, unregister, err := register(coreOf(c).Domain, data.bytes())
 		if err != nil {
 			return err
 		}
-		b = adopt[T](c, block, Pinned{}.Traits(), core.Pinned, func() error {
+		v = adopt(c, block, Pinned{}.Traits(), core.Pinned, func() error {
 			return coreOf(c).ParkSoon(core.Parked{Address: block.Address, Size: block.Size, Host: block.Host, HostOnly: true, Free: unregister})
 		})
-		b.view().Object.Borrowed = true
+		v.Object.Borrowed = true
 		return nil
 	})
-	return b, err
+	return v, err
 }
 
 func register(d *core.Domain, data []byte) (block Block, unregister func() error, err error) {

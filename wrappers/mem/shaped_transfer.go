@@ -10,20 +10,20 @@ import (
 )
 
 // moveShaped copies a slice of packed rows to x, or from it.
-func moveShaped[T any](ctx context.Context, s *cuda.Stream, x Shaped[T], data []T, way staging.Way) error {
+func moveShaped(ctx context.Context, s *cuda.Stream, x *shaped, way staging.Way, data hostSlice) error {
 	v := core.ViewOf(x)
 	if err := checkMove(ctx, s, v); err != nil {
 		return cuda.Wrap(way.String(), err)
 	}
-	if e := x.Extent(); len(data) != e.Len() {
-		return cuda.Wrap(way.String(), invalid("%v is %d elements, and the slice has %d", e, e.Len(), len(data)))
+	if e := x.box.extent; data.n != e.Len() {
+		return cuda.Wrap(way.String(), invalid("%v is %d elements, and the slice has %d", e, e.Len(), data.n))
 	}
-	whole := x.layout().inBytes()
-	t := staging.Transfer{Way: way, View: v, Data: bytesOf(data)}
+	whole := x.box.inBytes()
+	t := staging.Transfer{Way: way, View: v, Data: data.bytes()}
 	t.Copy = func(q memop.Queue, slot memop.Side, lo, hi int) error {
 		for at := lo; at < hi; {
 			part := whole.largestPart(at, hi)
-			to, from := packed[byte](slot.At(at-lo), part.extent), &part
+			to, from := packed(slot.At(at-lo), part.extent, 1), &part
 			if way == staging.Up {
 				to, from = from, to
 			}
@@ -37,25 +37,26 @@ func moveShaped[T any](ctx context.Context, s *cuda.Stream, x Shaped[T], data []
 	return cuda.Wrap(way.String(), t.Run(ctx, core.Reveal(s)))
 }
 
-func downloadShaped[T any](ctx context.Context, s *cuda.Stream, x Shaped[T]) ([]T, error) {
-	data := make([]T, x.Extent().Len())
-	if err := moveShaped(ctx, s, x, data, staging.Down); err != nil {
+func downloadShaped[T any](ctx context.Context, s *cuda.Stream, x *shaped) ([]T, error) {
+	data := make([]T, boxOf(x).extent.Len())
+	if err := moveShaped(ctx, s, x, staging.Down, sliceOf(data)); err != nil {
 		return nil, err
 	}
 	return data, nil
 }
 
 // inBytes returns the same box, with its rows counted in bytes.
-func (b *box[T]) inBytes() box[byte] {
-	bytes := box[byte](*b)
-	bytes.extent.Width *= sizeOf[T]()
-	bytes.at.X *= sizeOf[T]()
+func (b *box) inBytes() box {
+	bytes := *b
+	bytes.element = 1
+	bytes.extent.Width *= b.element
+	bytes.at.X *= b.element
 	return bytes
 }
 
 // largestPart returns as many of the elements from lo up to hi, counted through the rows, as make a box:
 // whole slices, whole rows or a part of one row.
-func (b *box[T]) largestPart(lo, hi int) box[T] {
+func (b *box) largestPart(lo, hi int) box {
 	width, rows, left := b.extent.Width, b.extent.rows(), hi-lo
 	at := Offset{lo % width, lo / width % rows, lo / width / rows}
 	switch {

@@ -14,9 +14,11 @@ type Surface struct {
 }
 
 // NewSurface returns a surface over the array, which must have been made with [ArrayOptions.Surface].
-func (a *Array[T]) NewSurface() (s *Surface, err error) {
-	err = a.hold(func() error {
-		resource, err := a.resource()
+func (a *Array[T]) NewSurface() (s *Surface, err error) { return newSurface(a.untyped()) }
+
+func newSurface(a *array) (s *Surface, err error) {
+	err = holdArray(a, func() error {
+		resource, err := arrayResource(a)
 		if err != nil {
 			return err
 		}

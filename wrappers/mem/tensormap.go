@@ -50,32 +50,36 @@ var tensorTypes = map[reflect.Kind]cu.TensorMapDataType{
 
 // TensorMap returns a map of the buffer as a tiled tensor. T is a sized integer, a float, a [Float16] or a [BFloat16].
 func (b *Buffer[T]) TensorMap(opts TensorMapOptions) (m *TensorMap, err error) {
-	err = withView(b.view(), "create a tensor map", func() error {
-		kind, fill, err := opts.format(reflect.TypeFor[T]())
+	return newTensorMap(b.view(), reflect.TypeFor[T](), opts)
+}
+
+func newTensorMap(memory *core.View, element reflect.Type, opts TensorMapOptions) (m *TensorMap, err error) {
+	err = withView(memory, "create a tensor map", func() error {
+		kind, fill, err := opts.format(element)
 		if err != nil {
 			return err
 		}
-		t, err := opts.tiling(sizeOf[T](), b.block())
+		t, err := opts.tiling(int(element.Size()), blockOf(memory))
 		if err != nil {
 			return err
 		}
-		swizzle, promotion, err := opts.modes(sizeOf[T]())
+		swizzle, promotion, err := opts.modes(int(element.Size()))
 		if err != nil {
 			return err
 		}
-		c := b.Context()
+		c := contextOf(memory)
 		if err := c.Device().Require("tensor maps", cuda.DeviceAttributes.TensorMapAccessSupported); err != nil {
 			return err
 		}
 		raw := cu.NewTensorMap()
-		err = c.In().TensorMapEncodeTiled(raw, kind, uint32(len(opts.Shape)), uintptr(b.block().Address),
+		err = c.In().TensorMapEncodeTiled(raw, kind, uint32(len(opts.Shape)), uintptr(memory.Address()),
 			&t.shape[0], &t.pitches[0], &t.tile[0], &t.steps[0], cu.TensorMapInterleaveNone, swizzle, promotion, fill)
 		if err != nil {
 			return err
 		}
 		m = new(TensorMap)
-		v, encoded := core.ViewOf(m), bytesOf(raw.Opaque[:])
-		v.BindPart(b.view(), 0, b.Size())
+		v, encoded := core.ViewOf(m), sliceOf(raw.Opaque[:]).bytes()
+		v.BindPart(memory, 0, memory.Size())
 		v.Bytes = &encoded
 		return nil
 	})

@@ -19,10 +19,10 @@ var texelFormats = map[reflect.Kind]cu.ArrayFormat{
 	reflect.Float32: cu.AdFormatFloat,
 }
 
-func texelOf[T any]() (texel, error) {
-	t := reflect.TypeFor[T]()
+func texelOf(t reflect.Type) (texel, error) {
 	x := texelOfType(t)
-	if x.format == 0 || x.channels != 1 && x.channels != 2 && x.channels != 4 || sizeOf[T]() != int(x.channels)*x.channelSize() {
+	counted := x.channels == 1 || x.channels == 2 || x.channels == 4
+	if x.format == 0 || !counted || int(t.Size()) != int(x.channels)*x.channelSize() {
 		return texel{}, invalid("%v is no texture element: that is 1, 2 or 4 of one type, a float32, a Float16 or an integer of up to 32 bits", t)
 	}
 	return x, nil

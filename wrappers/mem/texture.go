@@ -2,6 +2,7 @@ package mem
 
 import (
 	"math"
+	"reflect"
 
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -92,8 +93,12 @@ const opNewTexture = "create a texture"
 
 // NewTexture returns a texture over the array.
 func (a *Array[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
-	err = a.hold(func() error {
-		resource, err := a.resource()
+	return newArrayTexture(a.untyped(), opts)
+}
+
+func newArrayTexture(a *array, opts TextureOptions) (t *Texture, err error) {
+	err = holdArray(a, func() error {
+		resource, err := arrayResource(a)
 		if err == nil {
 			t, err = newTexture(core.ViewOf(a), resource, a.store.texel, opts, a.store.options.Cubemap)
 		}
@@ -105,12 +110,16 @@ func (a *Array[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
 // NewTexture returns a texture for tex2D over one slice. T is as for an [Array]. The first element and the pitch must be
 // aligned for textures, as those of [AllocPitched] are.
 func (p *Pitched[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
+	return newPitchedTexture(p.untyped(), reflect.TypeFor[T](), opts)
+}
+
+func newPitchedTexture(p *pitched, element reflect.Type, opts TextureOptions) (t *Texture, err error) {
 	err = withView(core.ViewOf(p), opNewTexture, func() error {
-		x, err := texelOf[T]()
+		x, err := texelOf(element)
 		if err != nil {
 			return err
 		}
-		e, device := p.box.extent, p.memory.Context().Device().Attributes()
+		e, device := p.box.extent, contextOf(p.memory).Device().Attributes()
 		if e.slices() > 1 {
 			return invalid("%v has three dimensions; view one slice, or use an Array", e)
 		}
@@ -137,26 +146,34 @@ func (p *Pitched[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
 // NewTexture returns a texture for tex1Dfetch over the buffer. T is as for an [Array].
 // Of the options, only NormalizedValues and SRGB may be set.
 func (b *Buffer[T]) NewTexture(opts TextureOptions) (t *Texture, err error) {
-	err = withView(b.view(), opNewTexture, func() error {
-		x, err := texelOf[T]()
+	return newLinearTexture(b.view(), reflect.TypeFor[T](), opts)
+}
+
+func newLinearTexture(v *core.View, element reflect.Type, opts TextureOptions) (t *Texture, err error) {
+	err = withView(v, opNewTexture, func() error {
+		n := lenIn(v, int(element.Size()))
+		x, err := texelOf(element)
 		switch {
 		case err != nil:
 			return err
-		case b.Len() == 0:
+		case n == 0:
 			return invalid("the buffer is empty")
 		case opts != TextureOptions{NormalizedValues: opts.NormalizedValues, SRGB: opts.SRGB}:
 			return invalid("a buffer is fetched by index, with no edges or interpolation; use an Array or a Pitched")
 		}
-		device := b.Context().Device().Attributes()
-		if err := (extentLimits{device.MaximumTexture1DLinearWidth}).check("a texture over a buffer", Extent{Width: b.Len()}); err != nil {
+		device := contextOf(v).Device().Attributes()
+		limits := extentLimits{device.MaximumTexture1DLinearWidth}
+		if err := limits.check("a texture over a buffer", Extent{Width: n}); err != nil {
 			return err
 		}
-		if err := checkTextureAddress(device, b.block().Address); err != nil {
+		if err := checkTextureAddress(device, v.Address()); err != nil {
 			return err
 		}
 		resource := &cu.ResourceDesc{ResType: cu.ResourceTypeLinear}
-		*resource.Res.Linear() = cu.ResourceDescResLinear{DevPtr: b.block().Address, Format: x.format, NumChannels: x.channels, SizeInBytes: uint64(b.Size())}
-		t, err = newTexture(b.view(), resource, x, opts, false)
+		*resource.Res.Linear() = cu.ResourceDescResLinear{
+			DevPtr: v.Address(), Format: x.format, NumChannels: x.channels, SizeInBytes: uint64(v.Size()),
+		}
+		t, err = newTexture(v, resource, x, opts, false)
 		return err
 	})
 	return t, err

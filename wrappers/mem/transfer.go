@@ -3,6 +3,7 @@ package mem
 import (
 	"context"
 	"errors"
+	"reflect"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
@@ -18,28 +19,33 @@ func Upload[T any](s *cuda.Stream, data []T) (*Buffer[T], error) {
 
 // UploadFrom is [AllocFrom] and then [Buffer.Write]. If either fails, nothing stays allocated.
 func UploadFrom[T any](ctx context.Context, s *cuda.Stream, r Resource, data []T) (*Buffer[T], error) {
-	n := len(data)
-	b, err := core.Await(ctx, func() (*Buffer[T], error) { return allocOn[T](ctx, s, r, n) }, (*Buffer[T]).discard)
+	v, err := upload(ctx, s, r, reflect.TypeFor[T](), sliceOf(data))
+	return asBuffer[T](v), err
+}
+
+func upload(ctx context.Context, s *cuda.Stream, r Resource, t reflect.Type, data hostSlice) (*core.View, error) {
+	n := data.n
+	v, err := core.Await(ctx, func() (*core.View, error) { return allocOn(ctx, s, r, t, n) }, discard)
 	if err != nil {
 		return nil, cuda.Wrap("allocate", err)
 	}
-	if err := b.Write(ctx, s, data); err != nil {
-		_, closed := core.Await(ctx, func() (struct{}, error) { return struct{}{}, b.Close() }, nil)
+	if err := move(ctx, s, v, staging.Up, data); err != nil {
+		_, closed := core.Await(ctx, func() (struct{}, error) { return struct{}{}, v.Close() }, nil)
 		if closed == ctx.Err() { //nolint:errorlint // from Await itself
 			return nil, err
 		}
 		return nil, errors.Join(err, closed)
 	}
-	return b, nil
+	return v, nil
 }
 
 // discard closes a buffer that came too late for its caller.
-func (b *Buffer[T]) discard() { _ = b.Close() }
+func discard(v *core.View) { _ = v.Close() }
 
 // Write copies data, which must have b's length, into b, in the order of s. It is done with data when it returns.
 // More than 256 KiB first wait for the stream's earlier work. If ctx ends it, b may be partly written.
 func (b *Buffer[T]) Write(ctx context.Context, s *cuda.Stream, data []T) error {
-	return b.move(ctx, s, staging.Up, data)
+	return move(ctx, s, b.view(), staging.Up, sliceOf(data))
 }
 
 // Download returns a copy of the buffer, as it is after the work queued on it and on s.
@@ -53,18 +59,17 @@ func (b *Buffer[T]) Download(ctx context.Context, s *cuda.Stream) ([]T, error) {
 
 // Read is Download into a slice of b's length. It is done with data when it returns, also if ctx ends it.
 func (b *Buffer[T]) Read(ctx context.Context, s *cuda.Stream, data []T) error {
-	return b.move(ctx, s, staging.Down, data)
+	return move(ctx, s, b.view(), staging.Down, sliceOf(data))
 }
 
-func (b *Buffer[T]) move(ctx context.Context, s *cuda.Stream, way staging.Way, data []T) error {
-	v := b.view()
+func move(ctx context.Context, s *cuda.Stream, v *core.View, way staging.Way, data hostSlice) error {
 	if err := checkMove(ctx, s, v); err != nil {
 		return cuda.Wrap(way.String(), err)
 	}
-	if len(data) != b.Len() {
-		return cuda.Wrap(way.String(), invalid("the buffer has %d elements and the slice %d", b.Len(), len(data)))
+	if n := lenIn(v, data.element); data.n != n {
+		return cuda.Wrap(way.String(), invalid("the buffer has %d elements and the slice %d", n, data.n))
 	}
-	t := staging.Transfer{Way: way, View: v, Data: bytesOf(data)}
+	t := staging.Transfer{Way: way, View: v, Data: data.bytes()}
 	t.Copy = func(q memop.Queue, slot memop.Side, lo, hi int) error {
 		if way == staging.Up {
 			return q.Copy(memop.SideOf(v).At(lo), slot, hi-lo)
