@@ -32,7 +32,11 @@ const (
 // Gather sets dst[i] to src[indices[i]]. An index out of range gives a zero element, and [ErrIndex] at the next wait.
 func Gather[T any, I Integer](s *cuda.Stream, dst *mem.Buffer[T], src Source[T], indices Source[I]) error {
 	c := newQueuedCall("gather", s)
-	out, in, at := output(c, "the destination", dst), c.input("the source", sourceOf(src)), c.indices(sourceOf(indices))
+	return c.queueGather(output(c, "the destination", dst), sourceOf(src), sourceOf(indices))
+}
+
+func (c *call) queueGather(out target, src, indices *node) error {
+	in, at := c.input("the source", src), c.indices(indices)
 	c.sameLength(out.name, out.length, "indices", at.length)
 	pieces, each := in.inPieces()
 	if j, ok := c.job(gathering, pieces, at, constant(strconv.Itoa(each))); ok {
@@ -46,7 +50,11 @@ func Gather[T any, I Integer](s *cuda.Stream, dst *mem.Buffer[T], src Source[T],
 // its elements is stored, whole. An index out of range is skipped, and gives [ErrIndex] at the next wait.
 func Scatter[T any, I Integer](s *cuda.Stream, dst *mem.Buffer[T], src Source[T], indices Source[I]) error {
 	c := newQueuedCall("scatter", s)
-	out, in, at := output(c, "the destination", dst), c.input("the source", sourceOf(src)), c.indices(sourceOf(indices))
+	return c.queueScatter(output(c, "the destination", dst), sourceOf(src), sourceOf(indices))
+}
+
+func (c *call) queueScatter(out target, src, indices *node) error {
+	in, at := c.input("the source", src), c.indices(indices)
 	c.sameLength("the source", in.length, "indices", at.length)
 	pieces, each := in.inPieces()
 	j, ok := c.job(scattering, pieces, at, constant(strconv.Itoa(each)))

@@ -31,30 +31,35 @@ const (
 // Each bound may be a constant, or of any type of number. For integers they must be values of T.
 func Histogram[C Index, T, L, H Number](s *cuda.Stream, counts *mem.Buffer[C], src Source[T], lo L, hi H) error {
 	c := newQueuedCall("histogram", s)
-	out, in := output(c, "counts", counts), c.input("the source", sourceOf(src))
+	out := output(c, "counts", counts)
+	bins, err := binsOf[T](lo, hi, out.length)
+	return c.queueHistogram(&out, sourceOf(src), &bins, err)
+}
+
+func (c *call) queueHistogram(out *target, src *node, bins *[4]word, badBounds error) error {
+	in := c.input("the source", src)
 	if out.length == 0 {
 		c.refuse(libwork.Invalid("counts has no elements"))
 	}
-	bins, err := binsOf[T](lo, hi, out.length)
-	c.refuse(err)
-	c.histogram(out, in, bins)
+	c.refuse(badBounds)
+	c.histogram(*out, in, *bins)
 	return c.queue()
 }
 
 // binsOf takes bounds of two types, so that a constant beside a half is not taken for the bits of one.
 func binsOf[T, L, H Number](lo L, hi H, bins int) ([4]word, error) {
-	switch e := elementOf[T](); {
-	case e.isFloat() && e.size == 8:
-		return floatBins(floatOf(lo), floatOf(hi), bins)
-	case e.isFloat():
-		return floatBins(float64(float32(floatOf(lo))), float64(float32(floatOf(hi))), bins)
+	if e := elementOf[T](); e.isFloat() {
+		return floatBins(e, floatOf(lo), floatOf(hi), bins)
 	}
 	first, firstFits := exactly[T](lo)
 	last, lastFits := exactly[T](hi)
 	if !firstFits || !lastFits {
 		return [4]word{}, libwork.Invalid("the bounds %v and %v are not both values of %T", lo, hi, first)
 	}
-	return integerBins(first, last, bins)
+	if first > last {
+		return [4]word{}, libwork.Invalid("the range from %v to %v is empty", first, last)
+	}
+	return integerBins(uint64(first), uint64(last), bins), nil
 }
 
 // exactly converts a number to an integer type, and reports whether that kept its value.
@@ -66,7 +71,10 @@ func exactly[T, B Number](x B) (T, bool) {
 }
 
 // floatBins rounds the scale up, so that a value on an edge is in the bin that starts there.
-func floatBins(lo, hi float64, bins int) ([4]word, error) {
+func floatBins(e *element, lo, hi float64, bins int) ([4]word, error) {
+	if e.size != 8 {
+		lo, hi = float64(float32(lo)), float64(float32(hi))
+	}
 	scale := float64(bins) / (hi - lo)
 	if math.FMA(scale, hi-lo, -float64(bins)) < 0 {
 		scale = math.Nextafter(scale, math.Inf(1))
@@ -77,12 +85,9 @@ func floatBins(lo, hi float64, bins int) ([4]word, error) {
 	return [4]word{number(math.Float64bits(lo)), number(math.Float64bits(hi)), number(math.Float64bits(scale))}, nil
 }
 
-// integerBins gives bins/(hi-lo+1) with 64 bits of fraction, rounded up.
-func integerBins[T Number](lo, hi T, bins int) ([4]word, error) {
-	if lo > hi {
-		return [4]word{}, libwork.Invalid("the range from %v to %v is empty", lo, hi)
-	}
-	last := uint64(hi) - uint64(lo)
+// integerBins gives bins/(hi-lo+1) with 64 bits of fraction, rounded up. Signed bounds come sign-extended.
+func integerBins(lo, hi uint64, bins int) [4]word {
+	last := hi - lo
 	whole, fraction := uint64(0), uint64(bins)
 	if values := last + 1; values != 0 {
 		var rest uint64
@@ -90,7 +95,7 @@ func integerBins[T Number](lo, hi T, bins int) ([4]word, error) {
 		fraction, rest = bits.Div64(uint64(bins)%values, 0, values)
 		fraction += min(rest, 1)
 	}
-	return [4]word{number(uint64(lo)), number(last), number(whole), number(fraction)}, nil
+	return [4]word{number(lo), number(last), number(whole), number(fraction)}
 }
 
 func (c *call) histogram(counts target, src *node, bins [4]word) {

@@ -46,7 +46,11 @@ func (c *call) fits(t target, position int) {
 
 // output names a buffer that the call writes. All of them come before the first input.
 func output[T any](c *call, name string, b *mem.Buffer[T]) target {
-	t := target{element: elementOf[T](), length: b.Len(), name: name, view: core.ViewOf(b)}
+	return c.untypedOutput(name, core.ViewOf(b), elementOf[T](), b.Len())
+}
+
+func (c *call) untypedOutput(name string, v *core.View, e *element, length int) target {
+	t := target{element: e, length: length, name: name, view: v}
 	c.fail(t.element.err)
 	if !c.checking() {
 		return t

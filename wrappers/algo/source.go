@@ -43,21 +43,38 @@ func (l Lazy[T]) Download(ctx context.Context, s *cuda.Stream) ([]T, error) {
 	if err != nil {
 		return nil, cuda.Wrap("download", err)
 	}
+	var data []T
+	err = download(ctx, s, l.node, elementOf[T](), stored, func() (err error) {
+		data, err = stored.Download(ctx, s)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// An anyBuffer is a *mem.Buffer of any element type.
+type anyBuffer interface {
+	core.Operand
+	Len() int
+	Close() error
+}
+
+// download computes src into stored, has read fetch that, and closes it.
+func download(ctx context.Context, s *cuda.Stream, src *node, e *element, stored anyBuffer, read func() error) error {
 	c := newCall(ctx, "download", s)
 	c.waits = true
-	c.copy(output(c, "the destination", stored), c.input("the source", l.source()))
+	c.copy(c.untypedOutput("the destination", core.ViewOf(stored), e, stored.Len()), c.input("the source", src))
 	notices := c.work.Notices()
-	var data []T
-	if err = c.queue(); err == nil {
-		data, err = stored.Download(ctx, s)
+	err := c.queue()
+	if err == nil {
+		err = read()
 	}
 	if err == nil {
 		err = cuda.Wrap("download", notices.Await(ctx))
 	}
-	if err = errors.Join(err, stored.Close()); err != nil {
-		return nil, err
-	}
-	return data, nil
+	return errors.Join(err, stored.Close())
 }
 
 func (l Lazy[T]) source() *node {
