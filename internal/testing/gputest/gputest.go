@@ -75,6 +75,8 @@ func GPU(t *testing.T) *Env {
 }
 
 // Must takes a call's results, and ends the test on its error: n := Must(cuda.DeviceCount())(t).
+//
+//go:noinline // or each call would compile its own copy of the closure
 func Must[V any](v V, err error) func(testing.TB) V {
 	return func(t testing.TB) V {
 		t.Helper()
@@ -84,17 +86,24 @@ func Must[V any](v V, err error) func(testing.TB) V {
 }
 
 // Keep is Must, and closes the result when the test ends.
+//
+//go:noinline // as for Must
 func Keep[V io.Closer](v V, err error) func(testing.TB) V {
 	return func(t testing.TB) V {
 		t.Helper()
 		OK(t, err)
-		t.Cleanup(func() {
-			if err := v.Close(); err != nil && !errors.Is(err, cuda.ErrPoisoned) {
-				t.Error(err)
-			}
-		})
+		closeAtEnd(t, v)
 		return v
 	}
+}
+
+func closeAtEnd(t testing.TB, v io.Closer) {
+	t.Helper()
+	t.Cleanup(func() {
+		if err := v.Close(); err != nil && !errors.Is(err, cuda.ErrPoisoned) {
+			t.Error(err)
+		}
+	})
 }
 
 // OK ends the test on an error.
