@@ -1,6 +1,9 @@
 package collective
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+)
 
 // relay acts on a rank's message, and reports whether it was one that a rank may send.
 func (h *Host) relay(m message) bool {
@@ -69,7 +72,7 @@ func (h *Host) endRound() {
 		h.fail(message{Kind: kindDeserted, Text: err.Error()})
 		return
 	}
-	if err := h.ledger.checkCircle(); err != nil {
+	if err := cmp.Or(h.ledger.checkAhead(), h.ledger.checkCircle()); err != nil {
 		h.fail(message{Kind: kindMismatch, Text: err.Error()})
 		return
 	}

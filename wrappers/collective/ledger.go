@@ -143,7 +143,7 @@ func (l *ledger) attend(rank int, ops []signature) error {
 		l.step = ops
 	}
 	if !slices.Equal(ops, l.step) {
-		return l.difference(rank, ops)
+		return difference(l.collectives, step{rank, ops}, step{l.present[0], l.step})
 	}
 	l.present = append(l.present, rank)
 	l.accounts[rank].present = true
@@ -151,19 +151,25 @@ func (l *ledger) attend(rank int, ops []signature) error {
 	return nil
 }
 
-func (l *ledger) difference(rank int, ops []signature) error {
+// A step is the collective operations of one group, as a rank has them.
+type step struct {
+	rank int
+	ops  []signature
+}
+
+// difference is for steps that so many collective operations came before.
+func difference(before uint64, a, b step) error {
 	i := 0
-	for i < min(len(ops), len(l.step)) && ops[i] == l.step[i] {
+	for i < min(len(a.ops), len(b.ops)) && a.ops[i] == b.ops[i] {
 		i++
 	}
-	name := func(group []signature) string {
-		if i == len(group) {
+	name := func(s step) string {
+		if i == len(s.ops) {
 			return "no more in that group"
 		}
-		return group[i].String()
+		return s.ops[i].String()
 	}
-	both := contrast(rank, name(ops), l.present[0], name(l.step))
-	return fmt.Errorf("as collective operation %d, %s", l.collectives+uint64(i)+1, both)
+	return fmt.Errorf("as collective operation %d, %s", before+uint64(i)+1, contrast(a.rank, name(a), b.rank, name(b)))
 }
 
 // contrast puts the lower rank first, whichever came first.

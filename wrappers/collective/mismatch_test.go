@@ -83,7 +83,7 @@ func TestRanksThatDisagreeAllFail(t *testing.T) {
 				queueAnyhow(t, ranks[i], op)
 			}
 			for i, op := range ops {
-				if op.verb != send {
+				if Must(plan([]Op{op}, i, 3))(t).hasResults { // or the stream has nothing that could be wrong
 					Fails(t, ranks[i].stream.Wait(patiently(t)), ErrMismatch)
 				}
 				Fails(t, ranks[i].Wait(patiently(t)), ErrMismatch)
@@ -96,6 +96,19 @@ func TestRanksThatDisagreeAllFail(t *testing.T) {
 			}))
 		})
 	}
+}
+
+func TestOnlyWhatWritesHasResults(t *testing.T) {
+	ranks, _ := fakeTeam(t, 1, Options{})
+	b, none := ranks[0].data, mem.Null[float32]()
+	var got []bool
+	for _, op := range []Op{
+		AllReduce(b, b, Sum), Broadcast(b, 1), Reduce(b, b, Sum, 0), Receive(b, 1),
+		AllReduce(none, none, Sum), Broadcast(b, 0), Reduce(b, b, Sum, 1), Send(b, 1),
+	} {
+		got = append(got, Must(plan([]Op{op}, 0, 2))(t).hasResults)
+	}
+	Equal(t, got, []bool{true, true, true, true, false, false, false, false})
 }
 
 func TestNoWaitPassesAResultThatHasNotBeenCompared(t *testing.T) {

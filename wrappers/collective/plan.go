@@ -18,7 +18,7 @@ type group struct {
 	operands   []cuda.Operand
 	calls      []engine.Call // for those that have any elements
 	signatures []signature   // for all of them
-	hasResults bool          // it is more than sends
+	hasResults bool          // it writes something on this rank
 }
 
 // plan checks operations for one rank of size. NCCL itself knows no buffer's length.
@@ -149,7 +149,7 @@ func (g *group) use(v *core.View, readOnly bool) int {
 func (g *group) add(o Op) {
 	count := min(g.use(o.src, true), g.use(o.dst, false)) // NCCL counts the shorter buffer
 	g.signatures = append(g.signatures, signature{o.verb, count / o.width, layoutOf(o.element), o.reduction, o.rank})
-	g.hasResults = g.hasResults || o.verb != send
+	g.hasResults = g.hasResults || o.dst != nil && count > 0
 	if count == 0 {
 		return
 	}

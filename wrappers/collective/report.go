@@ -23,6 +23,7 @@ type outbox struct {
 	atHost int           // the operations in these
 	ended  bool          // it has had the capture
 
+	sending sync.Mutex    // keeps messages in the order in which they were taken
 	changed chan struct{} // has a token if there may be more to send
 }
 
@@ -87,11 +88,18 @@ func (c *Comm) report() {
 	for {
 		select {
 		case <-c.outbox.changed:
-			c.seat.send(c.outbox.take()...)
+			c.flush()
 		case <-c.life.Done():
 			return
 		}
 	}
+}
+
+// flush sends what the outbox may send now, and then further messages.
+func (c *Comm) flush(then ...message) {
+	c.outbox.sending.Lock()
+	defer c.outbox.sending.Unlock()
+	c.seat.send(append(c.outbox.take(), then...)...)
 }
 
 // nudge leaves a token in a channel that has room for one.

@@ -18,6 +18,10 @@ import (
 //
 // At the end of a round, then, all were well at its start. That came after this rank's word in the round before, so
 // nobody aborts within grace of that word. Only the rates of the clocks must agree.
+//
+// A rank's word also follows the report of all that it has queued, and the host compares all that it has before it ends
+// a round. So work that had finished by this rank's word in the round before has been compared with whatever it can have
+// got its data from, though a rank that it did not need may be yet to come.
 
 // grace is a variable for the tests alone.
 var grace = time.Second
@@ -27,13 +31,14 @@ func (c *Comm) vouch() {
 	var before time.Time
 	for c.life.Err() == nil {
 		said := time.Now()
-		c.seat.send(message{Kind: kindWell})
+		c.flush(message{Kind: kindWell})
 		select {
 		case <-c.rounds:
 		case <-c.life.Done():
 			return
 		}
 		c.guard.Vouch(before.Add(grace))
+		c.guard.Clear(before)
 		if !before.IsZero() { // the first round vouches for nothing
 			sleep(c.life.Done(), grace/10)
 		}

@@ -19,8 +19,9 @@ type Guard struct {
 	vouched time.Time
 	alarm   error
 
-	claimed, upheld uint64   // see claim
-	open            []*claim // those between the two that write something, oldest first
+	claimed, upheld uint64    // see claim
+	cleared         time.Time // work that had ended by then rests on no bad claim
+	open            []*claim  // those between the two that write something, oldest first
 }
 
 // Guard returns a new one, which does not doubt yet. If another raises its alarm while this one doubts, its work may

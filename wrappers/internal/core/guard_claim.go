@@ -14,6 +14,8 @@ import (
 //  3. So a wait can rest on an open claim only if that was made before the wait's work ended, and its own work had
 //     ended by then too. If the oldest open claim was seen unfinished after that, the wait rests on none, and passes.
 //     Otherwise it is held. Work that is still waiting for a peer thus holds up no wait for something else.
+//  4. Upholding may need a peer that is itself held by the claim, in a wait of the same process. So a guard also clears
+//     waits by their time, which needs nothing of the peers' programs.
 type claim struct {
 	number     uint64
 	end        Point
@@ -46,9 +48,12 @@ func (g *Guard) Uphold(number uint64) {
 	})
 }
 
+// Clear says that the claims whose work had ended by a time gave right results, though they may stay open.
+func (g *Guard) Clear(until time.Time) { g.change(func() { g.cleared = until }) }
+
 // suspect returns the open claim that work which had ended by a time may rest on, or nil.
 func (g *Guard) suspect(ended time.Time) *claim {
-	if len(g.open) == 0 {
+	if len(g.open) == 0 || ended.Before(g.cleared) {
 		return nil
 	}
 	oldest := g.open[0]
