@@ -1,6 +1,7 @@
 package mem_test
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -88,4 +89,29 @@ func TestAFreeThatBeginsInsideAnotherIsWaitedFor(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAnAllocationDoesNotWaitForAFreeOnAnotherDevice(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{Memory: 64 << 20})
+	other := Keep(cuda.Open(1))(t)
+	blocked, far := Keep(other.NewStream())(t), Must(mem.Alloc[byte](other, 64))(t)
+	Keep(mem.Alloc[byte](e.GPU, 40<<20))(t)
+	part := Must(mem.AllocFrom[byte](e.Stream, mirrored{copy: far}, 64))(t)
+	Block(t, blocked)
+	OK(t, far.ZeroAsync(blocked))
+	time.AfterFunc(50*time.Millisecond, Block(t, e.Stream))
+	OK(t, part.ZeroAsync(e.Stream))
+	OK(t, part.Close())
+	Fails(t, Err(mem.Alloc[byte](e.GPU, 40<<20)), cuda.ErrOutOfMemory)
+	Equal(t, Must(blocked.Done())(t), false)
+}
+
+// mirrored is device memory whose free also closes a copy of it.
+type mirrored struct {
+	mem.Device
+	copy *mem.Buffer[byte]
+}
+
+func (r mirrored) Free(q cuda.Queue, b mem.Block) error {
+	return errors.Join(r.copy.Close(), r.Device.Free(q, b))
 }

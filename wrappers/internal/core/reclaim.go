@@ -21,20 +21,23 @@ func Reclaim(ctx context.Context, helps func(d *Domain, address cu.Deviceptr) bo
 	mu.Lock()
 	waiting := slices.Collect(maps.Keys(retirements))
 	mu.Unlock()
-	waiting = slices.DeleteFunc(waiting, func(r *retirement) bool { return !helps(r.object.context.Domain, r.object.address) })
+	useless := func(r *retirement) bool { return !helps(r.object.context.Domain, r.object.address) }
+	waiting = slices.DeleteFunc(waiting, useless)
 	for { // with none to wait for, one may still have ended since the first try
 		err := allocate()
 		if !isOutOfMemory(err) || len(waiting) == 0 {
 			return err
 		}
-		if waiting, err = awaitAny(ctx, waiting); err != nil {
+		rest, heirs, err := awaitAny(ctx, waiting)
+		if err != nil {
 			return err
 		}
+		waiting = slices.Concat(rest, slices.DeleteFunc(heirs, useless))
 	}
 }
 
-// awaitAny takes mu. Once some of waiting have finished, it returns the rest, and their heirs.
-func awaitAny(ctx context.Context, waiting []*retirement) ([]*retirement, error) {
+// awaitAny takes mu. Once some of waiting have finished, it returns the rest, and the heirs of those.
+func awaitAny(ctx context.Context, waiting []*retirement) (rest, heirs []*retirement, err error) {
 	mu.Lock()
 	defer mu.Unlock()
 	finished := func(r *retirement) bool {
@@ -43,14 +46,17 @@ func awaitAny(ctx context.Context, waiting []*retirement) ([]*retirement, error)
 	}
 	for !slices.ContainsFunc(waiting, finished) {
 		if err := freed.wait(ctx); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	var rest []*retirement
 	for _, r := range waiting {
-		rest = r.outstanding(rest)
+		if finished(r) {
+			heirs = r.outstanding(heirs)
+		} else {
+			rest = append(rest, r)
+		}
 	}
-	return rest, nil
+	return rest, heirs, nil
 }
 
 // A Need is what an allocation asks for.
