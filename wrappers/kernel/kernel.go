@@ -52,10 +52,11 @@ func newKernel(m *Module, name, symbol string, raw cu.Function) (*Kernel, error)
 	if err := k.readLimits(); err != nil {
 		return nil, err
 	}
-	described, inImage := m.contents.catalog.Kernel(symbol, string(m.Context().Device().Arch()))
-	if described.Group > 0 {
+	arch := string(m.Context().Device().Arch())
+	described, inImage := m.contents.catalog.Kernel(symbol, arch)
+	if group := m.contents.catalog.Group(symbol, arch); group > 0 {
 		k.variables = new(core.View)
-		k.variables.BindPart(&m.groups, described.Group, described.Group+1)
+		k.variables.BindPart(&m.groups, group, group+1)
 	}
 	if err := k.readTable(described.Params, inImage); err != nil {
 		return nil, err

@@ -8,13 +8,17 @@ import (
 )
 
 // Catalog is what an image tells of its kernels. It keeps none of the code. The zero Catalog knows nothing.
-type Catalog struct{ parts []catalogPart }
+type Catalog struct {
+	parts  []catalogPart
+	groups map[string]int // of any part that can be read, in place of one that cannot
+}
 
 type catalogPart struct {
 	format  Format
 	arch    int // 90 for sm_90
 	exact   bool
 	kernels map[string]*Kernel
+	groups  map[string]int // nil if it is compressed
 }
 
 // NewCatalog reads the kernels of every part that the driver can load.
@@ -24,11 +28,17 @@ func NewCatalog(parts []Part) Catalog {
 		if p.Format != Cubin && p.Format != PTX {
 			continue
 		}
-		entry := catalogPart{p.Format, archNumber(p.Arch), strings.HasSuffix(p.Arch, "a"), map[string]*Kernel{}}
-		groups := p.VariableGroups()
+		entry := catalogPart{p.Format, archNumber(p.Arch), strings.HasSuffix(p.Arch, "a"), map[string]*Kernel{}, nil}
+		if p.Code != nil {
+			entry.groups = p.VariableGroups()
+			c.groups = entry.groups
+		} else if c.groups == nil {
+			if unpacked, err := p.Unpack(); err == nil && unpacked.Code != nil {
+				c.groups = unpacked.VariableGroups()
+			}
+		}
 		for _, s := range p.Symbols() {
 			if s.Kernel != nil && !s.Kernel.Damaged {
-				s.Kernel.Group = groups[s.Name]
 				entry.kernels[s.Name] = s.Kernel
 			}
 		}
@@ -59,6 +69,14 @@ func (c Catalog) Kernel(symbol, arch string) (k Kernel, ok bool) {
 		}
 	}
 	return k, true
+}
+
+// Group returns a kernel's number from [Part.VariableGroups], for a device of that architecture.
+func (c Catalog) Group(symbol, arch string) int {
+	if groups := c.loadedBy(archNumber(arch)).groups; groups != nil {
+		return groups[symbol]
+	}
+	return c.groups[symbol]
 }
 
 // KernelSymbols lists, in order, the kernels that a device of that architecture gets.

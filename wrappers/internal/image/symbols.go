@@ -27,7 +27,6 @@ type Kernel struct {
 	Params  []Param
 	Damaged bool   // its parameters could not be read
 	Block   [3]int // from .reqntid or else .maxntid; zeros without either
-	Group   int    // from [Part.VariableGroups]; only a Catalog sets it
 }
 
 // Param is one parameter of a kernel.

@@ -12,6 +12,9 @@ type references struct {
 	writable []int   // the variables that a kernel may write
 }
 
+// anyFunction names a node that a call through a pointer uses. It uses every function whose address is taken.
+const anyFunction = "(any function)"
+
 func (g *references) node(name string) int {
 	n, known := g.nodes[name]
 	if !known {
@@ -32,11 +35,12 @@ func (g *references) addVariable(name string) {
 	}
 }
 
-// isKnownConstant recognises the compiler's strings and tables, and those of cuRAND's headers.
+// isKnownConstant recognises the compiler's strings and tables, and those of NVIDIA's headers and device runtime.
 func isKnownConstant(name string) bool {
-	prefixes := []string{"$", "_ZT", "__cudart_", "__unnamed_", "__const", "__func__", "__PRETTY_FUNCTION__"}
+	prefixes := []string{"$", "_ZT", "__cudart_", "__unnamed_", "__const_", "__const$", "__func__", "__PRETTY_FUNCTION__"}
+	parts := []string{"precalc_xorwow_", "mrg32k3aM", "cudartError", "4cuda3std"}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
-		strings.Contains(name, "precalc_xorwow_") || strings.Contains(name, "mrg32k3aM")
+		slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
 }
 
 // groups numbers, from 1, the nodes that lead to a writable variable. Two that lead to the same one get the same number.
@@ -88,50 +92,4 @@ func (p Part) VariableGroups() map[string]int {
 		}
 	}
 	return named
-}
-
-// readPTX relies on PTX's rule that a name is declared before it is used.
-func (g *references) readPTX(code []byte) {
-	for s := newScanner(code); !s.ended(); {
-		var name string
-		switch string(s.next()) {
-		case ".entry":
-			name = string(s.next())
-			s.kernel()
-		case ".func":
-			name = s.function()
-		case ".global":
-			name = s.declaration().name
-			g.addVariable(name)
-		case ".const":
-			name = s.declaration().name
-		default:
-			continue
-		}
-		g.readDefinition(s, g.node(name))
-	}
-}
-
-// readDefinition reads a function's body or a variable's initial value.
-func (g *references) readDefinition(s *scanner, user int) {
-	for depth := 0; !s.ended(); {
-		switch token := s.next(); string(token) {
-		case "{":
-			depth++
-		case "}":
-			depth--
-			if depth <= 0 {
-				return
-			}
-		case ";":
-			if depth == 0 {
-				return
-			}
-		default:
-			// The "add" of "add.s32" is no kernel's name.
-			if used, known := g.nodes[string(token)]; known && !s.atDirective() {
-				g.add(user, used)
-			}
-		}
-	}
 }

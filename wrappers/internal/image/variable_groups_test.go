@@ -40,6 +40,21 @@ __global__ void unified() { managed++; }
 __global__ void local(int *x) { static int n; *x = n++; }
 }`
 
+const indirectSource = `
+__device__ int sum, called;
+struct Params { int n, *total; };
+__constant__ Params params = {3, &sum};
+struct Base { __device__ virtual void f() {} };
+struct Derived : Base { __device__ void f() override { atomicAdd(&called, 1); } };
+extern "C" {
+__global__ void constant() { ++*params.total; }
+__global__ void direct() { sum++; }
+__global__ void make(Base **p) { *p = new Derived; }
+__global__ void dispatch(Base **p) { (*p)->f(); }
+__global__ void tell(int *x) { *x = called; }
+__global__ void plain(int *x) { *x = 1; }
+}`
+
 // groupsOf lists the kernels that share variables, a group to a string.
 func groupsOf(t *testing.T, code kernel.Image) []string {
 	t.Helper()
@@ -106,4 +121,40 @@ func TestDamagedCodeGivesGroupsOrNothing(t *testing.T) {
 		}
 		Equal(t, grouped > 100, true)
 	}
+}
+
+func TestVariablesAreFoundThroughPointers(t *testing.T) {
+	testenv.EachCompiler(t, func(t *testing.T, set testenv.CompilerSet) {
+		forms := []jit.Options{{Arch: "sm_80"}, {Arch: "sm_90"}, {Arch: "sm_90", Output: jit.PTX}, {Arch: "sm_90", Debug: true}}
+		if set.Linker >= set.NVRTC {
+			forms = append(forms, jit.Options{Arch: "sm_90", Relocatable: true})
+		}
+		for _, opts := range forms {
+			code := Must(jit.Compile(t.Context(), indirectSource, opts))(t)
+			if opts.Relocatable {
+				code = Must(jit.Link(t.Context(), []kernel.Image{code}, jit.LinkOptions{Arch: opts.Arch}))(t)
+			}
+			g := Must(image.Parts(code.Code))(t)[0].VariableGroups()
+			together := func(a, b string) bool { return g[a] > 0 && g[a] == g[b] }
+			apart := !together("direct", "tell") && g["plain"] == 0
+			if !together("constant", "direct") || !together("dispatch", "tell") || !apart && !opts.Debug {
+				t.Errorf("with %+v the groups are %q", opts, groupsOf(t, code))
+			}
+		}
+	})
+}
+
+func TestLaunchingAChildSharesNoVariable(t *testing.T) {
+	const source = `__global__ void child(int *x) { *x = 1; } __global__ void parent(int *x) { child<<<1, 1>>>(x); }`
+	testenv.SkipIfEmulated(t)
+	t.Setenv("CUDA_HOME", testenv.Toolkit(t, "cudart-13.0"))
+	part := Must(jit.Compile(t.Context(), source, jit.Options{Arch: "sm_90", Relocatable: true}))(t)
+	Equal(t, groupsOf(t, Must(jit.Link(t.Context(), []kernel.Image{part}, jit.LinkOptions{Arch: "sm_90"}))(t)), nil)
+}
+
+// By default nvcc leaves one old cubin readable, and compresses the PTX that a newer GPU runs.
+func TestACompressedPartTakesTheGroupsOfAnother(t *testing.T) {
+	cubin := Must(image.Parts(Compile(t, `__device__ int n; extern "C" __global__ void k() { n++; }`, "sm_75").Code))(t)[0]
+	catalog := image.NewCatalog([]image.Part{cubin, {Format: image.PTX, Arch: "sm_75"}})
+	Equal(t, catalog.Group("k", "sm_90") > 0, true)
 }
