@@ -63,14 +63,18 @@ func (g *references) groups() []int {
 	for _, variable := range g.writable {
 		visit(variable)
 	}
-	for i := 0; i < len(queue); i++ {
-		for _, user := range g.users[queue[i]] {
+	for len(queue) > 0 {
+		used := queue[0]
+		queue = queue[1:]
+		for _, user := range g.users[used] {
 			visit(user)
-			leaders[find(user)] = find(queue[i]) + 1
+			leaders[find(user)] = find(used) + 1
 		}
 	}
-	for _, n := range queue {
-		leaders[n] = find(n) + 1
+	for n, leader := range leaders {
+		if leader != 0 {
+			leaders[n] = find(n) + 1
+		}
 	}
 	return leaders
 }
