@@ -10,7 +10,7 @@ export CGO_ENABLED=0 # so that the program does not depend on the version of thi
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 program=$stage/cudagen$(go env GOEXE)
-go build -trimpath -ldflags='-s -w' -o "$program" ./cmd/cudagen
+go build -trimpath -buildvcs=auto -ldflags='-s -w' -o "$program" ./cmd/cudagen
 
 # Go takes the version from the tag or the commit; without a repository it is "(devel)".
 version=$(go version -m "$program" | awk '$1 == "mod" { print $3 }' | tr -d '()')
