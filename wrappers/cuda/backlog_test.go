@@ -32,3 +32,16 @@ func TestRunStartsNothingBehindTooMuchAbandonedWork(t *testing.T) {
 	time.AfterFunc(20*time.Millisecond, release)
 	OK(t, e.GPU.Run(t.Context(), func(*cuda.Stream) error { return nil }))
 }
+
+func TestAFunctionThatClosesItsStreamLeavesNoBacklog(t *testing.T) {
+	e := Fake(t, cudatest.FakeOptions{})
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	for range 400 {
+		err := e.GPU.Run(ctx, func(s *cuda.Stream) error {
+			defer time.Sleep(2 * time.Millisecond) // for the stream to be gone altogether
+			return s.Close()
+		})
+		Fails(t, err, cuda.ErrClosed)
+	}
+}

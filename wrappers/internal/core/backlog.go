@@ -13,12 +13,14 @@ type backlog struct {
 const maxAbandoned = 256
 
 // Abandon counts the stream in its context's backlog, until it is closed and its work has finished.
-// It comes before the stream's Close.
+// It does nothing once that has happened.
 func (t *Timeline) Abandon() {
 	mu.Lock()
 	defer mu.Unlock()
-	t.abandoned = true
-	t.context.backlog.abandoned++
+	if _, live := t.context.streams[t]; live {
+		t.abandoned = true
+		t.context.backlog.abandoned++
+	}
 }
 
 func (b *backlog) remove(t *Timeline) {
