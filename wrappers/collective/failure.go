@@ -52,6 +52,8 @@ func (c *Comm) listen() {
 			}
 		case kindRound:
 			nudge(c.rounds)
+		case kindHurry:
+			nudge(c.hurry)
 		case kindAgreed:
 			c.noteAgreed(m.Count)
 		case kindMismatch:

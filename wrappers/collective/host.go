@@ -31,6 +31,7 @@ type Host struct {
 	ranks    map[int]*link
 	leaving  map[int]bool
 	well     map[int]bool // the ranks that have said so in this round
+	hurried  bool         // the ranks have been told to, in this round
 	ledger   *ledger      // from the meeting on
 	met      bool
 	failed   bool

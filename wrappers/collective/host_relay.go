@@ -19,6 +19,8 @@ func (h *Host) relay(m message) bool {
 	case m.Kind == kindWell:
 		h.well[m.Rank] = true
 		h.endRound()
+	case m.Kind == kindHurry:
+		h.hurry()
 	case m.Kind == kindFailed:
 		h.fail(m)
 	case m.Kind == kindLeaving && !h.leaving[m.Rank]:
@@ -62,6 +64,13 @@ func (h *Host) announce() {
 	clear(h.ledger.news)
 }
 
+func (h *Host) hurry() {
+	if !h.hurried {
+		h.hurried = true
+		h.broadcast(message{Kind: kindHurry})
+	}
+}
+
 // endRound does so once every rank is well. One that has left after its work has no kernel to abort.
 // It is also when the host looks for ranks that wait in vain, which would cost too much at every message.
 func (h *Host) endRound() {
@@ -77,6 +86,7 @@ func (h *Host) endRound() {
 		return
 	}
 	clear(h.well)
+	h.hurried = false
 	h.broadcast(message{Kind: kindRound})
 }
 

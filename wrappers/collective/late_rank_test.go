@@ -61,3 +61,30 @@ func TestRanksAreComparedWhileAThirdIsLate(t *testing.T) {
 		})
 	}
 }
+
+func TestRanksAreComparedHoweverFarAheadOfAThird(t *testing.T) {
+	ranks, _ := fakeTeam(t, 3, Options{})
+	a, b, ctx := ranks[0], ranks[1], patiently(t)
+	ints := zeros[int32](t, b, 8)
+	OK(t, errors.Join(a.Queue(ctx, a.stream, Broadcast(a.data, 0)), b.Queue(ctx, b.stream, Broadcast(b.data, 0))))
+	for range window {
+		OK(t, errors.Join(a.Queue(ctx, a.stream, Send(a.data, 1)), b.Queue(ctx, b.stream, Receive(b.data, 0))))
+	}
+	queueAnyhow(t, a, Send(a.data, 1))
+	queueAnyhow(t, b, Receive(ints, 0))
+	Fails(t, Err(ints.Download(ctx, b.stream)), ErrMismatch, "a receive of 8 int32")
+}
+
+// Rank 0's first message is taken last, so only rounds can let the downloads pass. At their own pace, those would take minutes.
+func TestAHeldWaitHurriesTheRounds(t *testing.T) {
+	setGrace(t, 20*time.Second)
+	ranks, _ := fakeTeam(t, 3, Options{})
+	a, b, late, ctx := ranks[0], ranks[1], ranks[2], patiently(t)
+	OK(t, a.Queue(ctx, a.stream, Send(a.data, 2)))
+	for range 50 {
+		OK(t, errors.Join(a.Queue(ctx, a.stream, Send(a.data, 1)), b.Queue(ctx, b.stream, Receive(b.data, 0))))
+		OK(t, Err(b.data.Download(ctx, b.stream)))
+	}
+	OK(t, late.Queue(ctx, late.stream, Receive(late.data, 0)))
+	OK(t, closeAll(ranks))
+}

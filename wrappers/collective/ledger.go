@@ -13,7 +13,6 @@ import (
 //     collective operations of a group meet those of every other rank's as a whole, since NCCL plans them together.
 //  2. So a group is agreed to only after every earlier one of the ranks in it, from which its data may have come.
 //  3. A rank that has come to its capture is hidden. It counts as agreeing with all, and the others are still compared.
-//  4. It has at most window operations of a rank, and the rest of one group.
 //
 // After an error it is of no further use.
 type ledger struct {
@@ -31,7 +30,6 @@ type ledger struct {
 type account struct {
 	groups  [][]signature // the first is where the rank is
 	partial []signature   // the start of the next
-	held    int           // operations in both
 	agreed  uint64        // groups before those
 
 	unmet    int                   // how much of the first group has yet to meet; its collective operations count once
@@ -58,11 +56,10 @@ func newLedger(size int) *ledger {
 func (l *ledger) enter(rank int, ops []signature, more bool) error {
 	a := &l.accounts[rank]
 	isStray := func(s signature) bool { return checkRank("", s.Rank, len(l.accounts)) != nil }
-	if len(ops) == 0 || a.hidden || a.partial == nil && a.held >= window || slices.ContainsFunc(ops, isStray) {
+	if len(ops) == 0 || a.hidden || slices.ContainsFunc(ops, isStray) {
 		return errProtocol
 	}
 	a.partial = append(a.partial, ops...)
-	a.held += len(ops)
 	if more {
 		return nil
 	}
@@ -215,7 +212,6 @@ func (l *ledger) meet(rank int) {
 	if a.unmet > 0 {
 		return
 	}
-	a.held -= len(a.groups[0])
 	a.groups[0] = nil
 	a.groups = a.groups[1:]
 	a.agreed++

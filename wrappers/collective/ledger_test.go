@@ -156,15 +156,11 @@ func TestRandomProgramsPassUntilOneLengthIsChanged(t *testing.T) {
 
 func TestTheLedgerRefusesWhatNoRankSends(t *testing.T) {
 	l := newLedger(3)
-	for range window {
-		OK(t, l.enter(0, []signature{sumOf(1)}, false))
-	}
 	OK(t, l.enter(2, []signature{captured}, false))
 	for name, err := range map[string]error{
-		"beyond the window": l.enter(0, []signature{sumOf(1)}, false),
-		"nothing":           l.enter(1, nil, false),
-		"no such peer":      l.enter(1, []signature{sendTo(3)}, false),
-		"after a capture":   l.enter(2, []signature{sumOf(1)}, false),
+		"nothing":         l.enter(1, nil, false),
+		"no such peer":    l.enter(1, []signature{sendTo(3)}, false),
+		"after a capture": l.enter(2, []signature{sumOf(1)}, false),
 	} {
 		if !errors.Is(err, errProtocol) {
 			t.Errorf("%s: %v", name, err)

@@ -22,6 +22,7 @@ import (
 //	the host  deserted  a rank waits for one that is leaving, as Text says
 //	a rank    well      it has not failed; it says so after the meeting, and after each round
 //	the host  round     all have said that since the last round
+//	anybody   hurry     a wait needs the next round; the host passes this on to all, once in a round
 //	anybody   failed    Rank has died or given up, for the reason in Text
 //	a rank    leaving   Rank has finished its work, and all of that is agreed to
 //	the host  over      all are leaving
@@ -51,6 +52,7 @@ const (
 	kindDeserted kind = "deserted"
 	kindWell     kind = "well"
 	kindRound    kind = "round"
+	kindHurry    kind = "hurry"
 	kindFailed   kind = "failed"
 	kindLeaving  kind = "leaving"
 	kindOver     kind = "over"

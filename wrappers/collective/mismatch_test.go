@@ -188,26 +188,29 @@ func TestASendToARankThatHasClosedFails(t *testing.T) {
 	Fails(t, Err(closing()), ErrPeerLost)
 }
 
-func heldAt(h *Host, rank int) int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.ledger.accounts[rank].held
+func sentBy(r *fakeRank) int {
+	r.outbox.mu.Lock()
+	defer r.outbox.mu.Unlock()
+	return r.outbox.atHost
 }
 
-func TestARankFarAheadKeepsItsBacklog(t *testing.T) {
+func TestARankKeepsItsBacklogFromAHostThatIsStopped(t *testing.T) {
 	slow(t)
 	shortenGrace(t)
 	ranks, host := fakeTeam(t, 2, Options{})
 	r, peer, ctx := ranks[0], ranks[1], patiently(t)
 	const ahead = 2*window + 1
 	empty := Broadcast(mem.Null[int8](), 0)
+	resume := stop(t, host)
+	eventually(t, "the last word", func() bool { return len(r.rounds) == 0 && !hasGoroutineIn("(*Comm).pause") })
 	for range ahead {
 		OK(t, r.Queue(ctx, r.stream, empty))
 	}
 	OK(t, r.sum(ctx))
-	eventually(t, "a full window", func() bool { return heldAt(host, 0) >= window })
-	Equal(t, len(r.outbox.take()), 0)
-	Equal(t, heldAt(host, 0), window)
+	eventually(t, "a full window", func() bool { return sentBy(r) >= window })
+	Equal(t, len(r.outbox.take(window)), 0)
+	Equal(t, sentBy(r), window)
+	resume()
 
 	for range ahead {
 		OK(t, peer.Queue(ctx, peer.stream, empty))
@@ -217,13 +220,13 @@ func TestARankFarAheadKeepsItsBacklog(t *testing.T) {
 }
 
 func TestAGroupMayBeLargerThanTheWindow(t *testing.T) {
-	ranks, host := fakeTeam(t, 2, Options{})
+	ranks, _ := fakeTeam(t, 2, Options{})
 	ctx, none := patiently(t), mem.Null[int8]()
 	OK(t, forAll(ranks, func(i int, r *fakeRank) error {
 		sends, receives := slices.Repeat([]Op{Send(none, 1-i)}, window+1), slices.Repeat([]Op{Receive(none, 1-i)}, window+1)
 		return errors.Join(r.Queue(ctx, r.stream, slices.Concat(sends, receives)...), r.sum(ctx), r.Wait(ctx))
 	}))
-	Equal(t, heldAt(host, 0), 0)
+	Equal(t, sentBy(ranks[0]), 0)
 	OK(t, closeAll(ranks))
 }
 

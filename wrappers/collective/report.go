@@ -5,15 +5,15 @@ import (
 	"sync"
 )
 
-// window is how many operations a rank may have at the host before it holds further groups back.
+// window is how many operations a rank may have at the host before it holds further groups back until the next round.
 const window = 256
 
 // An outbox has the groups that a rank has queued and the host has not yet agreed to. It lets Queue go on without
-// waiting for the network, and keeps the backlog of a rank that runs ahead out of the host.
+// waiting for the network, and sends little to a host that has stopped reading.
 //
 //  1. Groups are numbered from 1 in the order in which NCCL gets them, and are sent and agreed to in that order.
-//  2. A group is sent, whole, only while fewer than window operations are at the host. So the oldest always is, and the
-//     host needs no other to make progress.
+//  2. A group is sent, whole, while fewer than window operations are at the host. So the oldest always is.
+//     All the others go ahead of the rank's word in a round, which clears waits for any of them.
 //  3. A capture is the last group. What comes after it is not compared.
 type outbox struct {
 	mu     sync.Mutex
@@ -61,11 +61,11 @@ func (o *outbox) agree(number uint64) bool {
 	return true
 }
 
-// take returns the messages that may be sent now.
-func (o *outbox) take() (messages []message) {
+// take returns the messages for further groups, until limit operations are at the host.
+func (o *outbox) take(limit int) (messages []message) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for o.sent < len(o.groups) && o.atHost < window {
+	for o.sent < len(o.groups) && o.atHost < limit {
 		ops := o.groups[o.sent]
 		o.sent++
 		o.atHost += len(ops)
@@ -83,23 +83,25 @@ func (o *outbox) isEmpty() bool {
 	return len(o.groups) == 0
 }
 
-// report tells the host what this rank queues.
+// report tells the host what this rank queues, and when that holds a wait.
 func (c *Comm) report() {
 	for {
 		select {
 		case <-c.outbox.changed:
-			c.flush()
+			c.flush(window)
+		case <-c.guard.Holding():
+			c.seat.send(message{Kind: kindHurry})
 		case <-c.life.Done():
 			return
 		}
 	}
 }
 
-// flush sends what the outbox may send now, and then further messages.
-func (c *Comm) flush(then ...message) {
+// flush sends what the outbox has, up to a limit of operations at the host, and then further messages.
+func (c *Comm) flush(limit int, then ...message) {
 	c.outbox.sending.Lock()
 	defer c.outbox.sending.Unlock()
-	c.seat.send(append(c.outbox.take(), then...)...)
+	c.seat.send(append(c.outbox.take(limit), then...)...)
 }
 
 // nudge leaves a token in a channel that has room for one.

@@ -47,10 +47,12 @@ func slow(t *testing.T) {
 }
 
 // shortenGrace comes before the ranks join.
-func shortenGrace(t *testing.T) {
+func shortenGrace(t *testing.T) { setGrace(t, 50*time.Millisecond) }
+
+func setGrace(t *testing.T, d time.Duration) {
 	before := grace
 	t.Cleanup(func() { grace = before })
-	grace = 50 * time.Millisecond
+	grace = d
 }
 
 // start runs f beside the test, and returns a function that waits for its results.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -31,7 +32,7 @@ func (c *Comm) vouch() {
 	var before time.Time
 	for c.life.Err() == nil {
 		said := time.Now()
-		c.flush(message{Kind: kindWell})
+		c.flush(math.MaxInt, message{Kind: kindWell})
 		select {
 		case <-c.rounds:
 		case <-c.life.Done():
@@ -40,9 +41,18 @@ func (c *Comm) vouch() {
 		c.guard.Vouch(before.Add(grace))
 		c.guard.Clear(before)
 		if !before.IsZero() { // the first round vouches for nothing
-			sleep(c.life.Done(), grace/10)
+			c.pause()
 		}
 		before = said
+	}
+}
+
+// pause is cut short when a wait on any rank needs rounds to clear it.
+func (c *Comm) pause() {
+	select {
+	case <-c.hurry:
+	case <-time.After(grace / 10):
+	case <-c.life.Done():
 	}
 }
 

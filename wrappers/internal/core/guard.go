@@ -22,12 +22,13 @@ type Guard struct {
 	claimed, upheld uint64    // see claim
 	cleared         time.Time // work that had ended by then rests on no bad claim
 	open            []*claim  // those between the two that write something, oldest first
+	holding         chan struct{}
 }
 
 // Guard returns a new one, which does not doubt yet. If another raises its alarm while this one doubts, its work may
 // have used what the other's left undefined. tainted then runs, on a new goroutine.
 func (p *post) Guard(tainted func(alarm error)) *Guard {
-	g := &Guard{post: p, tainted: tainted}
+	g := &Guard{post: p, tainted: tainted, holding: make(chan struct{}, 1)}
 	g.change(func() { p.guards = append(p.guards, g) })
 	return g
 }

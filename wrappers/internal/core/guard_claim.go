@@ -23,7 +23,7 @@ type claim struct {
 	unfinished time.Time // the driver has said so, when asked at this time
 }
 
-// lookAgain is how soon a held wait asks again, when the driver could not be asked.
+// lookAgain is how soon a held wait asks again, when the driver could not be asked. Most claims are upheld sooner.
 const lookAgain = time.Millisecond
 
 // Claim notes work up to end as the claim with the next number. It may have been upheld already.
@@ -50,6 +50,25 @@ func (g *Guard) Uphold(number uint64) {
 
 // Clear says that the claims whose work had ended by a time gave right results, though they may stay open.
 func (g *Guard) Clear(until time.Time) { g.change(func() { g.cleared = until }) }
+
+// Holding gets a token when a claim has held a wait for a while, and again after each change that leaves it held.
+func (g *Guard) Holding() <-chan struct{} { return g.holding }
+
+// holds reports whether a claim holds a wait for work that had ended by a time.
+func (g *Guard) holds(ended time.Time) bool {
+	if g.suspect(ended) == nil {
+		return false
+	}
+	if time.Since(ended) < lookAgain {
+		g.post.remind()
+		return true
+	}
+	select {
+	case g.holding <- struct{}{}:
+	default:
+	}
+	return true
+}
 
 // suspect returns the open claim that work which had ended by a time may rest on, or nil.
 func (g *Guard) suspect(ended time.Time) *claim {

@@ -15,7 +15,7 @@ type post struct {
 	verdict signal                // raised when a guard has changed
 	lifted  atomic.Pointer[error] // the alarm of the last guard that went with one
 
-	reminding bool // the verdict is about to be raised, for a wait that could not ask the driver
+	reminding bool // the verdict is about to be raised, for a held wait to look again
 }
 
 var processPost post
@@ -36,7 +36,8 @@ func (p *post) trusts(ended time.Time) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		all = all && trusted && g.suspect(ended) == nil
+		held := g.holds(ended)
+		all = all && trusted && !held
 	}
 	return all, nil
 }
