@@ -5,20 +5,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
-// Catalog is what an image tells of its kernels. It keeps none of the code. The zero Catalog knows nothing.
-type Catalog struct {
-	parts  []catalogPart
-	groups map[string]int // of any part that can be read, in place of one that cannot
-}
+// Catalog is what an image tells of its kernels. It keeps only code that is compressed. The zero Catalog knows nothing.
+type Catalog struct{ parts []catalogPart }
 
 type catalogPart struct {
 	format  Format
 	arch    int // 90 for sm_90
 	exact   bool
 	kernels map[string]*Kernel
-	groups  map[string]int // nil if it is compressed
+	groups  func() (map[string]int, error)
 }
 
 // NewCatalog reads the kernels of every part that the driver can load.
@@ -28,15 +26,7 @@ func NewCatalog(parts []Part) Catalog {
 		if p.Format != Cubin && p.Format != PTX {
 			continue
 		}
-		entry := catalogPart{p.Format, archNumber(p.Arch), strings.HasSuffix(p.Arch, "a"), map[string]*Kernel{}, nil}
-		if p.Code != nil {
-			entry.groups = p.VariableGroups()
-			c.groups = entry.groups
-		} else if c.groups == nil {
-			if unpacked, err := p.Unpack(); err == nil && unpacked.Code != nil {
-				c.groups = unpacked.VariableGroups()
-			}
-		}
+		entry := catalogPart{p.Format, archNumber(p.Arch), strings.HasSuffix(p.Arch, "a"), map[string]*Kernel{}, groupsOf(p)}
 		for _, s := range p.Symbols() {
 			if s.Kernel != nil && !s.Kernel.Damaged {
 				entry.kernels[s.Name] = s.Kernel
@@ -45,6 +35,26 @@ func NewCatalog(parts []Part) Catalog {
 		c.parts = append(c.parts, entry)
 	}
 	return c
+}
+
+// groupsOf puts off unpacking, as a device runs only one of the parts.
+func groupsOf(p Part) func() (map[string]int, error) {
+	if p.Code != nil {
+		groups := p.VariableGroups()
+		return func() (map[string]int, error) { return groups, nil }
+	}
+	format, kept := p.Format, p.packed
+	kept.data = slices.Clone(kept.data)
+	return sync.OnceValues(func() (map[string]int, error) {
+		code, err := kept.unpack()
+		if err == nil && format == Cubin {
+			_, err = readCubin(code)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return Part{Format: format, Code: code}.VariableGroups(), nil
+	})
 }
 
 func archNumber(arch string) int {
@@ -72,11 +82,18 @@ func (c Catalog) Kernel(symbol, arch string) (k Kernel, ok bool) {
 }
 
 // Group returns a kernel's number from [Part.VariableGroups], for a device of that architecture.
+// The kernels of code that cannot be read may all share a variable, so they have one number.
 func (c Catalog) Group(symbol, arch string) int {
-	if groups := c.loadedBy(archNumber(arch)).groups; groups != nil {
-		return groups[symbol]
+	const unknown = 1
+	read := c.loadedBy(archNumber(arch)).groups
+	if read == nil {
+		return unknown
 	}
-	return c.groups[symbol]
+	groups, err := read()
+	if err != nil {
+		return unknown
+	}
+	return groups[symbol]
 }
 
 // KernelSymbols lists, in order, the kernels that a device of that architecture gets.

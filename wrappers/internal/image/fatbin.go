@@ -31,6 +31,7 @@ const (
 	fatbinEntrySize  = 64
 
 	entryLZ4      = 1 << 13
+	entryZstd     = 1 << 15
 	entrySpecific = 1 << 20 // sm_90a
 	entryFamily   = 1 << 21 // sm_100f
 )
@@ -87,8 +88,8 @@ func readFatbinEntry(code []byte) (part Part, size uint64, err error) {
 	part.Format = entryFormats[e.Kind]
 	if e.UnpackedSize == 0 {
 		part.Code = payload
-	} else if e.Flags&entryLZ4 != 0 && part.Format != LTOIR { // LTO-IR is scrambled as well
-		part.lz4, part.unpackedSize = payload[:e.PackedSize], e.UnpackedSize
+	} else if part.Format != LTOIR { // LTO-IR is scrambled as well
+		part.packed = packed{payload[:e.PackedSize], e.Flags & (entryLZ4 | entryZstd), e.UnpackedSize}
 	}
 	if part.Format == PTX {
 		part.PTXMajor = int(e.Major)
@@ -109,17 +110,37 @@ func readFatbinEntry(code []byte) (part Part, size uint64, err error) {
 	return part, uint64(e.HeaderSize) + e.Size, nil
 }
 
+// packed is a compressed cubin or PTX.
+type packed struct {
+	data   []byte
+	method uint64 // as its entry's flag
+	size   uint64 // when unpacked
+}
+
+// maxUnpacked bounds what a few bytes of Zstandard can ask for. LZ4 cannot grow that much.
+const maxUnpacked = 1 << 30
+
+func (p packed) unpack() ([]byte, error) {
+	switch {
+	case p.method == entryLZ4:
+		return unpackLZ4(p.data, p.size)
+	case p.method == entryZstd && p.size <= maxUnpacked:
+		return unpackZstd(p.data, p.size)
+	}
+	return nil, errors.ErrUnsupported
+}
+
 // Unpack gives Code to a cubin or PTX that is compressed with LZ4, as CUDA 12 does, and checks it.
 // It returns any other part as it is: CUDA 13 compresses with Zstandard.
 func (p Part) Unpack() (Part, error) {
-	if p.lz4 == nil {
+	if p.packed.method != entryLZ4 {
 		return p, nil
 	}
-	code, err := unpackLZ4(p.lz4, p.unpackedSize)
+	code, err := p.packed.unpack()
 	if err != nil {
 		return Part{}, err
 	}
-	p.Code, p.lz4 = code, nil
+	p.Code, p.packed = code, packed{}
 	if p.Format == Cubin {
 		cubin, err := readCubin(code)
 		if err != nil {

@@ -46,8 +46,7 @@ type Part struct {
 	// PTXMajor is the major version of the language, for PTX in a fatbin.
 	PTXMajor int
 
-	lz4          []byte // the block, if that is how the part is compressed
-	unpackedSize uint64
+	packed packed
 }
 
 // FormatOf tells the kind of code from its first bytes.

@@ -152,9 +152,35 @@ func TestLaunchingAChildSharesNoVariable(t *testing.T) {
 	Equal(t, groupsOf(t, Must(jit.Link(t.Context(), []kernel.Image{part}, jit.LinkOptions{Arch: "sm_90"}))(t)), nil)
 }
 
-// By default nvcc leaves one old cubin readable, and compresses the PTX that a newer GPU runs.
-func TestACompressedPartTakesTheGroupsOfAnother(t *testing.T) {
-	cubin := Must(image.Parts(Compile(t, `__device__ int n; extern "C" __global__ void k() { n++; }`, "sm_75").Code))(t)[0]
-	catalog := image.NewCatalog([]image.Part{cubin, {Format: image.PTX, Arch: "sm_75"}})
-	Equal(t, catalog.Group("k", "sm_90") > 0, true)
+func TestCodeThatCannotBeReadIsOneGroup(t *testing.T) {
+	for _, catalog := range []image.Catalog{{}, image.NewCatalog([]image.Part{{Format: image.PTX, Arch: "sm_75"}})} {
+		Equal(t, []int{catalog.Group("a", "sm_90"), catalog.Group("b", "sm_90")}, []int{1, 1})
+	}
+}
+
+// Only the part that the device runs says which variables its kernels use.
+func TestTheGroupsOfACompressedPartAreItsOwn(t *testing.T) {
+	const source = `__device__ int n;
+extern "C" __global__ void put() { n = __CUDA_ARCH__; }
+extern "C" __global__ void get(int *x) {
+#if __CUDA_ARCH__ >= 800
+	*x = n;
+#endif
+}`
+	testenv.EachCompiler(t, func(t *testing.T, _ testenv.CompilerSet) {
+		for _, output := range []jit.Output{jit.Cubin, jit.PTX} {
+			var images []kernel.Image
+			for _, arch := range []cuda.Arch{"sm_75", "sm_80"} {
+				images = append(images, Must(jit.Compile(t.Context(), source, jit.Options{Arch: arch, Output: output}))(t))
+			}
+			code := Must(jit.Fatbin(images, jit.FatbinOptions{Compress: true}))(t).Code
+			parts := Must(image.Parts(code))(t)
+			Equal(t, parts[0].Code == nil && parts[1].Code == nil, true)
+			catalog := image.NewCatalog(parts)
+			clear(code) // the user may use it again
+			put := catalog.Group("put", "sm_80")
+			Equal(t, put > 0 && catalog.Group("get", "sm_80") == put, true)
+			Equal(t, catalog.Group("get", "sm_75"), 0)
+		}
+	})
 }
