@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/cudagen/cudagen/examples/internal/demo"
-	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
 // A testCase is a request's body, and the hits that plain Go finds for each of its queries.
@@ -71,11 +70,10 @@ func searchPart(queries []vector, from, to int) [][]hit {
 	return best
 }
 
-// score rounds as the GPU does. That makes ties common, even among the best ten.
 func score(a, b *vector) float32 {
 	var sum int32
 	for i := range dimensions {
 		sum += int32(a[i]) * int32(b[i])
 	}
-	return mem.NewFloat16(float32(sum) / (scale * scale)).Float32()
+	return float32(sum) / (scale * scale)
 }

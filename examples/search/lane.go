@@ -11,7 +11,7 @@ import (
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
 
-// A hit is a vector that a query has found. Its score is their dot product, rounded to a float16.
+// A hit is a vector that a query has found. Its score is their dot product.
 type hit struct {
 	ID    int32   `json:"id"`
 	Score float32 `json:"score"`
@@ -23,10 +23,11 @@ type lane struct {
 	vectors blas.Matrix[mem.Float16] // the index's
 	first   int32                    // the ID of the first of those
 
-	queries, scores blas.Matrix[mem.Float16]
-	best            *mem.Buffer[mem.Float16]
-	positions       *mem.Buffer[int32]
-	hits            *mem.Buffer[hit]
+	queries   blas.Matrix[mem.Float16]
+	scores    blas.Matrix[float32] // in float16, close ones would be equal
+	best      *mem.Buffer[float32]
+	positions *mem.Buffer[int32]
+	hits      *mem.Buffer[hit]
 }
 
 // search returns the best hits of each query, one query after another.
@@ -65,8 +66,8 @@ func newLane(gpu *cuda.Context, vectors blas.Matrix[mem.Float16], first int) *la
 		vectors:   vectors,
 		first:     int32(first),
 		queries:   blas.NewMatrix(demo.Must(mem.Alloc[mem.Float16](gpu, batch*dimensions)), batch, dimensions),
-		scores:    blas.NewMatrix(demo.Must(mem.Alloc[mem.Float16](gpu, batch*vectors.Rows)), batch, vectors.Rows),
-		best:      demo.Must(mem.Alloc[mem.Float16](gpu, batch*top)),
+		scores:    blas.NewMatrix(demo.Must(mem.Alloc[float32](gpu, batch*vectors.Rows)), batch, vectors.Rows),
+		best:      demo.Must(mem.Alloc[float32](gpu, batch*top)),
 		positions: demo.Must(mem.Alloc[int32](gpu, batch*top)),
 		hits:      demo.Must(mem.Alloc[hit](gpu, batch*top)),
 	}

@@ -1,5 +1,5 @@
 // Command search is a service that finds the 10 best of a million float16 vectors for each query, by their dot product.
-// It needs no kernel of its own: lane.go is the GPU's part.
+// It needs no kernel of its own: lane.search and lane.queue are the GPU's part.
 //
 //	POST /search?timeout=50ms   1 to 64 queries, each 256 little-endian float16s; answers in JSON, or 504 if too late
 //	GET /metrics                the counts of requests, and the GPU's figures

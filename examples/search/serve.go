@@ -26,6 +26,7 @@ const (
 func serve(ctx context.Context, port int) (missing []string) {
 	interrupted, cancel := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer cancel()
+	context.AfterFunc(interrupted, cancel) // a second signal ends the process at once
 	gpu := openLocalGPU()
 	defer gpu.Close()
 	if os.Getenv("RANK") == "" {

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cudagen/cudagen/examples/internal/demo"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/mem"
 )
@@ -23,7 +24,6 @@ const (
 	defaultTimeout = time.Second
 	maxTimeout     = 30 * time.Second
 	queryBytes     = 2 * dimensions
-	maxElement     = 255 // so that no score overflows a float16
 )
 
 // A searchFunc returns the top hits of each query of a batch, and after those the hits of its padding.
@@ -56,6 +56,9 @@ func (v *service) handleSearch(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithDeadline(r.Context(), deadline)
 	defer cancel()
 	hits, err := v.search(ctx, queries)
+	if errors.Is(err, cuda.ErrPoisoned) {
+		demo.Check(err) // only a new process can use the GPU again
+	}
 	err = cmp.Or(err, ctx.Err()) // an answer that comes too late is none
 	status := v.count(err, time.Since(deadline))
 	if err != nil {
@@ -108,8 +111,8 @@ func readQueries(body io.Reader) ([]mem.Float16, error) {
 	for i := range queries {
 		queries[i] = mem.Float16(binary.LittleEndian.Uint16(data[2*i:]))
 		x := float64(queries[i].Float32())
-		if math.IsNaN(x) || math.Abs(x) > maxElement {
-			return nil, fmt.Errorf("query %d has the element %v; keep them within ±%d", i/dimensions, x, maxElement)
+		if math.IsNaN(x) || math.IsInf(x, 0) {
+			return nil, fmt.Errorf("query %d has the element %v; all must be finite", i/dimensions, x)
 		}
 	}
 	return queries, nil

@@ -9,7 +9,7 @@ import (
 )
 
 // A vector is made-up data, in units of 1/scale. A float16 holds each element exactly, and a float32 every partial
-// sum of a dot product. So a score is rounded only once, and the checks can ask for the very same bits.
+// sum of a dot product. So a score is exact, and the checks can ask for the very same bits.
 type vector [dimensions]int8
 
 const scale = 128
