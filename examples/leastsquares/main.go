@@ -33,7 +33,7 @@ func sample() (powers, values []float64) {
 }
 
 func check(err error) {
-	if errors.Is(err, blas.ErrNoLibrary) || errors.Is(err, blas.ErrNoSolverLibrary) {
+	if errors.Is(err, blas.ErrNoLibrary) {
 		fmt.Println(err)
 		os.Exit(77)
 	}

@@ -20,7 +20,7 @@ import (
 
 func main() {
 	err := run(context.Background())
-	if errors.Is(err, blas.ErrNoLibrary) || errors.Is(err, blas.ErrNoLtLibrary) {
+	if errors.Is(err, blas.ErrNoLibrary) {
 		fmt.Println(err)
 		os.Exit(77)
 	}

@@ -3,6 +3,7 @@ package algo
 import (
 	"fmt"
 
+	"github.com/cudagen/cudagen/bindings/nvrtc"
 	"github.com/cudagen/cudagen/wrappers/internal/libwork"
 )
 
@@ -20,6 +21,9 @@ var (
 	// ErrExpression means that an expression does not compile.
 	ErrExpression = libwork.Invalid("bad expression")
 )
+
+// ErrNoLibrary means that NVRTC, which compiles the algorithms, was not found.
+var ErrNoLibrary = nvrtc.ErrLibraryNotFound
 
 // RoomError is an [ErrNoRoom] with its figures.
 type RoomError struct {

@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cudagen/cudagen/bindings/nvrtc"
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
 	"github.com/cudagen/cudagen/internal/testing/testenv"
+	"github.com/cudagen/cudagen/wrappers/algo"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/cudatest"
 	"github.com/cudagen/cudagen/wrappers/jit"
@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 func needsNVRTC(t *testing.T) {
 	t.Helper()
 	testenv.SkipIfEmulated(t)
-	if _, err := jit.Info(); errors.Is(err, nvrtc.ErrLibraryNotFound) {
+	if _, err := jit.Info(); errors.Is(err, algo.ErrNoLibrary) {
 		testenv.Missing(t, "NVRTC; run make toolkits")
 	}
 }

@@ -32,7 +32,7 @@ func axpy(s *cuda.Stream, y *layout, alpha complex128, x *layout) error {
 	if err := c.read("x", x, y); err != nil {
 		return err
 	}
-	if err := cublas.Load(); err != nil || y.empty() {
+	if err := missing(cublas.Load()); err != nil || y.empty() {
 		return err
 	}
 	return c.runBasic(cublas.PointerModeHost, func(h *basic) error {
@@ -67,7 +67,7 @@ func scale(s *cuda.Stream, x *layout, alpha complex128) error {
 	if err := cmp.Or(k.checkFactor("alpha", alpha), c.begin(s, "x", x)); err != nil {
 		return err
 	}
-	if err := cublas.Load(); err != nil || x.empty() {
+	if err := missing(cublas.Load()); err != nil || x.empty() {
 		return err
 	}
 	return c.runBasic(cublas.PointerModeHost, func(h *basic) error {

@@ -179,8 +179,8 @@ func TestAbsentLibraries(t *testing.T) {
 	} {
 		Fails(t, err, blas.ErrNoLibrary)
 	}
-	Fails(t, blas.Gemm(s, c, a, a, blas.Options{Activation: blas.ReLU}), blas.ErrNoLtLibrary)
-	Fails(t, Err(blas.NewLU(ctx, s, a, blas.FactorOptions{})), blas.ErrNoSolverLibrary)
-	Fails(t, Err(blas.NewCholesky(ctx, s, a, blas.FactorOptions{})), blas.ErrNoSolverLibrary)
+	Fails(t, blas.Gemm(s, c, a, a, blas.Options{Activation: blas.ReLU}), blas.ErrNoLibrary, "cublaslt")
+	Fails(t, Err(blas.NewLU(ctx, s, a, blas.FactorOptions{})), blas.ErrNoLibrary, "cusolver")
+	Fails(t, Err(blas.NewCholesky(ctx, s, a, blas.FactorOptions{})), blas.ErrNoLibrary, "cusolver")
 	Equal(t, e.Fake.TotalCalls(), calls)
 }

@@ -14,13 +14,8 @@ import (
 // Test for these with errors.Is. A bad shape is [cuda.ErrInvalidValue], and a good one that the libraries cannot take
 // is [cuda.ErrNotSupported].
 var (
-	// ErrNoLibrary means that cuBLAS was not found.
-	ErrNoLibrary = cublas.ErrLibraryNotFound
-	// ErrNoLtLibrary means that cuBLASLt, which adds biases and applies activations, was not found.
-	ErrNoLtLibrary = cublaslt.ErrLibraryNotFound
-	// ErrNoSolverLibrary means that cuSOLVER, which factors matrices, was not found.
-	ErrNoSolverLibrary = cusolver.ErrLibraryNotFound
-
+	// ErrNoLibrary means that cuBLAS, cuBLASLt or cuSOLVER was not found. The error says which.
+	ErrNoLibrary = errors.New("a library is missing")
 	// ErrSingular means that [NewLU] met a pivot that cannot be divided by.
 	ErrSingular = errors.New("the matrix is singular")
 	// ErrNotPositiveDefinite means that [NewCholesky] met a pivot that is not clearly positive.
@@ -41,6 +36,17 @@ func about(name string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %w", name, err)
+}
+
+// missing makes the error of any library's Load match ErrNoLibrary, if that is its cause.
+func missing(err error) error {
+	switch {
+	case err == nil:
+	case errors.Is(err, cublas.ErrLibraryNotFound), errors.Is(err, cublaslt.ErrLibraryNotFound),
+		errors.Is(err, cusolver.ErrLibraryNotFound):
+		return fmt.Errorf("%w: %w", ErrNoLibrary, err)
+	}
+	return err
 }
 
 // translate makes a library's status match the error that the other wrappers have for the same cause.

@@ -39,7 +39,7 @@ func (p *product) queue(s *cuda.Stream, opts *Options, names *names) error {
 	if p.bias.view != nil || opts.Activation != NoActivation {
 		return p.queueFused(&c, &g, opts.Activation)
 	}
-	if err := cublas.Load(); err != nil || p.c.empty() {
+	if err := missing(cublas.Load()); err != nil || p.c.empty() {
 		return err
 	}
 	if g.isSmall() && cublaslt.Load() == nil {
@@ -91,7 +91,7 @@ func (p *product) queueFused(c *call, g *gemm, activation Activation) error {
 		}
 		epilogue, g.bias = epilogues[activation].biased, p.bias.address()
 	}
-	if err := cublaslt.Load(); err != nil || p.c.empty() {
+	if err := missing(cublaslt.Load()); err != nil || p.c.empty() {
 		return err
 	}
 	return c.runPlanned(g, epilogue)

@@ -39,7 +39,7 @@ func reduce[R Element](s *cuda.Stream, result *mem.Buffer[R], r reduction) error
 	if err != nil {
 		return err
 	}
-	if err := cublas.Load(); err != nil {
+	if err := missing(cublas.Load()); err != nil {
 		return err
 	}
 	if x.empty() {
@@ -56,7 +56,7 @@ func reduceNow[R Element](ctx context.Context, s *cuda.Stream, r reduction, inst
 		if err := refuseCapture(ctx, s, "a graph cannot return a value; use "+instead); err != nil {
 			return value[0], err
 		}
-		if err := cublas.Load(); err != nil {
+		if err := missing(cublas.Load()); err != nil {
 			return value[0], err
 		}
 		result, err := scratch[R](s, 1)

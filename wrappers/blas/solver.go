@@ -93,10 +93,10 @@ func (p *solvers) pick(t *core.Timeline) (h *solver, ready bool, others int) {
 }
 
 func loadSolver() error {
-	if err := cusolver.Load(); err != nil {
+	if err := missing(cusolver.Load()); err != nil {
 		return err
 	}
-	return cublas.Load()
+	return missing(cublas.Load())
 }
 
 // withSolver lets f queue work on uses. Unlike a [call], that may be thousands of launches, so it leaves the stream
