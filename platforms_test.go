@@ -62,6 +62,12 @@ func TestAProgramBuildsForMacOS(t *testing.T) {
 	testenv.Run(t, "", append(env, "CGO_ENABLED=0"), "go", "build", "-o", filepath.Join(t.TempDir(), "firstcall"), "./testdata/firstcall")
 }
 
+func TestTheWrappersBuildWhereAnIntHas32Bits(t *testing.T) {
+	testenv.Slow(t)
+	t.Parallel()
+	testenv.Run(t, "", []string{"GOOS=linux", "GOARCH=386", "CGO_ENABLED=0"}, "go", "build", "./wrappers/...")
+}
+
 func TestImportingLoadsAndStartsNothing(t *testing.T) {
 	testenv.Slow(t)
 	if runtime.GOOS != "linux" {

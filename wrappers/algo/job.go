@@ -98,5 +98,8 @@ func (j job) chainBytes(tiles int) int {
 
 // striding returns the blocks of a kernel that loops over its tiles. None gets more than 2^31 elements to count.
 func (j job) striding(n, tile, blocksEach int) int {
-	return min(divideUp(n, tile), max(blocksEach*j.call.engine.device.multiprocessors, divideUp(n, 1<<31)))
+	return min(divideUp(n, tile), max(blocksEach*j.call.engine.device.multiprocessors, divideUp(n, maxPerBlock)))
 }
+
+// maxPerBlock is less only where an int has 32 bits, and the package merely compiles.
+const maxPerBlock = min(1<<31, math.MaxInt)

@@ -47,7 +47,7 @@ func (c *call) findCuts(t top) *node {
 	}
 	searches := c.zeroed(t.rows * searchBytes)
 	tiles := divideUp(t.width, j.tile())
-	blocksPerRow := max(j.blocks*c.engine.device.multiprocessors/t.rows, divideUp(t.width, 1<<31))
+	blocksPerRow := max(j.blocks*c.engine.device.multiprocessors/t.rows, divideUp(t.width, maxPerBlock))
 	each := max(divideUp(tiles, blocksPerRow), fewTiles)
 	parts := divideUp(tiles, each)
 	for ofPosition, all := range [...]int{8 * t.src.element.size, bits.Len(uint(t.width - 1))} {

@@ -134,7 +134,7 @@ const maxSequence = 1 << 40
 //
 // Halves are refused, because Go would take a constant for their bits. [Convert] a sequence of float64 instead.
 func Sequence[T Number](n int, first, step T) Lazy[T] {
-	if n < 0 || n > maxSequence {
+	if n < 0 || int64(n) > maxSequence {
 		return Lazy[T]{failed(libwork.Invalid("a sequence has from 0 to 2^40 elements, not %d", n))}
 	}
 	e := elementOf[T]()
