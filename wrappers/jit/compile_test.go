@@ -127,7 +127,7 @@ func TestBadOptions(t *testing.T) {
 		Fails(t, Err(jit.Compile(t.Context(), storing(1), opts)), jit.ErrBadOption, phrase)
 	}
 	Fails(t, Err(jit.Compile(t.Context(), "\xff\xfea\x00", jit.Options{Arch: "sm_90"})), jit.ErrBadOption, "UTF-16")
-	Fails(t, Err(jit.Compile(t.Context(), "", jit.Options{Arch: "sm_35"})), jit.ErrUnsupportedArch, "sm_35", "sm_90")
+	Fails(t, Err(jit.Compile(t.Context(), "", jit.Options{Arch: "sm_35"})), jit.ErrUnsupportedArch, "sm_35", "sm_90", "an older NVRTC")
 	Fails(t, Err(jit.Compile(t.Context(), "", jit.Options{Arch: "sm_90", Flags: []string{"--nonsense"}})), nvrtc.ErrInvalidOption, "--nonsense")
 	Fails(t, Err(jit.Compile(t.Context(), "", jit.Options{Arch: "sm_90", Flags: []string{"-DA\x00B"}})), nvrtc.ErrNulInString)
 

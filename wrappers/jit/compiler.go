@@ -121,7 +121,10 @@ func (c *compiler) target(arch cuda.Arch, output Output) (cuda.Arch, Output, err
 			nearest = t
 		}
 	}
-	if want.suffix != "" || nearest == (target{}) {
+	if nearest == (target{}) {
+		return "", 0, fmt.Errorf("%w; install an older NVRTC", err)
+	}
+	if want.suffix != "" {
 		return "", 0, err
 	}
 	if output == Cubin {
