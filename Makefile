@@ -29,7 +29,7 @@ current:
 	go mod tidy -diff
 	go mod tidy -C bench -diff
 
-# Needs Go and a C compiler. Tests that need a GPU skip without one.
+# Needs Go, gcc and g++. Tests that need a GPU skip without one.
 # Vetting, and building the packages that have no tests, are left to "make lint".
 test:
 	@scripts/toolkits.sh --optional

@@ -1,4 +1,4 @@
-// Command analytics filters, sorts and groups 100 million rows, with no kernel of its own. job.go is the GPU's part of
+// Command analytics filters, sorts and groups 100 million rows, with no kernel of its own. job.run is the GPU's part of
 //
 //	SELECT customer, SUM(cents) FROM sales WHERE cents >= ? GROUP BY customer ORDER BY customer
 //

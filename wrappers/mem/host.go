@@ -10,6 +10,7 @@ import (
 
 // Host waits for the work that has been queued on the buffer, and runs f with its elements.
 // The buffer must be pinned, registered or managed. The slice is valid only until f returns.
+// It takes no lock: calls that are made on the buffer while f runs do not wait for it.
 func (b *Buffer[T]) Host(ctx context.Context, f func(data []T) error) error {
 	if err := waitForHost(ctx, b.view(), f != nil); err != nil {
 		return err

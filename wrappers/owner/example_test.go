@@ -1,16 +1,23 @@
 package owner_test
 
 import (
+	"context"
 	"fmt"
 
+	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/owner"
 )
 
 func ExampleTrackLeaks() {
+	var gpu *cuda.Context // from cuda.Open
+	ctx := context.Background()
+
 	stop := owner.TrackLeaks()
-	new(owner.Ref).Open("stream", nil, nil)
-	for _, leak := range stop() {
-		fmt.Println(leak.Kind) // leak.Stack says where it was made
+	s, err := gpu.NewStream()
+	if err == nil {
+		fmt.Println(s.Wait(ctx)) // and no Close
 	}
-	// Output: stream
+	for _, leak := range stop() {
+		fmt.Println(leak.Kind, leak.Stack)
+	}
 }
