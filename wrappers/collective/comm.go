@@ -40,6 +40,7 @@ type Comm struct {
 	key      chan []byte   // from the listener to the thread
 	rounds   chan struct{} // from the listener to vouch
 	hurry    chan struct{} // likewise
+	echoes   chan struct{} // likewise
 	requests chan request  // from Queue to the thread
 	ready    chan struct{} // closed when NCCL has connected the ranks
 	over     chan struct{} // closed when all the ranks are leaving
@@ -65,7 +66,7 @@ func newComm(gpu *cuda.Context, s *seat, timeout time.Duration) *Comm {
 	c := &Comm{
 		gpu: gpu, seat: s, timeout: timeout,
 		turn: make(chan struct{}, 1), key: make(chan []byte, 1),
-		rounds: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
+		rounds: make(chan struct{}, 1), hurry: make(chan struct{}, 1), echoes: make(chan struct{}, 1),
 		requests: make(chan request), ready: make(chan struct{}), over: make(chan struct{}),
 		failed: make(chan struct{}), aborted: make(chan struct{}),
 	}

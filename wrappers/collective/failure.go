@@ -52,6 +52,8 @@ func (c *Comm) listen() {
 			}
 		case kindRound:
 			nudge(c.rounds)
+		case kindEcho:
+			nudge(c.echoes)
 		case kindHurry:
 			nudge(c.hurry)
 		case kindAgreed:

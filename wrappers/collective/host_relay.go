@@ -1,9 +1,6 @@
 package collective
 
-import (
-	"cmp"
-	"errors"
-)
+import "errors"
 
 // relay acts on a rank's message, and reports whether it was one that a rank may send.
 func (h *Host) relay(m message) bool {
@@ -19,6 +16,8 @@ func (h *Host) relay(m message) bool {
 	case m.Kind == kindWell:
 		h.well[m.Rank] = true
 		h.endRound()
+	case m.Kind == kindEcho:
+		h.ranks[m.Rank].send(m)
 	case m.Kind == kindHurry:
 		h.hurry()
 	case m.Kind == kindFailed:
@@ -81,7 +80,7 @@ func (h *Host) endRound() {
 		h.fail(message{Kind: kindDeserted, Text: err.Error()})
 		return
 	}
-	if err := cmp.Or(h.ledger.checkAhead(), h.ledger.checkCircle()); err != nil {
+	if err := h.ledger.checkCircle(); err != nil {
 		h.fail(message{Kind: kindMismatch, Text: err.Error()})
 		return
 	}

@@ -67,7 +67,7 @@ func TestRanksAreComparedHoweverFarAheadOfAThird(t *testing.T) {
 	a, b, ctx := ranks[0], ranks[1], patiently(t)
 	ints := zeros[int32](t, b, 8)
 	OK(t, errors.Join(a.Queue(ctx, a.stream, Broadcast(a.data, 0)), b.Queue(ctx, b.stream, Broadcast(b.data, 0))))
-	for range window {
+	for range 3 * window {
 		OK(t, errors.Join(a.Queue(ctx, a.stream, Send(a.data, 1)), b.Queue(ctx, b.stream, Receive(b.data, 0))))
 	}
 	queueAnyhow(t, a, Send(a.data, 1))

@@ -27,7 +27,7 @@ func (l *ledger) awaited(rank int, absent []int) iter.Seq2[int, signature] {
 			return
 		}
 		for _, other := range absent {
-			if !yield(other, l.step[0]) {
+			if !yield(other, l.compared.steps[0].ops[0]) {
 				return
 			}
 		}

@@ -158,12 +158,21 @@ func TestTheLedgerRefusesWhatNoRankSends(t *testing.T) {
 	l := newLedger(3)
 	OK(t, l.enter(2, []signature{captured}, false))
 	for name, err := range map[string]error{
-		"nothing":         l.enter(1, nil, false),
-		"no such peer":    l.enter(1, []signature{sendTo(3)}, false),
-		"after a capture": l.enter(2, []signature{sumOf(1)}, false),
+		"nothing":              l.enter(1, nil, false),
+		"no such peer":         l.enter(1, []signature{sendTo(3)}, false),
+		"a capture in a group": l.enter(0, []signature{captured, sumOf(1)}, false),
+		"after a capture":      l.enter(2, []signature{sumOf(1)}, false),
 	} {
 		if !errors.Is(err, errProtocol) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
+}
+
+func TestTheLedgerKeepsNothingForARankThatHasCaptured(t *testing.T) {
+	l := newLedger(2)
+	OK(t, l.enter(0, []signature{sendTo(1), takeFrom(1), sumOf(1)}, false))
+	OK(t, l.enter(1, []signature{captured}, false))
+	OK(t, l.enter(0, []signature{sendTo(1), takeFrom(1), sumOf(1)}, false))
+	Equal(t, len(l.compared.unpaired)+len(l.compared.steps), 0)
 }

@@ -18,6 +18,7 @@ import (
 //	rank 0    key       NCCL's Key; the host passes this and failed on to all
 //	a rank    queued    Ops are its next group, or with More a part of that
 //	the host  agreed    the first Count groups of this rank have met their counterparts
+//	anybody   echo      the host sends this back, which tells a rank that all before it has been read
 //	the host  mismatch  ranks disagree, as Text says
 //	the host  deserted  a rank waits for one that is leaving, as Text says
 //	a rank    well      it has not failed; it says so after the meeting, and after each round
@@ -48,6 +49,7 @@ const (
 	kindKey      kind = "key"
 	kindQueued   kind = "queued"
 	kindAgreed   kind = "agreed"
+	kindEcho     kind = "echo"
 	kindMismatch kind = "mismatch"
 	kindDeserted kind = "deserted"
 	kindWell     kind = "well"

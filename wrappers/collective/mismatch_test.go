@@ -208,8 +208,11 @@ func TestARankKeepsItsBacklogFromAHostThatIsStopped(t *testing.T) {
 	}
 	OK(t, r.sum(ctx))
 	eventually(t, "a full window", func() bool { return sentBy(r) >= window })
-	Equal(t, len(r.outbox.take(window)), 0)
+	Equal(t, len(r.outbox.take(false)), 0)
 	Equal(t, sentBy(r), window)
+	nudge(r.rounds) // as if one had ended just before the host stopped
+	eventually(t, "the wait for an echo", func() bool { return sentBy(r) > window && hasGoroutineIn("[select", "reportAll") })
+	Equal(t, sentBy(r), 2*window)
 	resume()
 
 	for range ahead {

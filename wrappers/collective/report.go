@@ -14,6 +14,7 @@ const window = 256
 //  1. Groups are numbered from 1 in the order in which NCCL gets them, and are sent and agreed to in that order.
 //  2. A group is sent, whole, while fewer than window operations are at the host. So the oldest always is.
 //     All the others go ahead of the rank's word in a round, which clears waits for any of them.
+//     They go a window at a time, each when the host has read the one before.
 //  3. A capture is the last group. What comes after it is not compared.
 type outbox struct {
 	mu     sync.Mutex
@@ -61,10 +62,14 @@ func (o *outbox) agree(number uint64) bool {
 	return true
 }
 
-// take returns the messages for further groups, until limit operations are at the host.
-func (o *outbox) take(limit int) (messages []message) {
+// take returns the messages for further groups, until window operations are at the host, or that many extra.
+func (o *outbox) take(extra bool) (messages []message) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	limit := window
+	if extra {
+		limit += o.atHost
+	}
 	for o.sent < len(o.groups) && o.atHost < limit {
 		ops := o.groups[o.sent]
 		o.sent++
@@ -75,6 +80,13 @@ func (o *outbox) take(limit int) (messages []message) {
 		messages[len(messages)-1].More = false
 	}
 	return messages
+}
+
+// progress returns the numbers of the last group that was sent, and of the last of all.
+func (o *outbox) progress() (sent, last uint64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.agreed + uint64(o.sent), o.agreed + uint64(len(o.groups))
 }
 
 func (o *outbox) isEmpty() bool {
@@ -88,7 +100,7 @@ func (c *Comm) report() {
 	for {
 		select {
 		case <-c.outbox.changed:
-			c.flush(window)
+			c.flush(false)
 		case <-c.guard.Holding():
 			c.seat.send(message{Kind: kindHurry})
 		case <-c.life.Done():
@@ -97,11 +109,28 @@ func (c *Comm) report() {
 	}
 }
 
-// flush sends what the outbox has, up to a limit of operations at the host, and then further messages.
-func (c *Comm) flush(limit int, then ...message) {
+// reportAll sends every group so far. It returns false if the communicator ends first.
+func (c *Comm) reportAll() bool {
+	_, last := c.outbox.progress()
+	for {
+		c.flush(true)
+		if sent, _ := c.outbox.progress(); sent >= last {
+			return true
+		}
+		c.seat.send(message{Kind: kindEcho})
+		select {
+		case <-c.echoes:
+		case <-c.life.Done():
+			return false
+		}
+	}
+}
+
+// flush sends what the outbox may send now, and then further messages.
+func (c *Comm) flush(extra bool, then ...message) {
 	c.outbox.sending.Lock()
 	defer c.outbox.sending.Unlock()
-	c.seat.send(append(c.outbox.take(limit), then...)...)
+	c.seat.send(append(c.outbox.take(extra), then...)...)
 }
 
 // nudge leaves a token in a channel that has room for one.

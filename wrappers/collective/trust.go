@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/cudagen/cudagen/wrappers/cuda"
@@ -20,8 +19,8 @@ import (
 // At the end of a round, then, all were well at its start. That came after this rank's word in the round before, so
 // nobody aborts within grace of that word. Only the rates of the clocks must agree.
 //
-// A rank's word also follows the report of all that it has queued, and the host compares all that it has before it ends
-// a round. So work that had finished by this rank's word in the round before has been compared with whatever it can have
+// A rank's word also follows the report of all that it has queued, and the host compares each group as it comes.
+// So work that had finished by this rank's word in the round before has been compared with whatever it can have
 // got its data from, though a rank that it did not need may be yet to come.
 
 // grace is a variable for the tests alone.
@@ -32,7 +31,10 @@ func (c *Comm) vouch() {
 	var before time.Time
 	for c.life.Err() == nil {
 		said := time.Now()
-		c.flush(math.MaxInt, message{Kind: kindWell})
+		if !c.reportAll() {
+			return
+		}
+		c.flush(false, message{Kind: kindWell})
 		select {
 		case <-c.rounds:
 		case <-c.life.Done():
