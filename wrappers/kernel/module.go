@@ -55,6 +55,7 @@ func Load(c *cuda.Context, image Image) (m *Module, err error) {
 }
 
 // BorrowModule wraps a module of c that another library owns, and keeps loaded until the result is closed.
+// Its kernels take turns, unless they are launched with [Config.UnorderedVariables].
 func BorrowModule(c *cuda.Context, raw cu.Module) (m *Module, err error) {
 	err = own.Call(c, "borrow a module", func(cu.In) error {
 		if raw == 0 {

@@ -13,8 +13,9 @@ type Catalog struct{ parts []catalogPart }
 
 type catalogPart struct {
 	format  Format
-	arch    int // 90 for sm_90
-	exact   bool
+	arch    int  // 90 for sm_90
+	exact   bool // sm_90a
+	family  bool // sm_100f
 	kernels map[string]*Kernel
 	groups  func() (map[string]int, error)
 }
@@ -26,7 +27,11 @@ func NewCatalog(parts []Part) Catalog {
 		if p.Format != Cubin && p.Format != PTX {
 			continue
 		}
-		entry := catalogPart{p.Format, archNumber(p.Arch), strings.HasSuffix(p.Arch, "a"), map[string]*Kernel{}, groupsOf(p)}
+		entry := catalogPart{
+			format: p.Format, arch: archNumber(p.Arch),
+			exact: strings.HasSuffix(p.Arch, "a"), family: strings.HasSuffix(p.Arch, "f"),
+			kernels: map[string]*Kernel{}, groups: groupsOf(p),
+		}
 		for _, s := range p.Symbols() {
 			if s.Kernel != nil && !s.Kernel.Damaged {
 				entry.kernels[s.Name] = s.Kernel
@@ -122,5 +127,5 @@ func (p catalogPart) runsOn(device int) bool {
 	if p.exact {
 		return p.arch == device
 	}
-	return p.arch <= device && (p.format == PTX || p.arch/10 == device/10)
+	return p.arch <= device && (p.format == PTX && !p.family || p.arch/10 == device/10)
 }

@@ -184,3 +184,13 @@ extern "C" __global__ void get(int *x) {
 		}
 	})
 }
+
+func TestPTXOfAFamilyServesNoOtherDevice(t *testing.T) {
+	part := func(arch, body string) image.Part {
+		code := ".version 8.8\n.target " + arch + "\n.global .u32 n;\n.entry k() { " + body + " ret; }"
+		return image.Part{Format: image.PTX, Arch: arch, Code: []byte(code)}
+	}
+	catalog := image.NewCatalog([]image.Part{part("sm_100f", ""), part("sm_90", "st.global.u32 [n], 1;")})
+	Equal(t, catalog.Group("k", "sm_103"), 0)
+	Equal(t, catalog.Group("k", "sm_120") > 0, true)
+}
