@@ -3,7 +3,8 @@
 # Runs the tests of bindings/, wrappers/ and the runtime for each platform, by default all, on a Linux amd64 host.
 #   gcc      the installed Go, and gcc
 #   clang    the oldest supported Go, and clang; the bindings also without cgo
-#   nocgo    the installed Go without cgo; also vets for Windows, macOS and a static build
+#   nocgo    the installed Go without cgo
+#   vet      no tests: go vet without cgo, for Linux, Windows, macOS and a static build
 #   arm64    Linux arm64, under qemu-user, with cgo and without
 #   windows  Windows amd64, with mingw-w64, under Wine, with cgo and without
 # With --packages it lists the Debian packages that the platforms need and the host lacks.
@@ -18,6 +19,7 @@ declare -A needs=(
 	[arm64]="gcc:gcc aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu /usr/aarch64-linux-gnu/include/stdio.h:libc6-dev-arm64-cross qemu-aarch64:qemu-user"
 	[windows]="gcc:gcc x86_64-w64-mingw32-gcc:gcc-mingw-w64-x86-64-win32 wine:wine wineserver:wine64"
 	[nocgo]="gcc:gcc"
+	[vet]=
 )
 
 missing_packages() {
@@ -103,8 +105,9 @@ on_windows() {
 	run_emulated windows amd64 $cc wine -tags=wine '-ldflags=-w -checklinkname=0'
 }
 
-on_nocgo() {
-	CC=gcc without_cgo
+on_nocgo() { CC=gcc without_cgo; }
+
+on_vet() {
 	export CGO_ENABLED=0
 	local target
 	for target in linux/amd64 darwin/arm64 windows/amd64; do
@@ -117,7 +120,7 @@ on_nocgo() {
 
 list=
 if [[ ${1:-} == --packages ]]; then list=1 && shift; fi
-(($#)) || set -- gcc clang nocgo arm64 windows
+(($#)) || set -- gcc clang nocgo vet arm64 windows
 for platform; do
 	[[ -v needs[$platform] ]] || { echo "no platform is called $platform; there are: ${!needs[*]}" >&2 && exit 2; }
 done
