@@ -48,17 +48,13 @@ func groupsOf(p Part) func() (map[string]int, error) {
 		groups := p.VariableGroups()
 		return func() (map[string]int, error) { return groups, nil }
 	}
-	format, kept := p.Format, p.packed
-	kept.data = slices.Clone(kept.data)
+	p.packed.data = slices.Clone(p.packed.data)
 	return sync.OnceValues(func() (map[string]int, error) {
-		code, err := kept.unpack()
-		if err == nil && format == Cubin {
-			_, err = readCubin(code)
-		}
+		readable, err := p.unpacked()
 		if err != nil {
 			return nil, err
 		}
-		return Part{Format: format, Code: code}.VariableGroups(), nil
+		return readable.VariableGroups(), nil
 	})
 }
 

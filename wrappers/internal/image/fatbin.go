@@ -117,7 +117,7 @@ type packed struct {
 	size   uint64 // when unpacked
 }
 
-// maxUnpacked bounds what a few bytes of Zstandard can ask for. LZ4 cannot grow that much.
+// maxUnpacked bounds what a few bytes of Zstandard can ask for. LZ4 is bounded by its own length.
 const maxUnpacked = 1 << 30
 
 func (p packed) unpack() ([]byte, error) {
@@ -136,6 +136,11 @@ func (p Part) Unpack() (Part, error) {
 	if p.packed.method != entryLZ4 {
 		return p, nil
 	}
+	return p.unpacked()
+}
+
+// unpacked is Unpack for either method.
+func (p Part) unpacked() (Part, error) {
 	code, err := p.packed.unpack()
 	if err != nil {
 		return Part{}, err
