@@ -18,9 +18,8 @@ type ledger struct {
 	accounts []account
 	visible  int // ranks that are not hidden
 
-	compared    comparison
-	present     []int  // the ranks that have come to the next collective operations
-	collectives uint64 // how many came before
+	compared comparison
+	present  []int // the ranks that have come to the next collective operations
 
 	due  []int        // ranks that have come to a group which has not been looked at
 	news map[int]bool // ranks that have yet to hear how far they are agreed to
@@ -134,7 +133,7 @@ func (l *ledger) endStep() {
 		l.accounts[rank].present = false
 		l.meet(rank)
 	}
-	l.collectives += uint64(l.compared.pass())
+	l.compared.pass()
 	l.present = l.present[:0]
 }
 

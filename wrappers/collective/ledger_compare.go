@@ -104,13 +104,11 @@ func (c *comparison) addStep(s step) error {
 	return nil
 }
 
-// pass drops the oldest step, which every rank has entered or never will. It returns how many operations that had.
-func (c *comparison) pass() int {
-	n := len(c.steps[0].ops)
+// pass drops the oldest step, which every rank has entered or never will.
+func (c *comparison) pass() {
 	c.steps[0] = step{}
 	c.steps = c.steps[1:]
 	c.passed++
-	return n
 }
 
 // difference is for steps that so many collective operations came before.

@@ -54,7 +54,7 @@ func (l *ledger) checkDeserted(left map[int]bool) error {
 		for other, s := range l.awaited(rank, absent) {
 			if left[other] {
 				return fmt.Errorf("rank %d has closed after %d collective operations, and rank %d waits for it in %v",
-					other, l.collectives, rank, s)
+					other, l.compared.tallies[other].collectives, rank, s)
 			}
 		}
 	}

@@ -176,3 +176,16 @@ func TestTheLedgerKeepsNothingForARankThatHasCaptured(t *testing.T) {
 	OK(t, l.enter(0, []signature{sendTo(1), takeFrom(1), sumOf(1)}, false))
 	Equal(t, len(l.compared.unpaired)+len(l.compared.steps), 0)
 }
+
+func TestADesertedRankHearsHowFarTheOtherCame(t *testing.T) {
+	l := newLedger(2)
+	for rank := range 2 {
+		OK(t, l.enter(rank, []signature{sumOf(1), sumOf(2)}, false))
+	}
+	OK(t, l.enter(0, []signature{sumOf(3)}, false))
+	const want = "rank 1 has closed after 2 collective operations, " +
+		"and rank 0 waits for it in an all-reduce (Sum) of 3 float32"
+	if err := l.checkDeserted(map[int]bool{1: true}); err == nil || err.Error() != want {
+		t.Errorf("got %v\nwant %s", err, want)
+	}
+}
