@@ -10,6 +10,7 @@ import (
 	"github.com/cudagen/cudagen/bindings/cu"
 	"github.com/cudagen/cudagen/bindings/nccl"
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/cudatest"
 	"github.com/cudagen/cudagen/wrappers/graph"
@@ -157,7 +158,7 @@ func TestAWaitIsNotForLaterWork(t *testing.T) {
 }
 
 func TestADeadPeerFailsEveryWaitUntilClose(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	ranks, _ := fakeTeam(t, 3, Options{})
 	r, ctx := ranks[0], patiently(t)
 	side, large := Keep(r.gpu.NewStream())(t), Keep(mem.Upload(r.stream, make([]float32, 1<<20)))(t)
@@ -235,7 +236,7 @@ func TestQueueInADoPassesOneThatWaitsForIt(t *testing.T) {
 }
 
 func TestThePeersKnowBeforeAnyAbort(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	ranks, host := fakeTeam(t, 2, Options{})
 	r, peer, ctx := ranks[0], ranks[1], patiently(t)
 	r.nccl.onAbort = func() { Fails(t, peer.stream.Wait(ctx), ErrAborted) }
@@ -297,7 +298,7 @@ func TestWhatFailsACommunicator(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			if c.timeout != 0 {
-				slow(t)
+				testenv.Slow(t)
 			}
 			ranks, host := fakeTeam(t, 2, Options{Timeout: c.timeout})
 			r, peer := ranks[0], ranks[1]
@@ -315,7 +316,7 @@ func TestWhatFailsACommunicator(t *testing.T) {
 }
 
 func TestBuffersAreHeldWhileNCCLMayLaunch(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	ranks, _ := fakeTeam(t, 2, Options{})
 	r := ranks[0]
 	r.nccl.busy.Store(true)
@@ -350,7 +351,7 @@ func TestCloseWaitsForTheOtherRanks(t *testing.T) {
 }
 
 func TestCloseWaitsNoLongerThanTheTimeout(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	ranks, _ := fakeTeam(t, 2, Options{Timeout: time.Second})
 	OK(t, ranks[0].Close())
 	OK(t, ranks[1].Close())

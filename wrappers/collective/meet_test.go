@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 )
 
@@ -77,7 +78,7 @@ func TestTheDeadlineNamesThoseWhoNeverCame(t *testing.T) {
 }
 
 func TestAHostThatDoesNotAnswer(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	silent := Keep(net.Listen("tcp", loopback))(t)
 	other := Keep(Listen(loopback, 2))(t)
 	for name, address := range map[string]string{

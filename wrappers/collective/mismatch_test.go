@@ -9,6 +9,7 @@ import (
 
 	"github.com/cudagen/cudagen/bindings/nccl"
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/graph"
 	"github.com/cudagen/cudagen/wrappers/internal/core"
@@ -195,7 +196,7 @@ func sentBy(r *fakeRank) int {
 }
 
 func TestARankKeepsItsBacklogFromAHostThatIsStopped(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	shortenGrace(t)
 	ranks, host := fakeTeam(t, 2, Options{})
 	r, peer, ctx := ranks[0], ranks[1], patiently(t)

@@ -39,13 +39,6 @@ func patiently(t testing.TB) context.Context { return within(t, 30*time.Second) 
 // soon is for a call that only its deadline can end.
 func soon(t *testing.T) context.Context { return within(t, 300*time.Millisecond) }
 
-// slow marks a test that must sit out deadlines or the whole grace, or has much to queue.
-func slow(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes up to a second")
-	}
-}
-
 // shortenGrace comes before the ranks join.
 func shortenGrace(t *testing.T) { setGrace(t, 50*time.Millisecond) }
 

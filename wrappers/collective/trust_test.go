@@ -8,6 +8,7 @@ import (
 	"time"
 
 	. "github.com/cudagen/cudagen/internal/testing/gputest"
+	"github.com/cudagen/cudagen/internal/testing/testenv"
 	"github.com/cudagen/cudagen/wrappers/cuda"
 	"github.com/cudagen/cudagen/wrappers/graph"
 	"github.com/cudagen/cudagen/wrappers/mem"
@@ -60,7 +61,7 @@ func allGive(ctx context.Context, t *testing.T, waits map[string]func(context.Co
 }
 
 func TestWorkThatAnUnheardAbortEndsIsNoResult(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	shortenGrace(t)
 	ranks, host := fakeTeam(t, 2, Options{})
 	r, peer := ranks[0], ranks[1]
@@ -86,7 +87,7 @@ func TestWorkThatAnUnheardAbortEndsIsNoResult(t *testing.T) {
 }
 
 func TestASilenceOnlyHoldsWaits(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	shortenGrace(t)
 	ranks, host := fakeTeam(t, 2, Options{})
 	r := ranks[0]
@@ -109,7 +110,7 @@ func TestASilenceOnlyHoldsWaits(t *testing.T) {
 }
 
 func TestLaunchesOfAGraphAreInDoubtToo(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	shortenGrace(t)
 	ranks, host := fakeTeam(t, 2, Options{})
 	r := ranks[0]
@@ -126,7 +127,7 @@ func TestLaunchesOfAGraphAreInDoubtToo(t *testing.T) {
 }
 
 func TestCloseDoesNotPassWorkInDoubt(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	shortenGrace(t)
 	ranks, host := fakeTeam(t, 2, Options{Timeout: time.Second})
 	r := ranks[0]
@@ -219,7 +220,7 @@ func TestAnotherCommunicatorHandsOnNothingUndefined(t *testing.T) {
 }
 
 func TestSilenceInOneCommunicatorAbortsNoOther(t *testing.T) {
-	slow(t)
+	testenv.Slow(t)
 	shortenGrace(t)
 	a, b, host := twoTeams(t)
 	stop(t, host)
